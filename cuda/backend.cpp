@@ -42,8 +42,7 @@ class Backend final : public CudaBackend {
                                             : placements[rank % gpus].device;
     }
     if (replicas > 1 && replicas == gpus) {
-      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<Rendezvous>(replicas),
-                    options.timeout_seconds};
+      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<Rendezvous>(replicas)};
       for (; peer.rank < replicas; ++peer.rank)
         placements[peer.rank].communicator = make_nccl_sum(peer);
     } else {
@@ -60,8 +59,18 @@ class Backend final : public CudaBackend {
   Placement join(int gpu, int rank, int size, const std::string& ticket,
                  const CudaOptions& options) const override {
     return {std::make_shared<CudaDevice>(gpu, options),
-            make_nccl_sum(
-                {rank, size, ticket, std::make_shared<Rendezvous>(1), options.timeout_seconds})};
+            make_nccl_sum({rank, size, ticket, std::make_shared<Rendezvous>(1)})};
+  }
+
+  Placement join_through_host(int gpu, std::unique_ptr<Communicator> link,
+                              const CudaOptions& options) const override {
+    return {std::make_shared<CudaDevice>(gpu, options), std::make_unique<HostSum>(std::move(link))};
+  }
+
+  std::string identity(int gpu) const override {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu), "cudaGetDeviceProperties");
+    return {static_cast<const char*>(properties.uuid.bytes), sizeof(properties.uuid.bytes)};
   }
 
   std::vector<std::string> libraries() const override {

@@ -18,8 +18,6 @@ struct CudaOptions {
   bool overlap = true;
   /// The size that overlapped gradient buckets grow to.
   Index bucket_bytes = Index{32} << 20;
-  /// How long queued GPU work may take to end.
-  double timeout_seconds = 300;
 };
 
 class CudaBackend {
@@ -34,6 +32,11 @@ class CudaBackend {
   virtual std::string make_ticket() const = 0;
   virtual Placement join(int gpu, int rank, int size, const std::string& ticket,
                          const CudaOptions& options) const = 0;
+  /// For processes that share a GPU, which NCCL refuses. `link` sums in host memory.
+  virtual Placement join_through_host(int gpu, std::unique_ptr<Communicator> link,
+                                      const CudaOptions& options) const = 0;
+  /// The same for one GPU in every process, whatever its number there.
+  virtual std::string identity(int gpu) const = 0;
 
   /// "cuDNN 9.19.0", ...
   virtual std::vector<std::string> libraries() const = 0;

@@ -1,13 +1,20 @@
 #include "cuda/cuda_device.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/denormals.h"
+#include "core/duration.h"
 #include "core/terminal.h"
 #include "cuda/cuda_stream.h"
 #include "cuda/status.h"
 
 namespace tutti::gpu {
+namespace {
+
+constexpr double kCopySeconds = 30;
+
+}  // namespace
 
 CudaDevice::CudaDevice(int index, const CudaOptions& options) : index_(index), options_(options) {
   cudaDeviceProp properties{};
@@ -51,6 +58,38 @@ Buffer CudaDevice::allocate(Index bytes) {
 }
 
 std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<CudaStream>(*this); }
+
+// With peer access the copy goes from GPU to GPU, as NCCL's do; without, by way of the host.
+void CudaDevice::copy_to(Device& peer, void* to, const void* from, Index bytes) {
+  const int other = dynamic_cast<CudaDevice&>(peer).index_;
+  const char* disabled = std::getenv("NCCL_P2P_DISABLE");
+  int direct = 0;
+  if (disabled == nullptr || std::atoi(disabled) == 0) {
+    check(cudaDeviceCanAccessPeer(&direct, index_, other), "cudaDeviceCanAccessPeer");
+  }
+  const cudaError_t enabled = direct != 0 ? cudaDeviceEnablePeerAccess(other, 0) : cudaSuccess;
+  if (enabled == cudaErrorPeerAccessAlreadyEnabled) {
+    cudaGetLastError();  // an earlier NCCL group left it on
+  } else {
+    check(enabled, "cudaDeviceEnablePeerAccess");
+  }
+  const CudaStream stream(*this);
+  check(cudaMemcpyPeerAsync(to, other, from, index_, bytes, stream.handle()),
+        "cudaMemcpyPeerAsync");
+  const Stopwatch watch;
+  poll([&] {
+    if (watch.seconds() > kCopySeconds) {
+      // Said here: the exception cannot get past the stream, which waits for the copy.
+      print_error(fmt::format("self-test: a copy from {} to {} hangs. {}", name(), peer.name(),
+                              kLinkAdvice));
+      std::_Exit(kTrainingFault);
+    }
+    return has_ended(cudaStreamQuery(stream.handle()), "a copy between GPUs");
+  });
+  if (direct != 0 && enabled == cudaSuccess) {
+    check(cudaDeviceDisablePeerAccess(other), "cudaDeviceDisablePeerAccess");
+  }
+}
 
 Index CudaDevice::peak_bytes() const {
   const std::lock_guard lock(mutex_);

@@ -19,6 +19,7 @@ class CudaDevice final : public Device {
   void enter() override;
   Buffer allocate(Index bytes) override;
   std::unique_ptr<Stream> make_stream() override;
+  void copy_to(Device& peer, void* to, const void* from, Index bytes) override;
   Index capacity() const override { return capacity_; }
   Index peak_bytes() const override;
 

@@ -21,7 +21,6 @@ CudaStream::CudaStream(CudaDevice& device)
               "cudaStreamCreateWithFlags");
       }),
       reached_(make_event()),
-      staging_(device.options().timeout_seconds),
       transforms_(handle(), [this](Index bytes) { return workspace(bytes); }) {}
 
 // Queued work may still use the plans and the pinned memory.

@@ -1,4 +1,4 @@
-// NCCL has no time limit of its own, so its calls are made non-blocking and polled.
+// NCCL's calls are made non-blocking and polled, so that one replica's failure releases the rest.
 #include "cuda/nccl_sum.h"
 
 #include <nccl.h>
@@ -12,11 +12,8 @@ namespace {
 
 void check(ncclResult_t status, std::string_view call) {
   if (status == ncclSuccess || status == ncclInProgress) return;
-  throw TrainingFault(
-      "{} failed: {}. NCCL_DEBUG=WARN says more; a container needs --shm-size=1g, and a faulty "
-      "link "
-      "NCCL_P2P_DISABLE=1",
-      call, ncclGetErrorString(status));
+  throw TrainingFault("{} failed: {}. NCCL_DEBUG=WARN says more. {}", call,
+                      ncclGetErrorString(status), kLinkAdvice);
 }
 
 class NcclSum final : public Communicator {
@@ -60,7 +57,7 @@ class NcclSum final : public Communicator {
 
   void wait(Stream& stream) override {
     auto* const handle = dynamic_cast<CudaStream&>(stream).handle();
-    poll(peer_.timeout_seconds, fmt::format("replica {}: a sum over the GPUs", rank()), [&] {
+    poll([&] {
       if (has_ended(cudaStreamQuery(handle), "queued work")) return true;
       state("a sum over the GPUs");
       return false;
@@ -83,7 +80,7 @@ class NcclSum final : public Communicator {
   }
 
   void settle(std::string_view what) const {
-    poll(peer_.timeout_seconds, what, [&] { return state(what) == ncclSuccess; });
+    poll([&] { return state(what) == ncclSuccess; });
   }
 
   void abort() noexcept {

@@ -16,7 +16,6 @@ struct NcclPeer {
   std::string ticket;
   /// Of the ranks in this process.
   std::shared_ptr<Rendezvous> threads;
-  double timeout_seconds;
 };
 
 std::string make_nccl_ticket();

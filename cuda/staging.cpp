@@ -30,9 +30,8 @@ void Staging::feed(std::span<const Upload> uploads, cudaStream_t stream) {
   check(cudaEventRecord(slot.copied.get(), stream), "cudaEventRecord");
 }
 
-void Staging::wait_until_free(const Slot& slot) const {
-  poll(timeout_seconds_, "an earlier micro-batch",
-       [&] { return has_ended(cudaEventQuery(slot.copied.get()), "a copy to the GPU"); });
+void Staging::wait_until_free(const Slot& slot) {
+  poll([&] { return has_ended(cudaEventQuery(slot.copied.get()), "a copy to the GPU"); });
 }
 
 }  // namespace tutti::gpu

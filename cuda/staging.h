@@ -11,8 +11,6 @@ namespace tutti::gpu {
 
 class Staging {
  public:
-  explicit Staging(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
-
   void feed(std::span<const Upload> uploads, cudaStream_t stream);
 
  private:
@@ -22,9 +20,8 @@ class Staging {
     Event copied = make_event();
   };
 
-  void wait_until_free(const Slot& slot) const;
+  static void wait_until_free(const Slot& slot);
 
-  double timeout_seconds_;
   std::array<Slot, 2> slots_;
   Index capacity_ = 0;
   std::size_t turn_ = 0;

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <chrono>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -75,18 +74,10 @@ inline bool has_ended(cudaError_t status, std::string_view call) {
   return status == cudaSuccess;
 }
 
-/// NVIDIA's blocking waits have no time limit, so a wait that depends on another GPU polls instead.
+/// `done` may throw, which a blocking wait could not. The job's watchdog sets the time limit.
 template <class Done>
-void poll(double seconds, std::string_view what, Done done) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  while (!done()) {
-    if (std::chrono::steady_clock::now() > deadline) {
-      throw TrainingFault(
-          "{} did not end within {} s; if a link between GPUs is at fault, try NCCL_P2P_DISABLE=1",
-          what, seconds);
-    }
-    std::this_thread::yield();
-  }
+void poll(Done done) {
+  while (!done()) std::this_thread::yield();
 }
 
 }  // namespace tutti::gpu

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "core/error.h"
+#include "core/floats.h"
 
 namespace tutti {
 namespace {
@@ -73,7 +74,7 @@ Audio read_frames(SNDFILE* file, const SF_INFO& info, Range frames, const Path& 
   for (Index done = 0; done < frames.count; done += kBlockFrames) {
     const Index count = std::min(kBlockFrames, frames.count - done);
     if (sf_readf_float(file, block.data(), count) != count) throw damaged();
-    if (!std::ranges::all_of(block, [](float sample) { return std::isfinite(sample); })) {
+    if (!all_finite(block)) {
       throw InputError("{} holds samples that are not finite", path.string());
     }
     for (int c = 0; c < info.channels; ++c) {

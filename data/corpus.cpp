@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "data/pairing.h"
 
@@ -44,6 +45,7 @@ class Indexer {
  private:
   template <class F>
   void attempt(const std::string& prefix, F work) {
+    beat();
     try {
       work();
     } catch (const InputError& error) {

@@ -1,5 +1,7 @@
 #include "data/examples.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace tutti {
@@ -19,14 +21,19 @@ Origin origin_of(const Split& split, const std::vector<Index>& ends, Index numbe
 Example load_span(const Split& split, const Origin& origin, Range span, Random& random) {
   const Recording& recording = origin.recording;
   Example example{.clean = recording.clean.read(origin.channel, span)};
+  std::string other;
   if (recording.noisy) {
+    other = recording.noisy->path();
     example.noisy = recording.noisy->read(origin.channel, span);
   } else {
     const double snr_db = random.uniform(split.min_snr_db, split.max_snr_db);
     example.noisy = example.clean;
-    mix_in(example.noisy, draw_noise(split.noise, span.count, recording.clean.rate(), random),
-           snr_db);
+    mix_in(example.noisy,
+           draw_noise(split.noise, span.count, recording.clean.rate(), random, &other), snr_db);
   }
+  example.origin = fmt::format(
+      "{}{}{} from {:.2f} s", recording.clean.path().string(), other.empty() ? "" : " with ", other,
+      static_cast<double>(span.first) / static_cast<double>(recording.clean.rate()));
   return example;
 }
 

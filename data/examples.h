@@ -10,6 +10,8 @@ namespace tutti {
 struct Example {
   Samples noisy;
   Samples clean;
+  /// Its files, for messages.
+  std::string origin;
 };
 
 /// Training crops. A file of n samples gives ceil(n / segment) of them in an epoch, each at a

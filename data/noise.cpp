@@ -24,8 +24,7 @@ void filter(Samples& samples, double pole, double zero) {
   }
 }
 
-Samples draw_from_files(const std::vector<Clip>& clips, Index length, Random& random) {
-  const Clip& clip = clips[random.below(std::ssize(clips))];
+Samples draw_from_file(const Clip& clip, Index length, Random& random) {
   const Index channel = random.below(clip.info().channels);
   if (clip.length() >= length) {
     return clip.read(channel, {random.below(clip.length() - length + 1), length});
@@ -68,12 +67,16 @@ Samples coloured_noise(Colour colour, Index length, Index rate, Random& random) 
   return samples;
 }
 
-Samples draw_noise(std::span<const NoiseSource> sources, Index length, Index rate, Random& random) {
+Samples draw_noise(std::span<const NoiseSource> sources, Index length, Index rate, Random& random,
+                   std::string* file) {
   const NoiseSource& source = sources[random.below(std::ssize(sources))];
   if (const auto* colour = std::get_if<Colour>(&source)) {
     return coloured_noise(*colour, length, rate, random);
   }
-  return draw_from_files(std::get<std::vector<Clip>>(source), length, random);
+  const auto& clips = std::get<std::vector<Clip>>(source);
+  const Clip& clip = clips[random.below(std::ssize(clips))];
+  if (file != nullptr) *file = clip.path();
+  return draw_from_file(clip, length, random);
 }
 
 void mix_in(std::span<float> speech, std::span<const float> noise, double snr_db) {

@@ -25,7 +25,9 @@ Samples coloured_noise(Colour colour, Index length, Index rate, Random& random);
 using NoiseSource = std::variant<Colour, std::vector<Clip>>;
 
 /// Picks a source, then a file, channel and offset, each evenly. A short file is looped.
-Samples draw_noise(std::span<const NoiseSource> sources, Index length, Index rate, Random& random);
+/// `file`, unless null, gets the path if there is one.
+Samples draw_noise(std::span<const NoiseSource> sources, Index length, Index rate, Random& random,
+                   std::string* file = nullptr);
 
 /// Adds `noise` at `snr_db` below the power of `speech`. If either is silent, nothing is added.
 void mix_in(std::span<float> speech, std::span<const float> noise, double snr_db);

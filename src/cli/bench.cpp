@@ -1,23 +1,26 @@
 #include <algorithm>
-#include <chrono>
 
 #include "cli/device_choice.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
 #include "report/json.h"
-#include "tasks/enhance_task.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
 
 constexpr Index kWarmUpSteps = 2;
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
 class StepTimer final : public Observer {
  public:
   void step_accepted(Index step, double /*loss*/) override {
-    const auto now = std::chrono::steady_clock::now();
-    if (step > kWarmUpSteps) seconds_.push_back(std::chrono::duration<double>(now - last_).count());
-    last_ = now;
+    const double elapsed = std::exchange(watch_, {}).seconds();
+    if (step > kWarmUpSteps) seconds.push_back(elapsed);
   }
 
   // A refused step skips the update, and would flatter the time.
@@ -25,14 +28,19 @@ class StepTimer final : public Observer {
     throw TrainingFault("step {}: {}; lower optimizer.lr for the benchmark", step, reason);
   }
 
-  double median() {
-    std::ranges::sort(seconds_);
-    return (seconds_[(seconds_.size() - 1) / 2] + seconds_[seconds_.size() / 2]) / 2;
+  /// Of steps that take turns with and without checks. Neighbours share the machine's moods.
+  double cost_of_checks() const {
+    std::vector<double> ratios;
+    for (std::size_t i = 0; i + 1 < seconds.size(); ++i) {
+      ratios.push_back(i % 2 == 0 ? seconds[i] / seconds[i + 1] : seconds[i + 1] / seconds[i]);
+    }
+    return median(ratios) - 1;
   }
 
+  std::vector<double> seconds;
+
  private:
-  std::chrono::steady_clock::time_point last_;
-  std::vector<double> seconds_;
+  Stopwatch watch_;
 };
 
 class Bench final : public Command {
@@ -50,41 +58,54 @@ class Bench final : public Command {
     arguments.integer("--steps", steps_, 1, 1'000'000, "How many steps to time (default: 10)");
     arguments.flag("--loss-only", loss_only_,
                    "Time the loss, forward and backward, without the model");
+    arguments.flag("--guards", guards_,
+                   "Leave the checksums out of every other step, and report what they cost");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
   }
 
   void run() override {
-    const auto recipe = EnhanceRecipe::for_benchmark(load_recipe(recipe_, overrides_),
-                                                     kWarmUpSteps + steps_, loss_only_);
-    const GeneratedTask task(recipe);
-    Trainer trainer(task, recipe.train, devices_.open_replicas(recipe.train));
-    StepTimer timer;
-    trainer.train(timer);
-
-    const double seconds = timer.median();
-    Index peak = 0;
-    for (const Placement& placement : trainer.placements()) {
-      peak = std::max(peak, placement.device->peak_bytes());
-    }
-    if (json_) {
-      const Json json{{"seconds_per_step", seconds},
-                      {"peak_bytes", peak},
-                      {"steps", steps_},
-                      {"device", trainer.placements().front().device->model()},
-                      {"replicas", trainer.placements().size()}};
-      fmt::print("{}", to_text(json, 2));
-    } else {
-      fmt::print("{:.1f} ms a step (median of {}), peak memory {}\n", 1000 * seconds, steps_,
-                 bytes_text(peak));
-    }
+    if (guards_ && steps_ < 2) throw InputError("--guards needs --steps 2 or more");
+    const auto experiment = read_experiment(load_recipe(recipe_, overrides_),
+                                            Benchmark{kWarmUpSteps + steps_, loss_only_});
+    const TrainOptions& options = experiment->options();
+    as_job(options.timeout_seconds, [&](Job& job) {
+      const auto task = experiment->make_task();
+      Trainer trainer(*task, options, devices_.open_replicas(options, job));
+      StepTimer timer;
+      trainer.train(job, timer, {.saves = false, .checked = [&](Index step) {
+                                   return !guards_ || step % 2 == 1;
+                                 }});
+      if (job.leads()) report(timer, trainer.placements(), std::ssize(job.names()));
+    });
   }
 
  private:
+  void report(const StepTimer& timer, std::span<const Placement> placements, Index replicas) const {
+    const double seconds = median(timer.seconds);
+    Index peak = 0;
+    for (const Placement& placement : placements) {
+      peak = std::max(peak, placement.device->peak_bytes());
+    }
+    if (json_) {
+      Json json{{"seconds_per_step", seconds},
+                {"peak_bytes", peak},
+                {"steps", steps_},
+                {"device", placements.front().device->model()},
+                {"replicas", replicas}};
+      if (guards_) json["guard_share"] = timer.cost_of_checks();
+      return fmt::print("{}", to_text(json, 2));
+    }
+    fmt::print("{:.1f} ms a step (median of {}), peak memory {}\n", 1000 * seconds, steps_,
+               bytes_text(peak));
+    if (guards_) fmt::print("the checksums add {:.1f}%\n", 100 * timer.cost_of_checks());
+  }
+
   std::string recipe_;
   Index steps_ = 10;
   bool loss_only_ = false;
+  bool guards_ = false;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

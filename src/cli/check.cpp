@@ -1,21 +1,14 @@
-#include "cli/advice.h"
 #include "cli/device_choice.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
 #include "models/state_dict.h"
 #include "report/json.h"
-#include "tasks/enhance_task.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
 
-struct Findings {
-  Index train_files;
-  Index valid_files;
-  std::string train;
-  std::string valid;
-  std::vector<std::string> problems;
-  std::vector<std::string> warnings;
+struct Findings : Survey {
   // These need at least one usable training file.
   std::optional<RunLength> length;
   std::optional<Index> memory_bytes;
@@ -36,9 +29,9 @@ class Check final : public Command {
   }
 
   void run() override {
-    const auto recipe = EnhanceRecipe::for_training(load_recipe(recipe_, overrides_));
-    const Findings findings = examine(recipe);
-    const ParameterLayout& parameters = recipe.model.value().parameters();
+    const auto experiment = read_experiment(load_recipe(recipe_, overrides_));
+    const Findings findings = examine(*experiment);
+    const ParameterLayout& parameters = experiment->parameters();
     for (const std::string& warning : findings.warnings) warn(warning);
     if (json_) {
       print_json(findings, parameters);
@@ -52,19 +45,14 @@ class Check final : public Command {
   }
 
  private:
-  Findings examine(const EnhanceRecipe& recipe) {
-    std::vector<Placement> placements = devices_.open_replicas(recipe.train);
-    Corpus corpus = index_corpus(recipe.data, Scrutiny::AllSamples);
-    Findings findings{.train_files = std::ssize(corpus.train.recordings),
-                      .valid_files = std::ssize(corpus.valid.recordings),
-                      .train = split_text(corpus.train),
-                      .valid = split_text(corpus.valid),
-                      .problems = corpus.problems,
-                      .warnings = warnings_about(recipe, corpus)};
+  Findings examine(Experiment& experiment) {
+    Job job(experiment.options().timeout_seconds);
+    std::vector<Placement> placements = devices_.open_replicas(experiment.options(), job);
+    Findings findings{experiment.survey(Scrutiny::AllSamples)};
     if (findings.train_files == 0) return findings;
     try {
-      const EnhanceTask task(recipe, std::move(corpus));
-      Trainer trainer(task, recipe.train, std::move(placements));
+      const auto task = experiment.make_task();
+      Trainer trainer(*task, experiment.options(), std::move(placements));
       findings.length = trainer.length();
       findings.memory_bytes = trainer.memory_bytes();
       trainer.prepare();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "core/index.h"
 #include "recipe/recipe.h"
 
@@ -26,6 +27,9 @@ class Arguments {
   virtual void choice(const char* name, std::string& value, std::vector<std::string> choices,
                       const char* help) = 0;
   virtual void integer(const char* name, Index& value, Index low, Index high, const char* help) = 0;
+  /// Separated by commas.
+  virtual void integers(const char* name, std::vector<Index>& values, Index low, Index high,
+                        const char* help) = 0;
   virtual void flag(const char* name, bool& value, const char* help) = 0;
 
   void overrides(Overrides& overrides) {
@@ -50,6 +54,7 @@ class Command {
   virtual void declare(Arguments& arguments) = 0;
   /// Fails by throwing.
   virtual void run() = 0;
+  virtual ExitStatus status() const { return kDone; }
 };
 
 std::unique_ptr<Command> make_init_command();
@@ -57,6 +62,8 @@ std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_train_command();
 std::unique_ptr<Command> make_enhance_command();
 std::unique_ptr<Command> make_score_command();
+std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_import_command();
 std::unique_ptr<Command> make_bench_command();
 

@@ -1,13 +1,13 @@
 #include <algorithm>
-#include <cmath>
 
 #include "cli/device_choice.h"
 #include "cli/protected_files.h"
+#include "core/floats.h"
 #include "core/terminal.h"
 #include "data/clip.h"
 #include "data/listing.h"
 #include "report/json.h"
-#include "report/run_folder.h"
+#include "report/run_files.h"
 #include "tasks/enhancer.h"
 
 namespace tutti {
@@ -108,8 +108,7 @@ class Enhance final : public Command {
     try {
       Audio audio = enhancer.enhance(input.read_all());
       for (const Samples& channel : audio.channels) {
-        if (std::ranges::all_of(channel, [](float sample) { return std::isfinite(sample); }))
-          continue;
+        if (all_finite(channel)) continue;
         throw Error("the model's output for {} is not finite", input.path().string());
       }
       return audio;

@@ -5,6 +5,7 @@
 #include "models/state_dict.h"
 #include "report/json.h"
 #include "tasks/enhance_recipe.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {

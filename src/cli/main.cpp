@@ -46,6 +46,15 @@ class ParserArguments final : public Arguments {
         ->check(CLI::Range(low, high).description(""));
   }
 
+  void integers(const char* name, std::vector<Index>& values, Index low, Index high,
+                const char* help) override {
+    app_.add_option(name, values, help)
+        ->type_name("N,N")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(low, high).description(""));
+  }
+
   void flag(const char* name, bool& value, const char* help) override {
     app_.add_flag(name, value, help);
   }
@@ -62,11 +71,12 @@ ExitStatus run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(
       "Start with `tutti init quickstart`, then `tutti train quickstart.toml`.\n"
-      "Exit status: 0 done; 2 bad usage, recipe or input; 3 a training fault; 1 anything else.");
+      "Exit status: 0 done; 75 saved and paused; 2 bad usage, recipe or input; 3 a training "
+      "fault;\n1 anything else.");
 
-  const std::array commands{make_init_command(),    make_check_command(), make_train_command(),
-                            make_enhance_command(), make_score_command(), make_import_command(),
-                            make_bench_command()};
+  const std::array commands{make_init_command(),    make_check_command(),  make_train_command(),
+                            make_enhance_command(), make_score_command(),  make_verify_command(),
+                            make_doctor_command(),  make_import_command(), make_bench_command()};
   for (const auto& command : commands) {
     const CommandHelp help = command->help();
     ParserArguments arguments(*app.add_subcommand(help.name, help.summary)->footer(help.details));
@@ -81,15 +91,10 @@ ExitStatus run(int argc, char** argv) {
     if (!app.got_subcommand(command->help().name)) continue;
     command->run();
     if (std::fflush(stdout) != 0) throw Error("cannot write to stdout: {}", last_system_error());
-    return kDone;
+    return command->status();
   }
   fmt::print(stderr, "{}", app.help());
   return kBadInput;
-}
-
-ExitStatus report(const char* message, ExitStatus status) {
-  notice(fmt::format("error: {}", message));
-  return status;
 }
 
 }  // namespace
@@ -99,13 +104,9 @@ int main(int argc, char** argv) {
   using namespace tutti;
   try {
     return run(argc, argv);
-  } catch (const InputError& error) {
-    return report(error.what(), kBadInput);
-  } catch (const TrainingFault& error) {
-    return report(error.what(), kTrainingFault);
-  } catch (const std::bad_alloc&) {
-    return report("out of host memory", kOtherFailure);
   } catch (const std::exception& error) {
-    return report(error.what(), kOtherFailure);
+    const Failure failure = failure_of(error);
+    print_error(failure.message);
+    return failure.status;
   }
 }

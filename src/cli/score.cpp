@@ -4,7 +4,7 @@
 #include "data/clip.h"
 #include "data/pairing.h"
 #include "report/json.h"
-#include "tasks/enhance_recipe.h"
+#include "tasks/experiment.h"
 #include "tasks/scorer.h"
 
 namespace tutti {

@@ -1,11 +1,6 @@
-#include "cli/advice.h"
-#include "cli/build_info.h"
-#include "cli/device_choice.h"
+#include "cli/sitting.h"
+#include "core/signals.h"
 #include "core/terminal.h"
-#include "engine/trainer.h"
-#include "report/json.h"
-#include "report/run_folder.h"
-#include "tasks/enhance_task.h"
 
 namespace tutti {
 namespace {
@@ -16,83 +11,86 @@ class Train final : public Command {
     return {
         "train", "Train the model of a recipe",
         "The run folder gets best.safetensors, last.safetensors, metrics.jsonl and the resolved\n"
-        "recipe.toml. They are the same, bit for bit, for any number of replicas.\n\n"
-        "Example:\n  tutti train denoiser.toml --set optimizer.lr=1e-3 --out runs/fast"};
+        "recipe.toml. They are the same, bit for bit, for any number of replicas and across any\n"
+        "resume. SIGINT, SIGTERM and SIGUSR1 save and exit with 75. Under mpirun or srun, each\n"
+        "process is one replica.\n\n"
+        "Examples:\n  tutti train denoiser.toml --set optimizer.lr=1e-3 --out runs/fast\n"
+        "  tutti train denoiser.toml --resume --time-limit 23h30m"};
   }
 
   void declare(Arguments& arguments) override {
     arguments.required("RECIPE", "", recipe_, "A TOML recipe");
     arguments.optional("--out", "DIR", out_,
                        "The run folder (default: runs/ and the recipe's name)");
+    arguments.flag("--resume", resume_,
+                   "Go on from the folder's newest checkpoint, or start if it has none");
+    arguments.integer("--stop-after", course_.stop_after, 1, kMaxSteps,
+                      "Save and pause after this step of the run");
+    arguments.optional("--time-limit", "TIME", time_limit_,
+                       "Save and pause this long after the start, such as 90s or 23h30m");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
   }
 
   void run() override {
-    const Table table = load_recipe(recipe_, overrides_);
-    const auto recipe = EnhanceRecipe::for_training(table);
-    const Path out = out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_);
-    check_unused(out);
-    std::vector<Placement> placements = devices_.open_replicas(recipe.train);
-
-    const EnhanceTask task(recipe, usable_corpus(recipe));
-    Trainer trainer(task, recipe.train, std::move(placements));
-    trainer.prepare();
-    notice(fmt::format("model: {}; {}, with {} in an epoch",
-                       counted(trainer.parameters().count(), "parameter"),
-                       counted(trainer.length().steps, "step"), trainer.length().steps_per_epoch));
-
-    RunFolder folder(out, describe(table, recipe, trainer), trainer.parameters());
-    try {
-      trainer.train(folder);
-    } catch (const std::exception& error) {
-      folder.mark_failed(error.what());
-      throw;
+    exit_on_signals();
+    const auto limit = time_limit_.empty() ? INFINITY : parse_duration(time_limit_);
+    if (!limit) {
+      throw InputError(
+          R"(--time-limit must be a time with its unit, such as 90s or 23h30m, not "{}")",
+          time_limit_);
     }
-    folder.mark_finished();
-    notice(fmt::format("trained in {}; the best model, of step {}, is {}",
-                       duration_text(folder.seconds()), folder.best_step(),
-                       model_path(out).string()));
-    if (!json_) return;
-    const LogRow& row = folder.last_row();
-    const Json summary{{"run", out.string()},
-                       {"step", row.step},
-                       {"epoch", row.epoch},
-                       {"best_step", folder.best_step()},
-                       {"time.seconds", folder.seconds()}};
-    fmt::print("{}", to_text(with_metrics(summary, row.metrics), 2));
+    course_.pause = [limit, watch = Stopwatch()] {
+      return pause_signalled() || watch.seconds() >= *limit;
+    };
+    const Table recipe = load_recipe(recipe_, overrides_);
+    const auto experiment = read_experiment(recipe);
+    const RunFiles files(out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_));
+    as_job(experiment->options().timeout_seconds, [&](Job& job) {
+      Sitting sitting(job, devices_, recipe, *experiment, files.folder, resume_);
+      if (sitting.has_work()) paused_ = sitting.train(course_).paused;
+      if (job.leads()) report(files, sitting.has_work());
+    });
   }
+
+  ExitStatus status() const override { return paused_ ? kPaused : kDone; }
 
  private:
-  static Corpus usable_corpus(const EnhanceRecipe& recipe) {
-    Corpus corpus = index_corpus(recipe.data, Scrutiny::Headers);
-    for (const std::string& warning : warnings_about(recipe, corpus)) warn(warning);
-    refuse_problems(corpus.problems);
-    notice(fmt::format("data: {} for training, {} for validation", split_text(corpus.train),
-                       split_text(corpus.valid)));
-    return corpus;
-  }
-
-  RunDescription describe(const Table& table, const EnhanceRecipe& recipe,
-                          const Trainer& trainer) const {
-    RunDescription description{
-        .recipe = table.to_toml(),
-        .model_recipe = model_recipe(recipe.model.value(), recipe.data.sample_rate),
-        .build = build_text(),
-        .libraries = devices_.libraries(),
-        .steps = trainer.length().steps};
-    for (const Placement& placement : trainer.placements()) {
-      description.devices.push_back(placement.device->name() + ": " + placement.device->model());
+  void report(const RunFiles& files, bool trained) const {
+    const Json status = files.read_status();
+    const std::vector<Json> log = files.read_log();
+    const Json row = log.empty() ? Json::object() : log.back();
+    const Index step = status.value("step", status.value("steps", Index{0}));
+    const Index best_step = status.value("best_step", Index{0});
+    if (status.contains("stopped_early")) {
+      notice(
+          fmt::format("stopped early after step {}: {}", step, status.value("stopped_early", "")));
     }
-    return description;
+    if (paused_) {
+      notice(fmt::format("saved and paused after step {}; go on with --resume", step));
+    } else {
+      notice(fmt::format("{} in {}; the best model, of step {}, is {}",
+                         trained ? "trained" : "nothing to do: the run has already finished,",
+                         duration_text(row.value("time.seconds", 0.0)), best_step,
+                         model_path(files.folder).string()));
+    }
+    if (!json_) return;
+    Json summary{{"run", files.folder.string()}, {"status", status["status"]}};
+    summary.update(row);
+    summary.update({{"step", step}, {"best_step", best_step}});
+    fmt::print("{}", to_text(summary, 2));
   }
 
   std::string recipe_;
   std::string out_;
+  bool resume_ = false;
+  std::string time_limit_;
+  Course course_;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;
+  bool paused_ = false;
 };
 
 }  // namespace

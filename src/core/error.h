@@ -8,7 +8,7 @@
 
 namespace tutti {
 
-enum ExitStatus { kDone = 0, kOtherFailure = 1, kBadInput = 2, kTrainingFault = 3 };
+enum ExitStatus { kDone = 0, kOtherFailure = 1, kBadInput = 2, kTrainingFault = 3, kPaused = 75 };
 
 /// A failure of the machine or of tutti itself.
 class Error : public std::runtime_error {
@@ -35,5 +35,13 @@ class OutOfMemory : public Error {
  public:
   using Error::Error;
 };
+
+/// How a process ends on an error.
+struct Failure {
+  ExitStatus status;
+  std::string message;
+};
+
+Failure failure_of(const std::exception& error);
 
 }  // namespace tutti

@@ -1,6 +1,7 @@
 #include "core/files.h"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,9 +10,9 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 
 namespace tutti {
-namespace {
 
 void sync_to_disk(const Path& path) {
   const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -21,7 +22,11 @@ void sync_to_disk(const Path& path) {
   if (!synced) throw Error("cannot write {}: {}", path.string(), reason);
 }
 
-}  // namespace
+std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return static_cast<const char*>(system.nodename);
+}
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
@@ -57,15 +62,34 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& writ
     std::filesystem::remove(partial, error);
     throw;
   }
+  // Makes the new name last too. Not every file system can, and the file is whole either way.
+  const int entries = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  ::fsync(entries);
+  ::close(entries);
 }
 
 void write_file(const Path& path, std::string_view content) {
   replace_file(path, [&](const Path& partial) {
     std::ofstream file(partial, std::ios::binary);
-    if (!file.write(content.data(), std::ssize(content)).flush()) {
-      throw Error("cannot write {}: {}", path.string(), last_system_error());
+    // In pieces, so that a slow disk shows progress instead of one long sync at the end.
+    for (std::string_view rest = content;; sync_to_disk(partial)) {
+      const std::string_view piece = rest.substr(0, std::size_t{1} << 24U);
+      if (!file.write(piece.data(), std::ssize(piece)).flush()) {
+        throw Error("cannot write {}: {}", path.string(), last_system_error());
+      }
+      beat();
+      rest.remove_prefix(piece.size());
+      if (rest.empty()) return;
     }
   });
+}
+
+void remove_partial_files(const Path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".tutti-") && name.ends_with(".partial")) remove(entry.path(), ignored);
+  }
 }
 
 }  // namespace tutti

@@ -21,6 +21,14 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& writ
 
 void write_file(const Path& path, std::string_view content);
 
+/// Returns once what has been written to the file is on the disk.
+void sync_to_disk(const Path& path);
+
+/// Removes the temporary files that a killed process left in `folder`.
+void remove_partial_files(const Path& folder);
+
+std::string host_name();
+
 /// What `errno` says.
 std::string last_system_error();
 

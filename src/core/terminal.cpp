@@ -3,15 +3,32 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 
 namespace tutti {
 
+namespace {
+
+std::atomic<bool> muted = false;
+
+void print_line(std::string_view text) {
+  // Not fmt::print, which throws: a closed terminal or a full log must not end a run.
+  const std::string line = (stderr_is_terminal() ? "\r\033[K" : "") + printable(text) + "\n";
+  std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace
+
 bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 
 void notice(std::string_view text) {
-  fmt::print(stderr, "{}{}\n", stderr_is_terminal() ? "\r\033[K" : "", printable(text));
+  if (!muted) print_line(text);
 }
+
+void print_error(std::string_view text) { print_line(fmt::format("error: {}", text)); }
+
+void mute_notices() { muted = true; }
 
 void warn(std::string_view text) { notice(fmt::format("warning: {}", text)); }
 

@@ -13,6 +13,9 @@ bool stderr_is_terminal();
 /// Prints a line, over the progress bar if one is showing.
 void notice(std::string_view text);
 void warn(std::string_view text);
+void print_error(std::string_view text);
+/// Leaves only errors, in a process that would repeat what another says.
+void mute_notices();
 
 /// Spells out control characters, so that a file's name cannot steer the terminal.
 std::string printable(std::string_view text);

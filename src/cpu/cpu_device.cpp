@@ -50,6 +50,10 @@ Buffer CpuDevice::allocate(Index bytes) {
 
 std::unique_ptr<Stream> CpuDevice::make_stream() { return std::make_unique<CpuStream>(); }
 
+void CpuDevice::copy_to(Device& /*peer*/, void* to, const void* from, Index bytes) {
+  CpuStream().copy(to, from, bytes);
+}
+
 Index CpuDevice::capacity() const { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 
 Index CpuDevice::peak_bytes() const {

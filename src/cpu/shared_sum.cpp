@@ -37,7 +37,7 @@ class SharedMemorySum final : public Communicator {
       std::int64_t* own = values.data() + first;
       for (const std::int64_t* other : exchange_->values) {
         if (other == values.data()) continue;
-        for (Index i = 0; i < block; ++i) own[i] += other[first + i];
+        for (Index i = 0; i < block; ++i) add_exactly(own + i, other[first + i]);
       }
       for (std::int64_t* other : exchange_->values) {
         if (other != values.data()) std::copy_n(own, block, other + first);

@@ -18,6 +18,11 @@ class ReplicaLost : public TrainingFault {
   using TrainingFault::TrainingFault;
 };
 
+/// Ends the message about a faulty link.
+constexpr const char* kLinkAdvice =
+    "Between GPUs, try NCCL_P2P_DISABLE=1; if that helps, turn off ACS and the IOMMU in the BIOS. "
+    "A container needs more shared memory: --shm-size=1g. `tutti doctor` tests the links";
+
 class Communicator {
  public:
   virtual ~Communicator() = default;

@@ -55,6 +55,8 @@ class Device {
   /// Throws OutOfMemory.
   virtual Buffer allocate(Index bytes) = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
+  /// Copies into another device's memory, by the way that sums would take, and waits for the end.
+  virtual void copy_to(Device& peer, void* to, const void* from, Index bytes) = 0;
   /// All the memory that the device has.
   virtual Index capacity() const = 0;
   /// The most memory that the process has held here.

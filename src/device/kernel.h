@@ -81,7 +81,7 @@ TUTTI_KERNEL void add_exactly(std::int64_t* total, std::int64_t term) {
 #if defined(__CUDA_ARCH__)
   atomicAdd(reinterpret_cast<unsigned long long*>(total), static_cast<unsigned long long>(term));
 #else
-  *total += term;
+  *total = static_cast<std::int64_t>(static_cast<std::uint64_t>(*total) + term);
 #endif
 }
 

@@ -4,8 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/index.h"
-#include "core/metrics.h"
+#include "engine/checkpoint.h"
 
 namespace tutti {
 
@@ -28,6 +27,9 @@ class Observer {
   virtual void log(const LogRow& /*row*/) {}
   /// The weights are all finite.
   virtual void save(Snapshot /*snapshot*/, Index /*step*/, std::span<const float> /*weights*/) {}
+  virtual void checkpoint(const Checkpoint& /*checkpoint*/) {}
+  /// After every step, if the course asks for it.
+  virtual void trace(Index /*step*/, std::span<const float> /*weights*/) {}
 };
 
 }  // namespace tutti

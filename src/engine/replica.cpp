@@ -3,53 +3,65 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
+#include "core/floats.h"
+#include "core/random.h"
+#include "device/launch.h"
+#include "engine/checksum_kernels.h"
+#include "engine/job.h"
 #include "graph/fixed_point.h"
 #include "optim/gradient_norm.h"
 
 namespace tutti {
 namespace {
 
-void run_stretch(const Execution& execution, const Stretch& stretch, Stream& stream) {
-  stream.replay(reinterpret_cast<std::uintptr_t>(&stretch), [&] { execution.run(stretch); });
+constexpr const char* kGradientSum = "the sum of the gradient";
+constexpr const char* kComparison = "the comparison of the weights";
+
+constexpr std::array kRequests{&Requests::pause, &Requests::checkpoint, &Requests::give_up};
+
+std::int64_t hash_of(std::string_view bytes) {
+  return static_cast<std::int64_t>(stable_hash(bytes));
 }
 
-std::vector<std::vector<float>> silent_inputs(const Graph& graph) {
-  std::vector<std::vector<float>> inputs;
-  for (const Graph::Tensor& tensor : graph.tensors()) {
-    if (tensor.source == Graph::Source::Input) inputs.emplace_back(element_count(tensor.shape));
-  }
-  return inputs;
+bool all_equal(const Words& values) {
+  return std::ranges::count(values, values.front()) == std::ssize(values);
 }
 
 }  // namespace
 
 Replica::Layout::Layout(const TrainOptions& options, const ShardPlans& plans)
-    : parameter_faults{0, std::ssize(plans.parameters().all())},
+    : received{0, kChecksumLanes},
+      sent{received.end(), kChecksumLanes},
+      parameter_faults{sent.end(), std::ssize(plans.parameters().all())},
       shard_faults{parameter_faults.end(), options.shards},
       terms{shard_faults.end(), options.accumulate * plans.any().terms.count()},
-      squared_norm(terms.end()),
+      requests{terms.end(), std::ssize(kRequests)},
+      roll_call(requests.end()),
+      squared_norm(roll_call + 1),
       gradient{round_up(squared_norm + 1, kAlignment / bytes_of<std::int64_t>(1)),
                plans.parameters().flat_size()} {}
 
-Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement)
+Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement,
+                 const std::vector<std::string>& names)
     : options_(options),
       plans_(plans),
-      device_(*placement.device),
-      communicator_(*placement.communicator),
       layout_(options, plans),
-      weights_(device_.allocate(bytes_of<float>(layout_.gradient.count))),
-      sums_(device_.allocate(bytes_of<std::int64_t>(layout_.gradient.end()))),
-      optimizer_state_(device_.allocate(options.optimizer.rule->state_arrays() * weights_.bytes())),
-      table_(device_.allocate(bytes_of<double>(plans.any().plan.table_size))),
-      norm_scratch_(device_.allocate(bytes_of<double>(norm_scratch_size(layout_.gradient.count)))),
-      main_(device_.make_stream()),
-      evaluator_(device_, weights_.as<float>()) {
-  const Range own = shards_of(options, communicator_.rank(), communicator_.size());
-  for (Index shard = own.first; shard < own.end(); ++shard) {
-    shards_.push_back({shard, device_.allocate(plans.arena_bytes(shard)), device_.make_stream()});
-  }
-}
+      weights_(placement.device->allocate(bytes_of<float>(layout_.gradient.count))),
+      sums_(placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.end()))),
+      optimizer_state_(
+          placement.device->allocate(options.optimizer.rule->state_arrays() * weights_.bytes())),
+      norm_scratch_(
+          placement.device->allocate(bytes_of<double>(norm_scratch_size(layout_.gradient.count)))),
+      collectives_(placement, names),
+      shards_(plans, shards_of(options, collectives_.rank(), collectives_.size()),
+              *placement.device, collectives_, weights_.as<float>(),
+              {.total = sums(layout_.gradient).data(),
+               .parameter_faults = sums(layout_.parameter_faults).data(),
+               .shard_faults = sums(layout_.shard_faults).data(),
+               .limit = fixed_point::limit(options.shards * options.accumulate)}),
+      evaluator_(*placement.device, weights_.as<float>()) {}
 
 Index Replica::bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards) {
   const Index values = plans.parameters().flat_size();
@@ -59,161 +71,148 @@ Index Replica::bytes_needed(const TrainOptions& options, const ShardPlans& plans
   return bytes;
 }
 
-void Replica::start(std::span<const float> weights) {
+void Replica::start(std::span<const float> weights, std::span<const float> optimizer_state) {
   const auto reset = [&] {
-    for (const Buffer* buffer : {&sums_, &optimizer_state_, &table_}) {
-      main_->zero(buffer->as<void>(), buffer->bytes());
-    }
-    main_->write(weights_.as<float>(), weights.data(), weights_.bytes());
+    discard();
+    stream().zero(optimizer_state_.as<void>(), optimizer_state_.bytes());
+    stream().write(optimizer_state_.as<void>(), optimizer_state.data(),
+                   bytes_of<float>(std::ssize(optimizer_state)));
+    stream().write(weights_.as<float>(), weights.data(), weights_.bytes());
   };
+  now_doing("warming up");
   reset();
-  for (int run = 0; run < device_.traits().warm_up_runs; ++run) {
-    warm_up();
+  for (int run = 0; run < plans_.any().plan.traits.warm_up_runs; ++run) {
+    shards_.warm_up();
+    queue_norm();
+    apply(0, 0, 1);
     reset();
-    communicator_.meet();
+    collectives_.meet();
   }
-  communicator_.connect();
+  collectives_.connect();
 }
 
-void Replica::warm_up() {
-  fork();
-  for (const Shard& shard : shards_) {
-    for (const ShardPlan* plan : plans_.of_shard(shard.number)) {
-      const Execution run = execution(shard, *plan);
-      run.feed(silent_inputs(*plan->plan.graph));
-      for (const Stretch& stretch : plan->plan.stretches) run_stretch(run, stretch, *shard.stream);
-      // Without sync points, one shard would read the table while another writes it.
-      join();
-      fork();
-    }
-  }
-  queue_norm();
-  update(0, 0, 1);
-}
-
-void Replica::feed(const Batch& batch, Index micro, std::span<const ShardInputs> inputs) {
-  for (std::size_t i = 0; i < shards_.size(); ++i) {
-    const ShardPlan* plan = plans_.find(batch, micro, shards_[i].number);
-    if (plan != nullptr) execution(shards_[i], *plan).feed(*inputs[micro * shards_.size() + i]);
-  }
-}
-
-void Replica::queue_step(const Batch& batch, std::span<const ShardInputs> inputs) {
-  const Label label(*main_, "step");
-  for (Index micro = 0; micro < batch.micro_batches; ++micro) {
-    if (micro > 0) feed(batch, micro, inputs);
-    run_micro_batch(batch, micro);
-  }
-  communicator_.sum(
-      sums({0, layout_.gradient.first + plans_.any().plan.stretches.back().gradient.end()}),
-      *main_);
-  queue_norm();
-}
-
-StepResult Replica::finish_step(const Batch& batch, double lr) {
-  StepResult result = judge(batch);
-  if (result.refusal.empty()) {
-    update(options_.optimizer.clip_factor(result.gradient_norm), lr, ++accepted_);
-    main_->zero(sums_.as<void>(), bytes_of<std::int64_t>(layout_.gradient.first));
-  } else {
-    main_->zero(sums_.as<void>(), sums_.bytes());
-  }
-  return result;
-}
-
-void Replica::run_micro_batch(const Batch& batch, Index micro) {
-  struct Running {
-    const ShardPlan& plan;
-    Stream& stream;
-    Execution execution;
+void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool checksums,
+                         const std::function<Requests()>& requests) {
+  const Label label(stream(), "step");
+  if (checksums)
+    collectives_.check_with({sums(layout_.sent).data(), sums(layout_.received).data()});
+  const std::function sum_bucket = [&](Range bucket) {
+    collectives_.queue_sum(sums({layout_.gradient.first + bucket.first, bucket.count}),
+                           kGradientSum);
   };
-  std::vector<Running> running;
-  for (const Shard& shard : shards_) {
-    const ShardPlan* plan = plans_.find(batch, micro, shard.number);
-    if (plan != nullptr) running.push_back({*plan, *shard.stream, execution(shard, *plan)});
+  for (Index micro = 0; micro < batch.micro_batches; ++micro) {
+    if (micro > 0) shards_.feed(batch, micro, inputs[micro]);
+    shards_.run(batch, micro, inputs[micro],
+                sums(layout_.terms).data() + micro * plans_.any().terms.count(),
+                micro + 1 == batch.micro_batches ? sum_bucket : nullptr);
   }
-  main_->zero(table_.as<void>(), table_.bytes());
-  fork();
-
-  const std::vector<Stretch>& stretches = plans_.any().plan.stretches;
-  for (std::size_t i = 0; i < stretches.size(); ++i) {
-    for (const Running& shard : running) {
-      run_stretch(shard.execution, shard.plan.plan.stretches[i], shard.stream);
-    }
-    const auto& [steps, table, bucket] = stretches[i];
-    if (table.count > 0) {
-      join();
-      communicator_.sum(
-          {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)}, *main_);
-      fork();
-    }
-    // The shards go on meanwhile. The last bucket waits for the end of the step.
-    if (bucket.count > 0 && micro + 1 == batch.micro_batches && i + 1 < stretches.size()) {
-      join();
-      communicator_.sum(sums({layout_.gradient.first + bucket.first, bucket.count}), *main_);
-    }
+  const Requests wanted = requests();
+  for (std::size_t i = 0; i < kRequests.size(); ++i) {
+    if (wanted.*kRequests[i]) launch(stream(), StoreWord{&sums(layout_.requests)[i], 1}, 1);
   }
-  if (shards_.front().number == 0) {
-    const Running& first = running.front();
-    const Index count = first.plan.terms.count();
-    first.stream.copy(sums(layout_.terms).data() + micro * count,
-                      first.execution.data(first.plan.terms), bytes_of<double>(count));
-  }
-  join();
+  launch(stream(), StoreWord{sums_.as<std::int64_t>() + layout_.roll_call, 1}, 1);
+  const Index end = layout_.gradient.first + plans_.any().plan.stretches.back().gradient.end();
+  collectives_.queue_sum(sums({layout_.sent.first, end - layout_.sent.first}), kGradientSum,
+                         layout_.sent.count);
+  collectives_.check_with({});
+  queue_norm();
 }
 
 StepResult Replica::judge(const Batch& batch) {
-  std::vector<std::int64_t> header(layout_.gradient.first);
-  communicator_.wait(*main_);
-  main_->read(header.data(), sums_.as<void>(), bytes_of<std::int64_t>(std::ssize(header)));
-
+  const Words header = collectives_.read(sums({0, layout_.gradient.first}), kGradientSum);
+  if (header[layout_.roll_call] != collectives_.size() ||
+      !std::equal(&header[layout_.received.first], &header[layout_.received.end()],
+                  &header[layout_.sent.first])) {
+    collectives_.corrupted("a sum of the step");
+  }
   const Index count = plans_.any().terms.count();
-  StepResult result{.terms = std::vector<double>(count),
-                    .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm])),
-                    .refusal = describe_faults(header)};
+  StepResult result{
+      .terms = std::vector<double>(count),
+      .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm]))};
+  for (std::size_t i = 0; i < kRequests.size(); ++i) {
+    result.requests.*kRequests[i] = header[layout_.requests.first + i] != 0;
+  }
   for (Index i = 0; i < batch.micro_batches * count; ++i) {
     result.terms[i % count] +=
         batch.share(i / count) * std::bit_cast<double>(header[layout_.terms.first + i]);
   }
+  read_faults(header, result);
   const bool finite = std::ranges::all_of(result.terms, [](double x) { return std::isfinite(x); });
   if (!finite && result.refusal.empty()) result.refusal = "the loss is not finite";
   return result;
 }
 
-std::string Replica::describe_faults(std::span<const std::int64_t> header) const {
+void Replica::read_faults(const Words& header, StepResult& result) const {
   // The backward pass reaches the last parameter first.
   Index parameter = layout_.parameter_faults.count - 1;
   while (parameter >= 0 && header[layout_.parameter_faults.first + parameter] == 0) --parameter;
-  if (parameter < 0) return "";
-  Index shard = 0;
-  while (header[layout_.shard_faults.first + shard] == 0) ++shard;
-  return fmt::format("the gradient of {} is not finite or reaches {:.0f}, first in shard {}",
-                     plans_.parameters().all()[parameter].name,
-                     fixed_point::limit(options_.shards * options_.accumulate), shard);
+  if (parameter < 0) return;
+  while (header.at(layout_.shard_faults.first + result.faulty_shard) == 0) ++result.faulty_shard;
+  result.refusal = fmt::format("the gradient of {} is not finite or reaches {:.0f}",
+                               plans_.parameters().all()[parameter].name, shards_.gradient_limit());
 }
 
-Metrics Replica::validate(const Validation& validation) {
-  const Label label(*main_, "validate");
-  const Index width = validation.width();
-  std::vector<double> table(validation.size() * width);
-  evaluator_.wait_for(*main_);
-  for (Index i = communicator_.rank(); i < validation.size(); i += communicator_.size()) {
-    std::ranges::copy(validation.measure(i, evaluator_), table.begin() + i * width);
-  }
+void Replica::update(const StepResult& result, double lr, Index number) {
+  apply(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
+  stream().zero(sums_.as<void>(), bytes_of<std::int64_t>(layout_.gradient.first));
+}
+
+void Replica::discard() { stream().zero(sums_.as<void>(), sums_.bytes()); }
+
+std::optional<Metrics> Replica::validate(const Validation& validation,
+                                         const std::function<bool()>& interrupted) {
+  const Label label(stream(), "validate");
+  now_doing("validating");
   // Each slot is zero on all replicas but one, so an integer sum gathers the table.
-  const Index bytes = bytes_of<double>(std::ssize(table));
-  if (validation_table_.bytes() != bytes) validation_table_ = device_.allocate(bytes);
-  auto* shared = validation_table_.as<std::int64_t>();
-  main_->write(shared, table.data(), bytes);
-  communicator_.sum({shared, table.size()}, *main_);
-  communicator_.wait(*main_);
-  main_->read(table.data(), shared, bytes);
+  const Index width = validation.width();
+  Words words(validation.size() * width + 1);
+  evaluator_.wait_for(stream());
+  for (Index i = collectives_.rank(); i < validation.size(); i += collectives_.size()) {
+    if (interrupted()) {
+      words.back() = 1;
+      break;
+    }
+    std::memcpy(&words[i * width], validation.measure(i, evaluator_).data(),
+                width * sizeof(double));
+  }
+  words = collectives_.sum(std::move(words), "the sum of the validation scores");
+  if (words.back() != 0) return std::nullopt;
+  std::vector<double> table(words.size() - 1);
+  std::memcpy(table.data(), words.data(), table.size() * sizeof(double));
   return validation.summarise(table);
 }
 
-std::vector<float> Replica::weights() {
-  std::vector<float> values(layout_.gradient.count);
-  main_->read(values.data(), weights_.as<void>(), weights_.bytes());
+void Replica::compare_with_others() {
+  if (collectives_.size() == 1) return;
+  const std::span<std::int64_t> lanes = sums(layout_.received);
+  for (const Buffer* buffer : {&weights_, &optimizer_state_}) {
+    queue_checksum(stream(), buffer->as<void>(), buffer->bytes(), lanes.data());
+  }
+  const Words folded = collectives_.read(lanes, kComparison);
+  stream().zero(lanes.data(), bytes_of<std::int64_t>(kChecksumLanes));
+  Words hashes = collectives_.gather(
+      {hash_of({reinterpret_cast<const char*>(folded.data()), lanes.size_bytes()})}, kComparison);
+  if (all_equal(hashes)) return;
+
+  std::string place = "the optimizer's state";
+  const std::vector<float> own = weights();
+  for (const Parameter& parameter : plans_.parameters().all()) {
+    const Words of_tensor =
+        collectives_.gather({hash_of(bytes_in(slice(std::span(own), parameter)))}, kComparison);
+    if (all_equal(of_tensor)) continue;
+    hashes = of_tensor;
+    place = parameter.name;
+    break;
+  }
+  throw SharedFault(
+      "the replicas no longer hold the same weights: {}, first in {}. Its memory or arithmetic is "
+      "faulty. The checkpoints were saved before this: resume without that device",
+      collectives_.dissent(hashes), place);
+}
+
+std::vector<float> Replica::download(const Buffer& buffer) {
+  std::vector<float> values(buffer.bytes() / bytes_of<float>(1));
+  stream().read(values.data(), buffer.as<void>(), buffer.bytes());
   return values;
 }
 
@@ -221,39 +220,20 @@ std::span<std::int64_t> Replica::sums(Range range) const {
   return {sums_.as<std::int64_t>() + range.first, static_cast<std::size_t>(range.count)};
 }
 
-Execution Replica::execution(const Shard& shard, const ShardPlan& plan) const {
-  const GradientSink sink{.total = sums(layout_.gradient).data(),
-                          .parameter_faults = sums(layout_.parameter_faults).data(),
-                          .shard_faults = sums(layout_.shard_faults).data() + shard.number,
-                          .limit = fixed_point::limit(options_.shards * options_.accumulate)};
-  return {
-      plan.plan,
-      {shard.arena.as<std::byte>(), weights_.as<float>(), table_.as<double>(), shard.number, sink},
-      *shard.stream};
-}
-
-void Replica::fork() {
-  for (const Shard& shard : shards_) shard.stream->wait_for(*main_);
-}
-
-void Replica::join() {
-  for (const Shard& shard : shards_) main_->wait_for(*shard.stream);
-}
-
 void Replica::queue_norm() {
-  queue_squared_norm(*main_, sums(layout_.gradient), norm_scratch_.as<double>(),
+  queue_squared_norm(stream(), sums(layout_.gradient), norm_scratch_.as<double>(),
                      sums_.as<double>() + layout_.squared_norm);
 }
 
-void Replica::update(double scale, double lr, Index number) {
-  const Label label(*main_, "optimizer");
-  options_.optimizer.rule->apply(*main_, {.weights = weights_.as<float>(),
-                                          .gradient = sums(layout_.gradient).data(),
-                                          .state = optimizer_state_.as<float>(),
-                                          .count = layout_.gradient.count,
-                                          .gradient_scale = scale * fixed_point::kUnit,
-                                          .lr = lr,
-                                          .number = number});
+void Replica::apply(double scale, double lr, Index number) {
+  const Label label(stream(), "optimizer");
+  options_.optimizer.rule->apply(stream(), {.weights = weights_.as<float>(),
+                                            .gradient = sums(layout_.gradient).data(),
+                                            .state = optimizer_state_.as<float>(),
+                                            .count = layout_.gradient.count,
+                                            .gradient_scale = scale * fixed_point::kUnit,
+                                            .lr = lr,
+                                            .number = number});
 }
 
 }  // namespace tutti

@@ -2,23 +2,37 @@
 // calls in the same order, and each gets the same results.
 #pragma once
 
-#include "device/communicator.h"
-#include "engine/shard_plans.h"
+#include "engine/shard_runner.h"
 
 namespace tutti {
+
+/// A replica's inputs for one step, by micro-batch.
+using StepInputs = std::vector<MicroInputs>;
+
+/// What one replica can ask of all. It rides through the step's sum, so they hear it together.
+struct Requests {
+  bool pause = false;
+  bool checkpoint = false;
+  /// The step's data could not be loaded.
+  bool give_up = false;
+};
 
 struct StepResult {
   /// Unweighted, over the global batch, before the update.
   std::vector<double> terms;
   double gradient_norm = 0;
-  /// Why the step was refused; empty if it was accepted.
+  /// Why the step must be refused; empty if it can be accepted.
   std::string refusal;
+  /// The first shard whose gradient was at fault, or 0.
+  Index faulty_shard = 0;
+  Requests requests;
 };
 
 class Replica {
  public:
   /// Allocates all that training needs. Call it on the replica's own thread.
-  Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement);
+  Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement,
+          const std::vector<std::string>& names);
 
   static Range shards_of(const TrainOptions& options, int rank, int replicas) {
     return Range{0, options.shards}.piece(rank, replicas);
@@ -26,70 +40,71 @@ class Replica {
   /// What the constructor allocates, to within alignment.
   static Index bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards);
 
-  /// Warms up, takes the weights and connects to the others.
-  void start(std::span<const float> weights);
+  Collectives& collectives() { return collectives_; }
+  ShardRunner& shards() { return shards_; }
 
-  // A step is these three calls. `inputs` holds this replica's shards of the first micro-batch,
-  // then of the next, and so on. The next step may be fed before this one is finished, so that its
-  // copy overlaps the work.
-  void feed(const Batch& batch, std::span<const ShardInputs> inputs) { feed(batch, 0, inputs); }
-  void queue_step(const Batch& batch, std::span<const ShardInputs> inputs);
-  /// The one place where the host waits. A refused step changes neither weights nor optimizer.
-  StepResult finish_step(const Batch& batch, double lr);
+  /// Warms up, takes the weights and connects to the others. An empty state is a fresh optimizer's.
+  void start(std::span<const float> weights, std::span<const float> optimizer_state);
 
-  /// The replicas share out the examples.
-  Metrics validate(const Validation& validation);
+  // A step is feed, queue_step and judge, and then update or discard. The next step may be fed
+  // before this one is judged, so that its copy overlaps the work.
+  void feed(const Batch& batch, const StepInputs& inputs) { shards_.feed(batch, 0, inputs.at(0)); }
+  /// `requests` is asked as late as can be.
+  void queue_step(const Batch& batch, const StepInputs& inputs, bool checksums,
+                  const std::function<Requests()>& requests);
+  /// The one place where the host waits.
+  StepResult judge(const Batch& batch);
+  /// `number` counts the accepted steps, from 1.
+  void update(const StepResult& result, double lr, Index number);
+  void discard();
 
-  std::vector<float> weights();
+  /// The replicas share out the examples. Gives nothing if any of them was `interrupted`.
+  std::optional<Metrics> validate(const Validation& validation,
+                                  const std::function<bool()>& interrupted);
+
+  /// Throws a SharedFault that names replica and tensor, unless all hold the same state.
+  void compare_with_others();
+
+  std::vector<float> weights() { return download(weights_); }
+  std::vector<float> optimizer_state() { return download(optimizer_state_); }
 
  private:
-  struct Shard {
-    Index number;
-    Buffer arena;
-    std::unique_ptr<Stream> stream;
-  };
-
   /// Places in `sums_`. What decides a step rides in front of the gradient, through the same sum.
   struct Layout {
     Layout(const TrainOptions& options, const ShardPlans& plans);
+    /// Checksums. Only the second is summed.
+    Range received;
+    Range sent;
     Range parameter_faults;
     Range shard_faults;
     /// Doubles, for each micro-batch, from its first shard.
     Range terms;
+    /// One for each member of Requests.
+    Range requests;
+    /// Each replica adds 1, so that a link that delivers only zeros fails the check too.
+    Index roll_call;
     /// A double, written after the sum.
     Index squared_norm;
     Range gradient;
   };
 
+  Stream& stream() { return collectives_.stream(); }
   std::span<std::int64_t> sums(Range range) const;
-  Execution execution(const Shard& shard, const ShardPlan& plan) const;
-  void warm_up();
-  void feed(const Batch& batch, Index micro, std::span<const ShardInputs> inputs);
-  void run_micro_batch(const Batch& batch, Index micro);
-  void fork();
-  void join();
+  std::vector<float> download(const Buffer& buffer);
   void queue_norm();
-  void update(double scale, double lr, Index number);
-  StepResult judge(const Batch& batch);
-  std::string describe_faults(std::span<const std::int64_t> header) const;
+  void apply(double scale, double lr, Index number);
+  void read_faults(const Words& header, StepResult& result) const;
 
   const TrainOptions& options_;
   const ShardPlans& plans_;
-  Device& device_;
-  Communicator& communicator_;
   Layout layout_;
   Buffer weights_;
   Buffer sums_;
   Buffer optimizer_state_;
-  Buffer table_;
   Buffer norm_scratch_;
-  /// A member, since freeing it as an exception passes could wait on a dead collective.
-  Buffer validation_table_;
-  /// For the collectives and the optimizer.
-  std::unique_ptr<Stream> main_;
-  std::vector<Shard> shards_;
+  Collectives collectives_;
+  ShardRunner shards_;
   Evaluator evaluator_;
-  Index accepted_ = 0;
 };
 
 }  // namespace tutti

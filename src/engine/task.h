@@ -41,6 +41,11 @@ class Task {
   virtual Index epoch_size() const = 0;
   virtual ShardInputs load(Index epoch, std::span<const Index> examples) const = 0;
 
+  /// The files that an example comes from, for messages.
+  virtual std::string origin(Index /*epoch*/, Index example) const {
+    return "example " + std::to_string(example);
+  }
+
   /// Null without validation data.
   virtual const Validation* validation() const { return nullptr; }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/duration.h"
+
 namespace tutti {
 namespace {
 
@@ -14,6 +16,22 @@ Monitor read_monitor(const Table& train, const std::vector<Monitor>& monitors) {
   for (const Monitor& monitor : monitors) keys.push_back("valid." + monitor.metric);
   const std::string chosen = train.choice("monitor", "valid.loss", {keys.begin(), keys.end()});
   return monitors[std::ranges::find(keys, chosen) - keys.begin()];
+}
+
+void read_checkpoints(const Table& train, TrainOptions& options) {
+  const auto seconds = train.holds_text("checkpoint_every")
+                           ? parse_duration(train.text("checkpoint_every", kRequired))
+                           : std::nullopt;
+  if (seconds) {
+    options.checkpoint_seconds = *seconds;
+  } else {
+    options.checkpoint_every = read_interval(train, "checkpoint_every", Interval{1, true});
+  }
+  if (train.holds_text("keep_checkpoints")) {
+    train.choice("keep_checkpoints", kRequired, {"all"});
+  } else {
+    options.keep_checkpoints = train.integer("keep_checkpoints", 2, {1, kMaxSteps});
+  }
 }
 
 }  // namespace
@@ -34,7 +52,10 @@ TrainOptions::TrainOptions(const Table& recipe, const std::vector<Monitor>& moni
   validate_every = read_interval(train, "validate_every", Interval{1, true});
   log_every = read_interval(train, "log_every", Interval{10});
   monitor = read_monitor(train, monitors);
+  if (train.has("early_stop")) early_stop.emplace(train.table("early_stop"));
+  read_checkpoints(train, *this);
   max_refused_steps = train.integer("max_refused_steps", 10, {1, kMaxSteps});
+  timeout_seconds = train.number("timeout_seconds", kUsualTimeoutSeconds, {.low = 1});
   train.finish();
 
   if (fixed_length) {

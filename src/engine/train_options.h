@@ -3,17 +3,12 @@
 
 #include <vector>
 
+#include "engine/early_stop.h"
 #include "optim/optimizer.h"
-#include "optim/schedule.h"
 
 namespace tutti {
 
-/// A validation metric that can pick the best model.
-struct Monitor {
-  /// Without the "valid." that recipes and logs put in front.
-  std::string metric;
-  bool higher_is_better = false;
-};
+constexpr double kUsualTimeoutSeconds = 300;
 
 struct TrainOptions {
   /// With `fixed_length`, the recipe need not say how long to train, and is overruled if it does.
@@ -34,7 +29,15 @@ struct TrainOptions {
   Interval validate_every;
   Interval log_every;
   Monitor monitor;
+  std::optional<EarlyStop> early_stop;
+
+  /// Checkpoints go by one of these.
+  std::optional<Interval> checkpoint_every;
+  double checkpoint_seconds = std::numeric_limits<double>::infinity();
+  /// Empty for all.
+  std::optional<Index> keep_checkpoints;
   Index max_refused_steps = 0;
+  double timeout_seconds = 0;
 };
 
 }  // namespace tutti

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <thread>
 
 #include "core/terminal.h"
-#include "engine/replica_threads.h"
+#include "cpu/cpu_device.h"
+#include "engine/self_test.h"
 #include "engine/training_loop.h"
 
 namespace tutti {
@@ -28,30 +28,36 @@ Index Trainer::memory_bytes() const {
   return most;
 }
 
-void Trainer::prepare() {
+void Trainer::prepare(bool resumes) {
   if (initial_weights_) return;
+  if (options_.early_stop && options_.early_stop->earliest(length()) > length().steps) {
+    warn(R"(train.early_stop.after lies past the end of the run; a bare number counts epochs)");
+  }
   const Device& device = *placements_.front().device;
   if (memory_bytes() > device.capacity()) {
     out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
   }
-  initial_weights_ = task_.initial_weights();
+  initial_weights_ = resumes ? std::vector<float>() : task_.initial_weights();
 }
 
-void Trainer::train(Observer& observer) {
-  prepare();
-  const Run run{task_, options_, batching_, plans_};
-  const auto loaders = static_cast<int>(
-      std::clamp<std::size_t>(std::thread::hardware_concurrency() / placements_.size(), 2, 8));
+Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
+  prepare(course.resume != nullptr);
+  const Run run{task_, options_, batching_, plans_, course};
+  const int loaders = std::clamp(available_cores() / static_cast<int>(placements_.size()), 2, 8);
+  Outcome outcome;
   try {
-    run_replicas(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
-      const bool first = placement.communicator->rank() == 0;
-      const auto loop = std::make_shared<TrainingLoop>(run, placement, first ? &observer : nullptr);
+    job.run(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
+      self_test(placements_, placement);
+      const auto loop = std::make_shared<TrainingLoop>(
+          run, placement, job.names(), placement.communicator->rank() == 0 ? &observer : nullptr);
       state = loop;
-      loop->train(*initial_weights_, loaders);
+      const Outcome own = loop->train(*initial_weights_, loaders);
+      if (&placement == &placements_.front()) outcome = own;
     });
   } catch (const OutOfMemory& error) {
     out_of_memory(error.what());
   }
+  return outcome;
 }
 
 void Trainer::out_of_memory(const std::string& problem) const {

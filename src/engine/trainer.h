@@ -1,9 +1,9 @@
 // Plans a run, and trains it with one thread for each replica.
 #pragma once
 
-#include "device/communicator.h"
+#include "engine/job.h"
 #include "engine/observer.h"
-#include "engine/shard_plans.h"
+#include "engine/run.h"
 
 namespace tutti {
 
@@ -21,11 +21,12 @@ class Trainer {
   Index memory_bytes() const;
 
   /// Finds what would stop the run before its first step: too little memory, or bad initial
-  /// weights.
-  void prepare();
+  /// weights. A run that `resumes` has no use for those.
+  void prepare(bool resumes = false);
 
-  /// Trains once. If a replica fails, all stop, and this throws what the first to fail threw.
-  void train(Observer& observer);
+  /// Tests devices and links, then trains, once. If a replica fails, all stop, and this throws what
+  /// the first to fail threw.
+  Outcome train(Job& job, Observer& observer, const Course& course = {});
 
  private:
   [[noreturn]] void out_of_memory(const std::string& problem) const;

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/floats.h"
 #include "core/terminal.h"
-#include "data/prefetcher.h"
+#include "engine/forensics.h"
+#include "engine/job.h"
 
 namespace tutti {
 namespace {
+
+constexpr Index kCompareEvery = 100;
 
 void append(Metrics& to, const std::string& prefix, const Metrics& metrics) {
   for (const Metric& metric : metrics) to.push_back({prefix + metric.name, metric.value});
@@ -15,115 +19,223 @@ void append(Metrics& to, const std::string& prefix, const Metrics& metrics) {
 
 }  // namespace
 
-TrainingLoop::TrainingLoop(const Run& run, const Placement& placement, Observer* observer)
-    : run_(run),
-      communicator_(*placement.communicator),
-      observer_(observer),
-      replica_(run.options, run.plans, placement) {}
+TrainingLoop::TrainingLoop(const Run& run, const Placement& placement,
+                           const std::vector<std::string>& names, Observer* observer)
+    : run_(run), observer_(observer), replica_(run.options, run.plans, placement, names) {}
 
-void TrainingLoop::train(std::span<const float> initial_weights, int loaders) {
+Outcome TrainingLoop::train(std::span<const float> initial_weights, int loaders) {
+  if (const Checkpoint* resume = run_.course.resume) {
+    state_ = resume->state;
+    saved_step_ = state_.step;
+    if (observer_ != nullptr) best_ = resume->best;
+    replica_.start(resume->weights, resume->optimizer);
+  } else {
+    replica_.start(initial_weights, {});
+  }
+  now_at_step(state_.step);
+  // To the end, or a time limit shorter than one validation would never let the run get further.
+  if (!state_.closed) close_step([] { return false; });
+  const bool paused = !is_over() && take_steps(loaders);
+  replica_.collectives().barrier("the meeting after the last save");
+  replica_.collectives().disconnect();
+  return {paused, state_};
+}
+
+bool TrainingLoop::is_over() const {
+  return state_.closed && (state_.step == run_.batching.length().steps || !state_.stopped.empty());
+}
+
+bool TrainingLoop::is_due(const Interval& interval) const {
   const RunLength& length = run_.batching.length();
-  Prefetcher<std::vector<ShardInputs>> batches({1, length.steps}, loaders,
-                                               [this](Index step) { return load(step); });
-  replica_.start(initial_weights);
-  std::vector<ShardInputs> inputs = batches.next();
-  replica_.feed(run_.batching.batch(1), inputs);
-  for (Index step = 1; step <= length.steps; ++step) {
+  return state_.step == length.steps || state_.step % interval.steps(length.steps_per_epoch) == 0;
+}
+
+bool TrainingLoop::take_steps(int loaders) {
+  const Index last = std::min(run_.batching.length().steps, run_.course.stop_after);
+  if (state_.step >= last) return true;
+  Feeder feeder(run_, replica_.shards().own(), {state_.step + 1, last - state_.step}, loaders);
+  LoadedStep next = feeder.next();
+  replica_.feed(run_.batching.batch(state_.step + 1), next.inputs);
+  for (;;) {
+    const Index step = state_.step + 1;
     const Batch batch = run_.batching.batch(step);
-    replica_.queue_step(batch, inputs);
-    if (step < length.steps) {
-      inputs = batches.next();
-      replica_.feed(run_.batching.batch(step + 1), inputs);
+    const LoadedStep current = std::exchange(next, {});
+    const auto feed_next = [&] {
+      if (step < last) replica_.feed(run_.batching.batch(step + 1), next.inputs);
+    };
+    now_at_step(step);
+    now_doing("computing");
+    replica_.queue_step(batch, current.inputs, run_.course.checked(step), [&] {
+      return Requests{.pause = run_.course.pause(),
+                      .checkpoint = since_saved_.seconds() >= run_.options.checkpoint_seconds,
+                      .give_up = current.failure != nullptr};
+    });
+    if (step < last) next = feeder.next();
+    feed_next();
+    const StepResult result = replica_.judge(batch);
+    if (result.requests.give_up) give_up(current.failure);
+
+    state_.step = step;
+    state_.closed = false;
+    if (result.refusal.empty()) {
+      accept(result);
+    } else {
+      refuse(current.inputs, result);
+      feed_next();
     }
-    const double lr = run_.options.schedule.lr(step, length);
-    record(step, replica_.finish_step(batch, lr));
-    end_of_step(step, lr);
+    const bool pause = after_step(result.requests);
+    if (pause || is_over()) return pause;
   }
-  communicator_.meet();
-  communicator_.disconnect();
 }
 
-std::vector<ShardInputs> TrainingLoop::load(Index step) const {
-  const Batch batch = run_.batching.batch(step);
-  const Range own = Replica::shards_of(run_.options, communicator_.rank(), communicator_.size());
-  std::vector<ShardInputs> inputs;
-  for (Index micro = 0; micro < batch.micro_batches; ++micro) {
-    for (Index shard = own.first; shard < own.end(); ++shard) {
-      const auto examples = run_.batching.examples(batch.epoch, batch.shard(micro, shard));
-      inputs.push_back(examples.empty() ? nullptr : run_.task.load(batch.epoch, examples));
-    }
-  }
-  return inputs;
+bool TrainingLoop::after_step(const Requests& requests) {
+  const bool last = state_.step == run_.batching.length().steps;
+  if (state_.step % kCompareEvery == 0) replica_.compare_with_others();
+  if (run_.course.traces && observer_ != nullptr) observer_->trace(state_.step, replica_.weights());
+  // The last step validates out of turn. Saved before that, the run can later be made longer, and
+  // still equal one that was that long from the start.
+  if (last) save_checkpoint();
+  close_step([&] { return requests.pause || run_.course.pause(); });
+  if (last) return !state_.closed;
+
+  const bool pause = requests.pause || !state_.closed || state_.step == run_.course.stop_after;
+  const auto& every = run_.options.checkpoint_every;
+  // Checkpoints of a run that is diverging would push out the sound ones.
+  const bool due =
+      (requests.checkpoint || (every && is_due(*every))) && state_.refused_in_a_row == 0;
+  if (pause || due || is_over()) save_checkpoint();
+  return pause && !is_over();
 }
 
-void TrainingLoop::record(Index step, const StepResult& result) {
-  if (result.refusal.empty()) {
-    refused_in_a_row_ = 0;
-    Metrics& metrics = window_.emplace_back(run_.task.describe(result.terms));
-    metrics.push_back({"gradient_norm", result.gradient_norm});
-    if (observer_ != nullptr) observer_->step_accepted(step, value_of(metrics, "loss").value());
-    return;
+void TrainingLoop::accept(const StepResult& result) {
+  replica_.update(result, lr(), state_.step - state_.refused);
+  state_.refused_in_a_row = 0;
+  Metrics metrics = run_.task.describe(result.terms);
+  metrics.push_back({"gradient_norm", result.gradient_norm});
+  if (observer_ != nullptr)
+    observer_->step_accepted(state_.step, value_of(metrics, "loss").value());
+  for (std::size_t i = 0; i < state_.window.size(); ++i) {
+    metrics[i].value = state_.window[i].value.value() + metrics[i].value.value();
   }
-  ++refused_;
-  ++refused_in_a_row_;
-  if (observer_ != nullptr) observer_->step_refused(step, result.refusal);
+  state_.window = std::move(metrics);
+  ++state_.window_steps;
+}
+
+void TrainingLoop::refuse(const StepInputs& inputs, const StepResult& result) {
+  ++state_.refused;
+  ++state_.refused_in_a_row;
+  const std::string account = explain_refusal(run_, replica_, state_, inputs, result);
   // A short run must not pass for a success just because it ended before the limit.
-  if (refused_in_a_row_ >= run_.options.max_refused_steps ||
-      refused_ == run_.batching.length().steps) {
-    throw TrainingFault(
-        "step {}: {} in a row refused, because {}; check the data, or lower optimizer.lr", step,
-        counted(refused_in_a_row_, "step"), result.refusal);
+  if (state_.refused_in_a_row >= run_.options.max_refused_steps ||
+      state_.refused == run_.batching.length().steps) {
+    throw SharedFault("step {}: {} in a row refused (train.max_refused_steps): {}", state_.step,
+                      counted(state_.refused_in_a_row, "step"), account);
   }
+  if (observer_ != nullptr) observer_->step_refused(state_.step, account);
 }
 
-void TrainingLoop::end_of_step(Index step, double lr) {
-  const RunLength& length = run_.batching.length();
-  const auto due = [&](const Interval& interval) {
-    return step == length.steps || step % interval.steps(length.steps_per_epoch) == 0;
-  };
-  const bool milestone = due(run_.options.validate_every);
-  if (!milestone && !due(run_.options.log_every)) return;
+void TrainingLoop::give_up(const std::exception_ptr& failure) {
+  replica_.discard();
+  if (saved_step_ < state_.step) save_checkpoint();
+  replica_.collectives().barrier("the meeting after a bad file");
+  now_doing("loading data");
+  if (failure) std::rethrow_exception(failure);
+  // The replica that knows which file it was never comes, and its failure ends this wait.
+  for (;;) replica_.collectives().barrier("the meeting after a bad file");
+}
 
+void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
+  const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const Metrics validated = validation != nullptr ? replica_.validate(*validation) : Metrics{};
-  LogRow row{step, run_.batching.batch(step).epoch, {}, validation != nullptr};
-  append(row.metrics, "train.", take_training_means(lr));
-  append(row.metrics, "valid.", validated);
-  if (observer_ != nullptr) observer_->log(row);
+  const std::optional<Metrics> validated =
+      validation != nullptr ? replica_.validate(*validation, interrupted) : Metrics{};
+  state_.closed = validated.has_value();
+  if (!validated || (!milestone && !is_due(run_.options.log_every))) return;
 
-  // Without validation, the latest model is the best that is known.
-  if (milestone) save(step, validation == nullptr || is_best(validated));
-  if (step == length.steps && !std::isfinite(value_of(validated, "loss").value_or(0))) {
-    throw TrainingFault("step {}: the validation loss is not finite; lower optimizer.lr", step);
+  LogRow row{state_.step, run_.batching.batch(state_.step).epoch, {}, validation != nullptr};
+  append(row.metrics, "train.", take_training_means());
+  append(row.metrics, "valid.", *validated);
+  if (observer_ != nullptr) observer_->log(row);
+  if (!milestone) return;
+
+  const bool best = validation != nullptr && weigh(*validated);
+  if (run_.course.saves) save_models(sound_weights(), best);
+  if (is_over() && !std::isfinite(value_of(*validated, "loss").value_or(0))) {
+    throw SharedFault("step {}: the validation loss is not finite; lower optimizer.lr",
+                      state_.step);
   }
 }
 
-Metrics TrainingLoop::take_training_means(double lr) {
-  Metrics means = window_.empty() ? Metrics{{"loss"}} : mean_of(std::exchange(window_, {}));
-  means.push_back({"lr", lr});
-  means.push_back({"refused_steps", static_cast<double>(refused_)});
+Metrics TrainingLoop::take_training_means() {
+  const auto steps = static_cast<double>(std::exchange(state_.window_steps, 0));
+  Metrics means = std::exchange(state_.window, {});
+  for (Metric& metric : means) metric.value = metric.value.value() / steps;
+  if (means.empty()) means.push_back({"loss"});
+  means.push_back({"lr", lr()});
+  means.push_back({"refused_steps", static_cast<double>(state_.refused)});
   return means;
 }
 
-bool TrainingLoop::is_best(const Metrics& validated) {
-  const Monitor& monitor = run_.options.monitor;
-  const std::optional<double> value = value_of(validated, monitor.metric);
-  if (!value) return !best_;
-  if (!std::isfinite(*value)) return false;
-  const double score = monitor.higher_is_better ? *value : -*value;
-  if (best_ && score <= *best_) return false;
-  best_ = score;
+bool TrainingLoop::weigh(const Metrics& validated) {
+  const TrainOptions& options = run_.options;
+  const std::optional<double> value = value_of(validated, options.monitor.metric);
+  std::optional<double> score;
+  if (value && std::isfinite(*value)) score = options.monitor.score(*value);
+  options.schedule.note(state_.plateau, score);
+  if (options.early_stop) {
+    state_.stopped = options.early_stop->judge(state_.early_stop, score, options.monitor,
+                                               state_.step, run_.batching.length());
+  }
+  // While the value is undefined, the latest model is the best that is known.
+  if (value ? score <= state_.best_score : state_.best_score.has_value()) return false;
+  state_.best_score = score;
+  state_.best_step = state_.step;
   return true;
 }
 
-void TrainingLoop::save(Index step, bool best) {
-  if (observer_ == nullptr) return;
-  const std::vector<float> weights = replica_.weights();
-  if (!std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); })) {
-    throw TrainingFault("step {}: the weights are no longer finite; lower optimizer.lr", step);
+double TrainingLoop::lr() const {
+  return run_.options.schedule.lr(state_.step, run_.batching.length(), state_.plateau);
+}
+
+std::vector<float> TrainingLoop::sound_weights() {
+  replica_.compare_with_others();
+  if (observer_ == nullptr) return {};
+  now_doing("saving");
+  std::vector<float> weights = replica_.weights();
+  if (!all_finite(weights)) {
+    throw SharedFault(
+        "step {}: training has diverged: the weights are no longer finite; lower optimizer.lr",
+        state_.step);
   }
-  observer_->save(Snapshot::Last, step, weights);
-  if (best) observer_->save(Snapshot::Best, step, weights);
+  return weights;
+}
+
+void TrainingLoop::save_models(std::span<const float> weights, bool best) {
+  // Without validation, the latest model is the best that is known.
+  const bool unjudged = run_.task.validation() == nullptr;
+  if (unjudged) state_.best_step = state_.step;
+  if (observer_ == nullptr) return;
+  observer_->save(Snapshot::Last, state_.step, weights);
+  if (best || unjudged) observer_->save(Snapshot::Best, state_.step, weights);
+  if (best) best_.assign(weights.begin(), weights.end());
+}
+
+void TrainingLoop::save_checkpoint() {
+  if (!run_.course.saves) return;
+  Checkpoint checkpoint;
+  checkpoint.weights = sound_weights();
+  if (run_.task.validation() == nullptr) state_.best_step = state_.step;
+  if (observer_ != nullptr) {
+    checkpoint.state = state_;
+    checkpoint.optimizer = replica_.optimizer_state();
+    checkpoint.best = best_;
+    observer_->checkpoint(checkpoint);
+  }
+  save_models(checkpoint.weights, false);
+  // So that no replica's clock starts before the save has ended.
+  replica_.collectives().barrier("the meeting after a checkpoint");
+  saved_step_ = state_.step;
+  since_saved_ = {};
 }
 
 }  // namespace tutti

@@ -2,44 +2,50 @@
 // the same branches.
 #pragma once
 
+#include "core/duration.h"
+#include "engine/feeder.h"
 #include "engine/observer.h"
-#include "engine/replica.h"
 
 namespace tutti {
-
-/// What all replicas of a run share, and none changes.
-struct Run {
-  const Task& task;
-  const TrainOptions& options;
-  const Batching& batching;
-  const ShardPlans& plans;
-};
 
 class TrainingLoop {
  public:
   /// `observer` is null on all replicas but the first.
-  TrainingLoop(const Run& run, const Placement& placement, Observer* observer);
+  TrainingLoop(const Run& run, const Placement& placement, const std::vector<std::string>& names,
+               Observer* observer);
 
   /// Up to `loaders` batches load in the background at once.
-  void train(std::span<const float> initial_weights, int loaders);
+  Outcome train(std::span<const float> initial_weights, int loaders);
 
  private:
-  std::vector<ShardInputs> load(Index step) const;
-  void record(Index step, const StepResult& result);
-  void end_of_step(Index step, double lr);
-  Metrics take_training_means(double lr);
-  bool is_best(const Metrics& validated);
-  void save(Index step, bool best);
+  bool is_over() const;
+  bool is_due(const Interval& interval) const;
+  /// Returns whether the run is to pause.
+  bool take_steps(int loaders);
+  bool after_step(const Requests& requests);
+  void accept(const StepResult& result);
+  void refuse(const StepInputs& inputs, const StepResult& result);
+  [[noreturn]] void give_up(const std::exception_ptr& failure);
+
+  /// Validates and logs, if due. An interrupted validation leaves the step open.
+  void close_step(const std::function<bool()>& interrupted);
+  Metrics take_training_means();
+  /// Steers the run by a validation, and returns whether the model is the best so far.
+  bool weigh(const Metrics& validated);
+  double lr() const;
+
+  /// Only the first replica gets any.
+  std::vector<float> sound_weights();
+  void save_models(std::span<const float> weights, bool best);
+  void save_checkpoint();
 
   Run run_;
-  Communicator& communicator_;
   Observer* observer_;
   Replica replica_;
-  /// The accepted steps since the last row of the log.
-  std::vector<Metrics> window_;
-  Index refused_ = 0;
-  Index refused_in_a_row_ = 0;
-  std::optional<double> best_;
+  RunState state_;
+  std::vector<float> best_;
+  Index saved_step_ = 0;
+  Stopwatch since_saved_;
 };
 
 }  // namespace tutti

@@ -1,6 +1,7 @@
 #include "graph/execution.h"
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 #include "graph/gradient_kernels.h"
 #include "graph/pass.h"
 
@@ -50,11 +51,14 @@ void Execution::feed(std::span<const std::vector<float>> inputs) const {
   stream_.feed(uploads);
 }
 
-void Execution::run(const Stretch& stretch) const {
+void Execution::run(const Stretch& stretch, StepWatcher* watcher) const {
   for (Index i = stretch.steps.first; i < stretch.steps.end(); ++i) {
     const Step& step = plan_.steps[i];
     for (const int block : step.born) stream_.claim(address(block), plan_.blocks[block].bytes);
+    if (watcher != nullptr) watcher->before(*this, i);
     run_step(step);
+    if (watcher != nullptr) watcher->after(*this, i);
+    beat();
     for (const int block : step.dying) stream_.release(address(block), plan_.blocks[block].bytes);
   }
 }

@@ -28,6 +28,16 @@ struct ShardMemory {
   GradientSink gradient;
 };
 
+class Execution;
+
+/// Sees each step of a plan with all its memory in place.
+class StepWatcher {
+ public:
+  virtual ~StepWatcher() = default;
+  virtual void before(const Execution& execution, Index step) = 0;
+  virtual void after(const Execution& execution, Index step) = 0;
+};
+
 class Execution {
  public:
   Execution(const Plan& plan, const ShardMemory& memory, Stream& stream)
@@ -35,7 +45,11 @@ class Execution {
 
   /// Starts a run. `inputs` are in the order in which the graph declared them.
   void feed(std::span<const std::vector<float>> inputs) const;
-  void run(const Stretch& stretch) const;
+  void run(const Stretch& stretch, StepWatcher* watcher = nullptr) const;
+
+  const Plan& plan() const { return plan_; }
+  Stream& stream() const { return stream_; }
+  std::byte* address(int block) const;
 
   /// The device addresses of a kept value, and of a differentiable input's gradient.
   const void* data(Value value) const { return address(plan_.data[value.id()]); }
@@ -44,7 +58,6 @@ class Execution {
  private:
   class StepPass;
 
-  std::byte* address(int block) const;
   void run_step(const Step& step) const;
   void add_gradients(const Step& step) const;
   void accumulate(const Step& step) const;

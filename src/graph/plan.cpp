@@ -99,7 +99,7 @@ class Tracer final : public Pass {
       const int so_far = std::exchange(plan_.gradients[tensor], share);
       if (so_far < 0) continue;
       // Not in place: a share that was handed on may belong to another tensor too.
-      plan_.gradients[tensor] = new_block(plan_.blocks[share].bytes);
+      plan_.gradients[tensor] = new_block(graph_.tensors()[tensor]);
       begin_step(Step::Kind::AddGradients, tensor);
       for (const int block : {so_far, share, plan_.gradients[tensor]}) use(block);
     }
@@ -145,22 +145,17 @@ class Tracer final : public Pass {
   void* address(Value value, Use how) override {
     if (how == Use::Gradient) return use(gradient_block(value));
     if (how != Use::InputGradient) return use(data_block(value.id()));
-    const int share = new_block(bytes_in(graph_.tensors()[value.id()]));
+    const int share = new_block(graph_.tensors()[value.id()]);
     if (value.needs_gradient()) shares_.emplace_back(value.id(), share);
     return use(share);
   }
 
   void* scratch_bytes(Index bytes) override { return use(new_block(bytes)); }
 
-  static Index bytes_in(const Graph::Tensor& tensor) {
-    const Index count = element_count(tensor.shape);
-    return tensor.type == Type::Float ? bytes_of<float>(count) : bytes_of<double>(count);
-  }
-
   int data_block(int id) {
     if (plan_.data[id] >= 0) return plan_.data[id];
     const Graph::Tensor& tensor = graph_.tensors()[id];
-    plan_.data[id] = new_block(bytes_in(tensor));
+    plan_.data[id] = new_block(tensor);
     Block& block = plan_.blocks.back();
     if (tensor.source == Graph::Source::Parameter) {
       block.home = Block::Home::Weights;
@@ -182,8 +177,14 @@ class Tracer final : public Pass {
     return block;
   }
 
-  int new_block(Index bytes) {
-    plan_.blocks.push_back({.bytes = bytes});
+  int new_block(const Graph::Tensor& tensor) {
+    const Index count = element_count(tensor.shape);
+    return new_block(tensor.type == Type::Float ? bytes_of<float>(count) : bytes_of<double>(count),
+                     tensor.type);
+  }
+
+  int new_block(Index bytes, std::optional<Type> type = std::nullopt) {
+    plan_.blocks.push_back({.bytes = bytes, .type = type});
     return static_cast<int>(plan_.blocks.size()) - 1;
   }
 

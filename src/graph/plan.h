@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "device/device.h"
@@ -15,6 +16,8 @@ struct Block {
   enum class Home { Arena, Weights, Table };
   Home home = Home::Arena;
   Index bytes = 0;
+  /// Empty for scratch memory.
+  std::optional<Type> type;
   /// Bytes from the start of its home.
   Index offset = 0;
   /// The steps between which it holds data.

@@ -6,13 +6,16 @@
 
 namespace tutti {
 
+Metadata model_metadata(const std::string& recipe) {
+  // Libraries that load safetensors look at "format" for the layout of the tensors.
+  return {{"format", "pt"},
+          {"tutti.version", std::to_string(kModelFormatVersion)},
+          {"tutti.recipe", recipe}};
+}
+
 void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
                       std::span<const float> weights) {
-  // Libraries that load safetensors look at "format" for the layout of the tensors.
-  const Metadata metadata{{"format", "pt"},
-                          {"tutti.version", std::to_string(kModelFormatVersion)},
-                          {"tutti.recipe", recipe}};
-  write_file(path, encode_safetensors(to_state_dict(layout, weights), metadata));
+  write_file(path, encode_safetensors(to_state_dict(layout, weights), model_metadata(recipe)));
 }
 
 Table recipe_of(const SafetensorsReader& file) {

@@ -12,6 +12,8 @@ namespace tutti {
 
 constexpr int kModelFormatVersion = 1;
 
+Metadata model_metadata(const std::string& recipe);
+
 void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
                       std::span<const float> weights);
 

@@ -1,10 +1,10 @@
 #include "models/state_dict.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "core/error.h"
+#include "core/floats.h"
 
 namespace tutti {
 namespace {
@@ -30,23 +30,6 @@ void for_each_value(const Parameter& parameter, F visit) {
                    file.path().string(), problem);
 }
 
-void check_names_and_shapes(const SafetensorsReader& file, const ParameterLayout& layout,
-                            const std::string& prefix) {
-  std::set<std::string> expected;
-  for (const Parameter& parameter : layout.all()) {
-    const auto entry = file.entries().find(prefix + parameter.name);
-    if (entry == file.entries().end()) mismatch(file, "it lacks " + parameter.name);
-    if (entry->second.shape != torch_shape(parameter)) {
-      mismatch(file, fmt::format("its {} is {}, but the model's is {}", parameter.name,
-                                 to_text(entry->second.shape), to_text(torch_shape(parameter))));
-    }
-    expected.insert(entry->first);
-  }
-  for (const auto& entry : file.entries()) {
-    if (!expected.contains(entry.first)) mismatch(file, "the model has no " + entry.first);
-  }
-}
-
 }  // namespace
 
 Shape torch_shape(const Parameter& parameter) {
@@ -66,19 +49,37 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
   return tensors;
 }
 
+std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLayout& layout,
+                                const std::string& prefix) {
+  std::vector<float> weights(layout.flat_size());
+  for (const Parameter& parameter : layout.all()) {
+    const auto entry = file.entries().find(prefix + parameter.name);
+    if (entry == file.entries().end()) mismatch(file, "it lacks " + parameter.name);
+    if (entry->second.shape != torch_shape(parameter)) {
+      mismatch(file, fmt::format("its {} is {}, but the model's is {}", parameter.name,
+                                 to_text(entry->second.shape), to_text(torch_shape(parameter))));
+    }
+    const std::vector<float> values = file.read(entry->first);
+    for_each_value(parameter, [&](Index ours, Index theirs) { weights[ours] = values[theirs]; });
+  }
+  return weights;
+}
+
 std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout) {
   const bool wrapped =
       !file.entries().empty() && file.entries().begin()->first.starts_with("module.");
   const std::string prefix = wrapped ? "module." : "";
-  check_names_and_shapes(file, layout, prefix);
-  std::vector<float> weights(layout.flat_size());
+  std::vector<float> weights = read_tensors(file, layout, prefix);
+  std::set<std::string> expected;
   for (const Parameter& parameter : layout.all()) {
-    const std::vector<float> values = file.read(prefix + parameter.name);
-    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-      throw InputError("{}: {} holds values that are not finite", file.path().string(),
-                       parameter.name);
-    }
-    for_each_value(parameter, [&](Index ours, Index theirs) { weights[ours] = values[theirs]; });
+    expected.insert(prefix + parameter.name);
+    if (all_finite(slice(std::span(weights), parameter))) continue;
+    throw InputError("{}: {} holds values that are not finite", file.path().string(),
+                     parameter.name);
+  }
+  for (const auto& [name, entry] : file.entries()) {
+    if (expected.contains(name) || name.starts_with(kPrivatePrefix)) continue;
+    mismatch(file, "the model has no " + name);
   }
   return weights;
 }

@@ -6,6 +6,9 @@
 
 namespace tutti {
 
+/// Starts the names of the tensors that a checkpoint has beside the model's.
+constexpr std::string_view kPrivatePrefix = "tutti.";
+
 /// The shape that PyTorch gives the parameter.
 Shape torch_shape(const Parameter& parameter);
 
@@ -15,5 +18,9 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
 /// The file must hold exactly the layout's parameters, all finite. Their names may start with the
 /// "module." that PyTorch's data-parallel wrappers add.
 std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout);
+
+/// The tensors whose names are `prefix` and a parameter's, whatever their values.
+std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLayout& layout,
+                                const std::string& prefix);
 
 }  // namespace tutti

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/terminal.h"
 
@@ -19,15 +18,9 @@ int terminal_columns() {
 
 }  // namespace
 
-std::string duration_text(double seconds) {
-  const Index whole = std::llround(seconds);
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
-}
-
 std::string progress_line(const Pace& pace, std::optional<double> loss, int columns) {
-  const double each = pace.seconds / static_cast<double>(pace.step);
+  const double each =
+      pace.seconds / static_cast<double>(std::max<Index>(1, pace.step - pace.first_step));
   std::string text = fmt::format(
       "step {}/{}  loss {}  {}  {} left", pace.step, pace.steps,
       loss ? fmt::format("{:#.4g}", *loss) : "none",
@@ -39,10 +32,6 @@ std::string progress_line(const Pace& pace, std::optional<double> loss, int colu
   return fmt::format("[{}{}] {}", std::string(done, '#'), std::string(width - done, '-'), text);
 }
 
-double Progress::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
-
 void Progress::step_done(Index step, double loss) {
   smoothed_loss_ = 0.9 * smoothed_loss_.value_or(loss) + 0.1 * loss;
   if (seconds() - drawn_at_ < 0.1 || !stderr_is_terminal()) return;
@@ -50,12 +39,14 @@ void Progress::step_done(Index step, double loss) {
   // A line that wraps could not be drawn over.
   const int columns = terminal_columns();
   fmt::print(stderr, "\r{:.{}}\033[K",
-             progress_line({step, steps_, drawn_at_}, smoothed_loss_, columns), columns - 1);
+             progress_line({step, steps_, drawn_at_, first_step_}, smoothed_loss_, columns),
+             columns - 1);
 }
 
 void Progress::log(const LogRow& row) {
   if (!stderr_is_terminal()) {
-    notice(progress_line({row.step, steps_, seconds()}, value_of(row.metrics, "train.loss"), 0));
+    notice(progress_line({row.step, steps_, seconds(), first_step_},
+                         value_of(row.metrics, "train.loss"), 0));
   }
   if (!row.validated) return;
   std::string text = fmt::format("step {}, epoch {}:", row.step, row.epoch);

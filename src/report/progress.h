@@ -1,9 +1,9 @@
 // Shows a run on stderr: as a bar on a terminal, and as plain lines anywhere else.
 #pragma once
 
-#include <chrono>
 #include <optional>
 
+#include "core/duration.h"
 #include "engine/observer.h"
 
 namespace tutti {
@@ -11,11 +11,10 @@ namespace tutti {
 struct Pace {
   Index step;
   Index steps;
+  /// Since `first_step`, after which this process took over.
   double seconds;
+  Index first_step = 0;
 };
-
-/// "45s", "3m07s", "2h05m".
-std::string duration_text(double seconds);
 
 /// "step 120/600  loss 0.2314  9.8 steps/s  49s left", behind a bar if `columns` leave room for
 /// one.
@@ -23,17 +22,18 @@ std::string progress_line(const Pace& pace, std::optional<double> loss, int colu
 
 class Progress {
  public:
-  explicit Progress(Index steps) : steps_(steps) {}
+  Progress(Index first_step, Index steps) : first_step_(first_step), steps_(steps) {}
 
-  double seconds() const;
+  double seconds() const { return watch_.seconds(); }
   void step_done(Index step, double loss);
   void log(const LogRow& row);
   /// Takes the bar away.
   static void clear();
 
  private:
+  Index first_step_;
   Index steps_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch watch_;
   double drawn_at_ = -1;
   std::optional<double> smoothed_loss_;
 };

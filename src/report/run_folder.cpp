@@ -3,42 +3,54 @@
 #include "core/error.h"
 #include "core/terminal.h"
 #include "models/model_file.h"
-#include "report/json.h"
 
 namespace tutti {
-namespace {
 
-constexpr const char* kRecipe = "recipe.toml";
-constexpr const char* kStatus = "run.json";
-constexpr const char* kMetrics = "metrics.jsonl";
-constexpr const char* kLast = "last.safetensors";
-constexpr const char* kBest = "best.safetensors";
+RunFolder::RunFolder(RunFiles files, RunDescription run, const DataManifest& data,
+                     const Experiment& experiment, const Resumption& from)
+    : files_(std::move(files)),
+      run_(std::move(run)),
+      parameters_(experiment.parameters()),
+      keep_(experiment.options().keep_checkpoints),
+      checkpoints_(files_.folder),
+      progress_(from.checkpoint ? from.checkpoint->state.step : 0, run_.steps),
+      earlier_seconds_(from.seconds),
+      last_row_step_(from.checkpoint ? from.checkpoint->state.step : 0),
+      last_row_seconds_(from.seconds) {
+  remove_partial_files(files_.folder);
+  // First, since it is what marks the folder as a run's.
+  write_status("running", Json::object());
+  write_file(files_.recipe, run_.recipe);
+  write_file(files_.data, data.text());
+  const Checkpoint start;
+  rewind(from.checkpoint ? *from.checkpoint : start);
+  metrics_.open(files_.metrics, std::ios::app);
+}
 
-}  // namespace
+void RunFolder::rewind(const Checkpoint& checkpoint) {
+  const RunState& state = checkpoint.state;
+  checkpoints_.rewind_to(state.step);
+  std::string log;
+  for (const Json& row : files_.read_log()) {
+    if (row["step"] <= state.step - (state.closed ? 0 : 1)) log += to_text(row, -1);
+  }
+  write_file(files_.metrics, log);
 
-void check_unused(const Path& folder) {
-  for (const char* name : {kStatus, kMetrics, kLast, kBest, kRecipe}) {
-    if (!exists(folder / name)) continue;
-    throw InputError("{} already holds a run's {}; choose another folder with --out, or delete it",
-                     folder.string(), name);
+  if (state.best_step > 0) {
+    save(Snapshot::Best, state.best_step,
+         checkpoint.best.empty() ? checkpoint.weights : checkpoint.best);
+  } else {
+    remove(files_.best);
+  }
+  if (state.step > 0) {
+    save(Snapshot::Last, state.step, checkpoint.weights);
+  } else {
+    remove(files_.last);
   }
 }
 
-Path model_path(const Path& model) { return is_directory(model) ? model / kBest : model; }
-
-RunFolder::RunFolder(Path folder, RunDescription description, const ParameterLayout& parameters)
-    : folder_(std::move(folder)),
-      description_(std::move(description)),
-      parameters_(parameters),
-      progress_(description_.steps) {
-  check_unused(folder_);
-  write_status("running");
-  write_file(folder_ / kRecipe, description_.recipe);
-  metrics_.open(folder_ / kMetrics);
-}
-
 void RunFolder::step_refused(Index step, const std::string& reason) {
-  warn(fmt::format("step {}: {}; the step is refused and the weights are unchanged", step, reason));
+  warn(fmt::format("step {} is refused, and the weights are unchanged: {}", step, reason));
 }
 
 void RunFolder::log(const LogRow& row) {
@@ -46,41 +58,60 @@ void RunFolder::log(const LogRow& row) {
   Json json = with_metrics({{"step", row.step}, {"epoch", row.epoch}}, row.metrics);
   json["time.seconds"] = now;
   json["time.steps_per_second"] =
-      static_cast<double>(row.step - last_row_.step) / (now - last_row_seconds_);
+      static_cast<double>(row.step - last_row_step_) / (now - last_row_seconds_);
   if (!(metrics_ << to_text(json, -1)).flush()) {
-    throw Error("cannot write {}: {}", (folder_ / kMetrics).string(), last_system_error());
+    throw Error("cannot write {}: {}", files_.metrics.string(), last_system_error());
   }
-  last_row_ = row;
+  last_row_step_ = row.step;
   last_row_seconds_ = now;
   progress_.log(row);
 }
 
 void RunFolder::save(Snapshot snapshot, Index step, std::span<const float> weights) {
-  write_model_file(folder_ / (snapshot == Snapshot::Best ? kBest : kLast),
-                   description_.model_recipe, parameters_, weights);
+  write_model_file(snapshot == Snapshot::Best ? files_.best : files_.last, run_.model_recipe,
+                   parameters_, weights);
   if (snapshot == Snapshot::Best) best_step_ = step;
 }
 
-void RunFolder::mark_finished() const {
+void RunFolder::checkpoint(const Checkpoint& checkpoint) {
+  // After a power cut, the log must reach at least as far as the checkpoint.
+  sync_to_disk(files_.metrics);
+  try {
+    write_checkpoint(checkpoints_.path_of(checkpoint.state.step), checkpoint, run_, parameters_,
+                     seconds());
+  } catch (const Error& error) {
+    throw Error("{}. Earlier checkpoints are whole; put that right, and go on with --resume",
+                error.what());
+  }
+  if (keep_) checkpoints_.keep_newest(*keep_);
+}
+
+void RunFolder::mark_ended(const Outcome& outcome) const {
   Progress::clear();
-  write_status("finished");
+  Json more{{"step", outcome.state.step}};
+  if (!outcome.state.stopped.empty()) more["stopped_early"] = outcome.state.stopped;
+  write_status(outcome.paused ? "paused" : "finished", more);
 }
 
 void RunFolder::mark_failed(const std::string& reason) const {
   try {
-    write_status("failed", reason);
+    write_status("failed", {{"error", reason}});
   } catch (const std::exception& error) {
     warn(error.what());
   }
 }
 
-void RunFolder::write_status(const std::string& status, const std::string& error) const {
-  Json json{{"format_version", kRunFormatVersion}, {"status", status},
-            {"build", description_.build},         {"devices", description_.devices},
-            {"libraries", description_.libraries}, {"steps", description_.steps}};
-  if (best_step_ > 0) json["best_step"] = best_step_;
-  if (!error.empty()) json["error"] = error;
-  write_file(folder_ / kStatus, to_text(json, 2));
+void RunFolder::write_status(const char* status, const Json& more) const {
+  Json json{{"format_version", kRunFormatVersion},
+            {"status", status},
+            {"build", run_.machine.build},
+            {"devices", run_.devices},
+            {"libraries", run_.machine.libraries},
+            {"data_fingerprint", run_.data_fingerprint},
+            {"steps", run_.steps}};
+  if (best_step_ > 0) json["best_step"] = best_step_.load();
+  json.update(more);
+  write_file(files_.status, to_text(json, 2));
 }
 
 }  // namespace tutti

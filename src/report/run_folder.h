@@ -1,62 +1,50 @@
 // Records a run in its folder, and shows its progress.
 #pragma once
 
+#include <atomic>
 #include <fstream>
 
-#include "core/files.h"
-#include "graph/parameters.h"
+#include "engine/run.h"
+#include "report/checkpoint_folder.h"
 #include "report/progress.h"
+#include "report/resumption.h"
 
 namespace tutti {
 
-constexpr int kRunFormatVersion = 1;
-
-struct RunDescription {
-  /// Resolved, as TOML.
-  std::string recipe;
-  /// The part of it that model files carry.
-  std::string model_recipe;
-  std::string build;
-  /// One for each replica.
-  std::vector<std::string> devices;
-  std::vector<std::string> libraries;
-  Index steps;
-};
-
-/// Throws an InputError if `folder` already holds a run.
-void check_unused(const Path& folder);
-
-/// A model file, or the best model of a run folder.
-Path model_path(const Path& model);
-
 class RunFolder final : public Observer {
  public:
-  RunFolder(Path folder, RunDescription description, const ParameterLayout& parameters);
+  /// Puts the log and the models back to how they were at the checkpoint, or at the start.
+  RunFolder(RunFiles files, RunDescription run, const DataManifest& data,
+            const Experiment& experiment, const Resumption& from);
 
   void step_accepted(Index step, double loss) override { progress_.step_done(step, loss); }
   void step_refused(Index step, const std::string& reason) override;
   void log(const LogRow& row) override;
   void save(Snapshot snapshot, Index step, std::span<const float> weights) override;
+  void checkpoint(const Checkpoint& checkpoint) override;
 
-  void mark_finished() const;
-  /// Does not throw: the failure itself is what the user needs to hear.
+  void mark_ended(const Outcome& outcome) const;
+  /// From any thread. Does not throw: the failure itself is what the user needs to hear.
   void mark_failed(const std::string& reason) const;
 
-  const LogRow& last_row() const { return last_row_; }
-  Index best_step() const { return best_step_; }
-  double seconds() const { return progress_.seconds(); }
+  /// Of training, over all sittings.
+  double seconds() const { return earlier_seconds_ + progress_.seconds(); }
 
  private:
-  void write_status(const std::string& status, const std::string& error = "") const;
+  void rewind(const Checkpoint& checkpoint);
+  void write_status(const char* status, const Json& more) const;
 
-  Path folder_;
-  RunDescription description_;
+  RunFiles files_;
+  RunDescription run_;
   const ParameterLayout& parameters_;
+  std::optional<Index> keep_;
+  CheckpointFolder checkpoints_;
   std::ofstream metrics_;
   Progress progress_;
-  LogRow last_row_{};
-  double last_row_seconds_ = 0;
-  Index best_step_ = 0;
+  double earlier_seconds_;
+  Index last_row_step_;
+  double last_row_seconds_;
+  std::atomic<Index> best_step_ = 0;
 };
 
 }  // namespace tutti

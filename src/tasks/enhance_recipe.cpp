@@ -28,23 +28,12 @@ EnhanceRecipe complete(const Table& recipe, DataOptions data, std::optional<Mode
 
 }  // namespace
 
-void check_outline(const Table& recipe, bool task_required) {
-  for (const char* key :
-       {"task", "seed", "data", "model", "loss", "optimizer", "schedule", "train", "extends"}) {
-    recipe.has(key);
-  }
-  recipe.finish();
-  if (task_required || recipe.has("task")) recipe.choice("task", kRequired, {"enhance"});
-}
-
 EnhanceRecipe EnhanceRecipe::for_training(const Table& recipe) {
-  check_outline(recipe, true);
   DataOptions data = read_data_options(recipe.table("data"));
   return complete(recipe, std::move(data), Model(recipe.table("model")), std::nullopt);
 }
 
 EnhanceRecipe EnhanceRecipe::for_benchmark(const Table& recipe, Index steps, bool loss_only) {
-  check_outline(recipe, false);
   DataOptions data = read_data_shape(recipe.table("data"));
   std::optional<Model> model;
   if (!loss_only) model.emplace(recipe.table("model"));

@@ -8,9 +8,6 @@
 
 namespace tutti {
 
-/// Refuses an unknown task or table. For commands that read only some tables, `task` is optional.
-void check_outline(const Table& recipe, bool task_required);
-
 struct EnhanceRecipe {
   static EnhanceRecipe for_training(const Table& recipe);
   /// Needs no files and no length; and with `loss_only`, no model.

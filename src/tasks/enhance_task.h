@@ -35,6 +35,9 @@ class EnhanceTask final : public WaveformTask {
 
   Index epoch_size() const override { return segments_.size(); }
   ShardInputs load(Index epoch, std::span<const Index> examples) const override;
+  std::string origin(Index epoch, Index example) const override {
+    return segments_.load(epoch, example).origin;
+  }
   const Validation* validation() const override { return validation_.get(); }
 
  private:

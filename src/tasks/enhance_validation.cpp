@@ -13,7 +13,7 @@ enum Column : Index { kHasSiSdr, kSiSdr, kNoisySiSdr, kColumns };
 Index EnhanceValidation::width() const { return losses_.term_count() + kColumns; }
 
 std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluator) const {
-  const auto [noisy, clean] = files_.load(example);
+  const auto [noisy, clean, origin] = files_.load(example);
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   const Shape shape{1, std::ssize(clean), 1};
   const Value estimate = model_.build(graph->input(shape));

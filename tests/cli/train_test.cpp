@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "support/program.h"
 #include "support/training.h"
 
@@ -14,15 +12,6 @@ class Train : public testing::Test {
     return run_tutti(folder, "train ragged.toml " + arguments);
   }
 
-  /// The files of a run that must repeat.
-  std::string result_of(const std::string& run) const {
-    std::string result =
-        folder.read(run + "/last.safetensors") + folder.read(run + "/best.safetensors");
-    std::istringstream rows(folder.read(run + "/metrics.jsonl"));
-    for (std::string row; std::getline(rows, row);) result += row.substr(0, row.find("\"time."));
-    return result;
-  }
-
   void expect_refused(const std::string& arguments, const std::string& cause) const {
     EXPECT_TRUE(ended_with(train(arguments), 2, cause));
     EXPECT_FALSE(exists(folder / "runs"));
@@ -35,7 +24,7 @@ TEST_F(Train, WritesTheSameFilesOnAnyNumberOfReplicas) {
   ASSERT_TRUE(ended_with(train("--replicas 1"), 0, "step 4/4  loss "));
   for (const std::string replicas : {"2", "3", "4", "5"}) {
     ASSERT_TRUE(ended_with(train(fmt::format("--replicas {0} --out on{0}", replicas)), 0));
-    EXPECT_TRUE(result_of("on" + replicas) == result_of("runs/ragged")) << replicas;
+    EXPECT_TRUE(same_results(folder, "on" + replicas, "runs/ragged")) << replicas;
   }
 }
 
@@ -47,7 +36,7 @@ TEST_F(Train, TheResolvedRecipeRepeatsTheRun) {
   EXPECT_EQ(nlohmann::json::parse(folder.read("runs/ragged/run.json"))["status"], "finished");
   EXPECT_TRUE(contains(folder.read("runs/ragged/recipe.toml"), "betas = [0.9, 0.999]"));
   ASSERT_TRUE(ended_with(run_tutti(folder, "train runs/ragged/recipe.toml --out again"), 0));
-  EXPECT_TRUE(result_of("again") == result_of("runs/ragged"));
+  EXPECT_TRUE(same_results(folder, "again", "runs/ragged"));
 }
 
 TEST_F(Train, StartsFromAModelFileWithoutRecordingItsPath) {
@@ -69,9 +58,9 @@ TEST_F(Train, TheRecipeOfARunOfFormatOneStillTrains) {
 
 TEST_F(Train, LeavesAnEarlierRunAlone) {
   ASSERT_TRUE(ended_with(train(""), 0));
-  const std::string before = result_of("runs/ragged");
+  copy(folder / "runs/ragged", folder / "before");
   EXPECT_TRUE(ended_with(train("--set seed=9"), 2, "already holds a run"));
-  EXPECT_TRUE(result_of("runs/ragged") == before);
+  EXPECT_TRUE(same_results(folder, "before", "runs/ragged"));
 }
 
 TEST_F(Train, ABadRecipeEndsBeforeTheFirstStep) {
@@ -97,8 +86,9 @@ TEST_F(Train, BadDataEndsBeforeTheFirstStep) {
 }
 
 TEST_F(Train, DivergenceIsATrainingFault) {
-  EXPECT_TRUE(ended_with(train("--set optimizer.lr=1e30 --set train.epochs=20"), 3,
-                         "10 steps in a row refused"));
+  const Finished run = train("--set optimizer.lr=1e30 --set train.epochs=20");
+  EXPECT_TRUE(ended_with(run, 3, "error: step 11: 10 steps in a row refused"));
+  EXPECT_TRUE(contains(run.err, "Training has diverged"));
   EXPECT_EQ(nlohmann::json::parse(folder.read("runs/ragged/run.json"))["status"], "failed");
 }
 

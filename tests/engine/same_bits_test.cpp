@@ -17,6 +17,8 @@ void expect_same_bits(const std::string& kind, const Path& recipe,
     EXPECT_TRUE(same_bits(alone, train(recipe, set, place_on(kind, replicas))))
         << replicas << " replicas";
   }
+  EXPECT_TRUE(
+      same_bits(alone, train_with_a_pause(recipe, set, place_on(kind, 2), place_on(kind, 1))));
 }
 
 TEST_P(SameBits, OnOneToFiveReplicas) {
@@ -77,8 +79,7 @@ TEST_P(Gpu, OneRankOfNcclGivesThePlainPathsBits) {
   const Path recipe = write_ragged_recipe(folder);
   const CudaBackend& cuda = *find_cuda().backend;
   std::vector<Placement> rank;
-  rank.push_back(
-      cuda.join(0, 0, 1, cuda.make_ticket(), {.bucket_bytes = 2048, .timeout_seconds = 60}));
+  rank.push_back(cuda.join(0, 0, 1, cuda.make_ticket(), {.bucket_bytes = 2048}));
   EXPECT_TRUE(
       same_bits(train(recipe, {}, place_on("cuda_plain", 1)), train(recipe, {}, std::move(rank))));
 }

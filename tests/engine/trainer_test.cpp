@@ -24,8 +24,10 @@ TEST_P(Guards, ARefusedStepChangesNeitherWeightsNorOptimizer) {
         if (epoch == 2) noisy[5] = NAN;
       });
   ASSERT_EQ(broken.refusals.size(), 1U);
-  EXPECT_TRUE(
-      contains(broken.refusals[0], "step 2: the gradient of decoder.1.2.bias is not finite"));
+  EXPECT_TRUE(contains(broken.refusals[0], "step 2: the input of shard 0 on replica 0 ("));
+  EXPECT_TRUE(contains(broken.refusals[0], "is not finite. This is a bad example: " +
+                                               (folder / "one/clean/0.wav").string()));
+  EXPECT_EQ(broken.saved.optimizer, unbroken.saved.optimizer);
   EXPECT_EQ(broken.last, unbroken.last);
   EXPECT_EQ(broken.series("train.refused_steps"), (std::vector<double>{0, 1, 1}));
 }
@@ -33,11 +35,12 @@ TEST_P(Guards, ARefusedStepChangesNeitherWeightsNorOptimizer) {
 TEST_P(Guards, AGradientThatCouldOverflowIsRefusedUntilTheLimitEndsTheRun) {
   const ScratchFolder folder;
   const Path recipe = write_ragged_recipe(folder);
-  EXPECT_TRUE(
-      contains(message_of<TrainingFault>([&] {
-                 train(recipe, {"loss.l1.weight=1e12", "train.max_refused_steps=3"}, place(3));
-               }),
-               "step 3: 3 steps in a row refused"));
+  const std::string message = message_of<TrainingFault>([&] {
+    train(recipe, {"loss.l1.weight=1e12", "train.max_refused_steps=3"}, place(3));
+  });
+  EXPECT_TRUE(contains(message, "step 3: 3 steps in a row refused"));
+  EXPECT_TRUE(contains(message, "the gradient of decoder.1.2.bias reaches 838861"));
+  EXPECT_TRUE(contains(message, "no step has been accepted yet"));
 }
 
 TEST_P(Guards, OneReplicasFailureEndsTheRunWithItsMessage) {
@@ -46,8 +49,8 @@ TEST_P(Guards, OneReplicasFailureEndsTheRunWithItsMessage) {
   const Tamper unreadable = [](Index epoch, std::span<const Index> examples, Samples& /*noisy*/) {
     if (epoch == 2 && std::ranges::count(examples, 4) > 0) throw InputError("4.wav is gone");
   };
-  EXPECT_EQ(message_of<InputError>([&] { train(recipe, {}, place(3), unreadable); }),
-            "4.wav is gone");
+  EXPECT_TRUE(contains(message_of<InputError>([&] { train(recipe, {}, place(3), unreadable); }),
+                       "4.wav is gone\nreplica "));
 }
 
 TEST(Trainer, EachEpochVisitsEverySegmentOnce) {

@@ -16,8 +16,7 @@ constexpr Index kCount = Index{1} << 20;
 std::int64_t pattern(Index i, Index factor) { return factor * ((i - 1000) * (Index{1} << 40) + i); }
 
 void run_rank(const CudaBackend& cuda, int rank, const std::string& ticket) {
-  const auto [device, link] =
-      cuda.join(rank % cuda.gpu_count(), rank, 2, ticket, {.timeout_seconds = 30});
+  const auto [device, link] = cuda.join(rank % cuda.gpu_count(), rank, 2, ticket, {});
   device->enter();
   std::vector<std::int64_t> values(kCount);
   for (Index i = 0; i < kCount; ++i) values[i] = pattern(i, rank + 1);

@@ -32,5 +32,18 @@ TEST(Schedule, StepsMayBeCountedInEpochs) {
   EXPECT_EQ(lr_at(table, 41), 2);
 }
 
+// The rates are those of PyTorch's ReduceLROnPlateau after each of these losses.
+TEST(Schedule, APlateauCutsTheRateAsPyTorchDoes) {
+  const Schedule schedule(parse_recipe("type='plateau'\nfactor=0.5\npatience=1\nmin_lr=1.5", "r"),
+                          8);
+  Plateau plateau;
+  std::vector<double> rates;
+  for (const double loss : {5.0, 4.0, 3.9999, 4.5, 4.2, 3.0, 3.0, 3.0, 3.0, 3.0}) {
+    schedule.note(plateau, -loss);
+    rates.push_back(schedule.lr(1, {9, 9}, plateau));
+  }
+  EXPECT_EQ(rates, (std::vector<double>{8, 8, 8, 4, 4, 4, 4, 2, 2, 1.5}));
+}
+
 }  // namespace
 }  // namespace tutti

@@ -22,11 +22,16 @@ set(environment ENVIRONMENT LD_LIBRARY_PATH=${folder} ENVIRONMENT_MODIFICATION T
 gtest_discover_tests(tutti_device_tests TEST_PREFIX stand_in. TEST_FILTER */cuda_*:-*DISABLED*
   NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES ${environment})
 gtest_discover_tests(tutti_tests TEST_PREFIX stand_in.
-  TEST_FILTER Train.WritesTheSame*:Enhance.AnImported*:Score.Writes*:Usage.TheDevice*
+  TEST_FILTER Train.WritesTheSame*:Enhance.AnImported*:Score.Writes*:Usage.TheDevice*:Doctor.*
   DISCOVERY_MODE PRE_TEST PROPERTIES ${environment})
+# The stand-in has no NCCL between processes, so these share one GPU and sum through MPI.
+gtest_discover_tests(tutti_tests TEST_PREFIX stand_in. TEST_FILTER Mpi.ThreeProcesses*
+  DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${folder}
+  ENVIRONMENT_MODIFICATION TUTTI_STAND_IN_GPUS=set:1)
 add_test(NAME stand_in.NcclRanks COMMAND tutti_nccl_ranks ${folder}/ticket 0 1)
 set_tests_properties(stand_in.NcclRanks PROPERTIES ${environment})
 
-add_executable(tutti_stand_in_tests rules_test.cpp host_code_test.cpp)
+add_executable(tutti_stand_in_tests rules_test.cpp host_code_test.cpp faults_test.cpp)
+add_dependencies(tutti_stand_in_tests tutti tutti_stand_in_module tutti_stand_in_driver)
 target_link_libraries(tutti_stand_in_tests PRIVATE tutti_stand_in tutti_cuda_host tutti_test_support)
 gtest_discover_tests(tutti_stand_in_tests DISCOVERY_MODE PRE_TEST)

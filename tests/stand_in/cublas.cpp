@@ -69,8 +69,16 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   const auto a = matrix(A, transa, m, k, lda);
   const auto b = matrix(B, transb, k, n, ldb);
   const auto c = matrix(C, CUBLAS_OP_N, m, n, ldc);
-  const float scale = *static_cast<const float*>(alpha);
+  const float scale =
+      *static_cast<const float*>(alpha) * (handle->gpu == 1 && fault("gemm") ? 2 : 1);
+  // Only a forward pass transposes its first operand, which is then a weight.
+  if (handle->gpu == 1 && transa == CUBLAS_OP_T && fault("weight") &&
+      machine->calls["ncclAllReduce"] > 20 && machine->calls["flipped bits"]++ == 0) {
+    Machine::enqueue(handle->stream, [=] { *static_cast<char*>(const_cast<void*>(A)) ^= 1; });
+  }
   const float kept = *static_cast<const float*>(beta);
+  const bool coarse =
+      computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || (handle->gpu == 1 && fault("rounding"));
   Machine::enqueue(handle->stream, [=] {
     for (tutti::Index j = 0; j < n; ++j) {
       float* column = static_cast<float*>(C) + j * ldc;
@@ -79,7 +87,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
         for (tutti::Index p = 0; p < k; ++p) sum += a(i, p) * b(p, j);
         column[i] = scale * sum + (kept == 0 ? 0 : kept * c(i, j));
       }
-      if (computeType == CUBLAS_COMPUTE_32F_FAST_TF32) round_to_tf32(column, m);
+      if (coarse) round_to_tf32(column, m);
     }
   });
   return CUBLAS_STATUS_SUCCESS;

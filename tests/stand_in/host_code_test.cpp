@@ -21,7 +21,9 @@ Calls calls_in_a_step(const CudaOptions& options) {
   const Path recipe = write_ragged_recipe(folder);
   const auto run = [&](const std::string& steps) {
     stand_in::Machine()->calls.clear();
-    train(recipe, {"train={batch_size=4, drop_last=true, validate_every=99, steps=" + steps + "}"},
+    train(recipe,
+          {"train={batch_size=4, drop_last=true, validate_every=99, checkpoint_every=99, steps=" +
+           steps + "}"},
           place(2, options));
     return stand_in::Machine()->calls;
   };
@@ -35,8 +37,8 @@ TEST(HostCode, AStepReplaysGraphsAllocatesNothingAndWaitsOnce) {
   EXPECT_EQ(calls["cudaGraphLaunch"], 4 * 2);
   EXPECT_EQ(calls["ncclAllReduce"], 2 * 2);
   EXPECT_EQ(calls["waits for queued work"], 2 * 1);
-  // Two for the norm and one for the optimizer.
-  EXPECT_EQ(calls["cudaLaunchKernel"], 2 * 3);
+  // Two for the norm, one for the optimizer, one for the roll call, and six for checksums.
+  EXPECT_EQ(calls["cudaLaunchKernel"], 2 * 10);
   for (const char* name :
        {"cudaMalloc", "cudaMallocHost", "cudaFree", "cufftCreate", "cudaStreamBeginCapture"}) {
     EXPECT_EQ(calls[name], 0) << name;
@@ -76,14 +78,6 @@ TEST(HostCode, MixedModelsGetAWarning) {
   EXPECT_FALSE(mixed_models_warning(place(3, {})));
   EXPECT_TRUE(contains(mixed_models_warning(place(4, {})).value_or(""), "but cuda:3 is"));
   ::unsetenv("TUTTI_STAND_IN_GPUS");
-}
-
-TEST(HostCode, ARankThatNeverComesEndsInATimeOut) {
-  const CudaBackend& cuda = *tutti_cuda_backend();
-  const Placement alone = cuda.join(0, 0, 2, cuda.make_ticket(), {.timeout_seconds = 0.01});
-  alone.device->enter();
-  EXPECT_TRUE(contains(message_of<TrainingFault>([&] { alone.communicator->connect(); }),
-                       "did not end within"));
 }
 
 }  // namespace

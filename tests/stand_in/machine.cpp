@@ -87,6 +87,11 @@ int gpu_count() {
   return count != nullptr ? std::stoi(count) : 3;
 }
 
+bool fault(std::string_view name) {
+  const char* wanted = std::getenv("TUTTI_STAND_IN_FAULT");
+  return wanted != nullptr && wanted == name;
+}
+
 void poison(void* memory, std::size_t bytes) {
   if (bytes > 0) std::memset(memory, 0xff, bytes);
 }

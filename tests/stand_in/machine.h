@@ -12,6 +12,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -65,6 +66,8 @@ class Machine {
     std::map<const std::byte*, Allocation> allocations;
     /// Never removed, since events and collectives may outlive their streams.
     std::deque<CUstream_st> streams;
+    /// From which GPU to which.
+    std::set<std::pair<int, int>> peers;
     int collectives_in_flight = 0;
     /// While set, waiting for an event does not make its stream run.
     bool running_ahead = false;
@@ -95,6 +98,15 @@ class Machine {
 
 /// From TUTTI_STAND_IN_GPUS; 3 if that is not set.
 int gpu_count();
+
+/// Whether TUTTI_STAND_IN_FAULT names this one:
+///   link    direct copies from GPU 2 to GPU 1 deliver nothing;
+///   gemm    GPU 1 multiplies wrongly;
+///   rounding  GPU 1 rounds its products another way;
+///   weight  a bit flips in the weights on GPU 1, once;
+///   sum N   a bit flips in the Nth sum, for all ranks alike;
+///   hang N  the Nth sum never ends.
+bool fault(std::string_view name);
 
 /// Fills memory with NaN.
 void poison(void* memory, std::size_t bytes);

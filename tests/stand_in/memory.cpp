@@ -66,6 +66,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
   *prop = {};
   fmt::format_to(static_cast<char*>(prop->name), "stand-in, not a GPU");
   prop->multiProcessorCount = device < 3 ? 1 : 2;
+  prop->uuid.bytes[0] = static_cast<char>(device);
   prop->totalGlobalMem = kCapacity;
   return cudaSuccess;
 }
@@ -123,4 +124,35 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpy
     Machine::enqueue(stream, [=] { std::memcpy(dst, src, count); });
   }
   return pageable ? cudaStreamSynchronize(stream) : cudaSuccess;
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevice) {
+  *canAccessPeer = device != peerDevice ? 1 : 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags) {
+  const Machine machine;
+  machine.require_quiet("enabling peer access");
+  require(flags == 0 && peerDevice != this_thread().gpu, "peer access takes another GPU");
+  return machine->peers.emplace(this_thread().gpu, peerDevice).second
+             ? cudaSuccess
+             : cudaErrorPeerAccessAlreadyEnabled;
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peerDevice) {
+  return Machine()->peers.erase({this_thread().gpu, peerDevice}) > 0
+             ? cudaSuccess
+             : cudaErrorPeerAccessNotEnabled;
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int srcDevice,
+                                size_t count, cudaStream_t stream) {
+  const Machine machine;
+  machine.require_on_gpu(dst, count, dstDevice);
+  machine.require_on_gpu(src, count, srcDevice);
+  const bool direct = machine->peers.contains({srcDevice, dstDevice});
+  if (direct && srcDevice == 2 && dstDevice == 1 && fault("link")) return cudaSuccess;
+  Machine::enqueue(stream, [=] { std::memcpy(dst, src, count); });
+  return cudaSuccess;
 }

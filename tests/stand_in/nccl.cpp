@@ -22,6 +22,8 @@ struct Part {
 
 struct Collective {
   std::vector<Part> parts;
+  /// From 1.
+  std::size_t number = 0;
   bool over = false;
 
   void end() { Machine()->collectives_in_flight -= std::exchange(over, true) ? 0 : 1; }
@@ -41,6 +43,8 @@ std::deque<Group>& groups() {
 
 bool try_to_sum(const Group& group, Collective& collective) {
   if (collective.over) return true;
+  if (fault("hang " + std::to_string(collective.number))) return false;
+  const bool corrupt = fault("sum " + std::to_string(collective.number));
   const auto reached = [](const Part& part) {
     return Machine::advance(part.stream, part.position);
   };
@@ -49,6 +53,7 @@ bool try_to_sum(const Group& group, Collective& collective) {
   for (std::size_t i = 0; i < collective.parts.front().count; ++i) {
     std::uint64_t total = 0;
     for (const Part& part : collective.parts) total += part.values[i];
+    if (corrupt && i == collective.parts.front().count / 2) total ^= 1U;
     for (const Part& part : collective.parts) part.values[i] = total;
   }
   collective.end();
@@ -65,7 +70,7 @@ struct ncclComm {
 
   void issue(Part part) {
     if (issued == group.collectives.size()) {
-      group.collectives.emplace_back();
+      group.collectives.emplace_back().number = issued + 1;
       ++Machine()->collectives_in_flight;
     }
     Collective& collective = group.collectives[issued++];

@@ -16,8 +16,7 @@ std::vector<Placement> place_on(const std::string& kind, int replicas) {
   // The buckets are small enough for the tests' models to fill several.
   return search.backend->place(replicas, {.graphs = kind == "cuda_fast" || kind == "cuda_graphs",
                                           .overlap = kind == "cuda_fast" || kind == "cuda_overlap",
-                                          .bucket_bytes = 2048,
-                                          .timeout_seconds = 60});
+                                          .bucket_bytes = 2048});
 }
 
 void EveryDevice::SetUp() {

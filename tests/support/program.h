@@ -8,6 +8,7 @@
 namespace tutti {
 
 struct Finished {
+  /// As a shell reports it: 128 and the signal, if one killed it.
   int status;
   std::string out;
   std::string err;
@@ -15,12 +16,38 @@ struct Finished {
   nlohmann::json json() const { return nlohmann::json::parse(out); }
 };
 
-/// `arguments` are words for the shell, run inside `folder`. With `terminal`, the program gets one,
-/// and all that it prints is in `out`.
+/// The program's path, quoted for the shell.
+std::string tutti_command();
+
+/// A shell command that runs in the background, inside `folder`.
+class Running {
+ public:
+  Running(const ScratchFolder& folder, const std::string& command);
+  ~Running();
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+
+  void signal(int number) const;
+  /// Returns false if the command ends first.
+  bool wait_until(const std::function<bool()>& condition);
+  Finished finish();
+
+ private:
+  const ScratchFolder& folder_;
+  int process_;
+  std::optional<int> status_;
+};
+
+/// `arguments` are words for the shell. With `terminal`, the program gets one, and all that it
+/// prints is in `out`.
 Finished run_tutti(const ScratchFolder& folder, const std::string& arguments,
                    bool terminal = false);
 
 /// It exited with `status`, and said `part` on stderr.
 testing::AssertionResult ended_with(const Finished& run, int status, const std::string& part = "");
+
+/// The two run folders have the same models and, but for times, the same log.
+testing::AssertionResult same_results(const ScratchFolder& folder, const std::string& a,
+                                      const std::string& b);
 
 }  // namespace tutti

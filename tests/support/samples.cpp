@@ -40,10 +40,6 @@ testing::AssertionResult all_near(std::span<const float> got, std::span<const fl
   return testing::AssertionSuccess();
 }
 
-bool all_finite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-}
-
 testing::AssertionResult contains(const std::string& text, const std::string& part) {
   if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "no '" << part << "' in: " << text;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <span>
 
+#include "core/floats.h"
 #include "data/audio_file.h"
 
 namespace tutti {
@@ -20,7 +21,6 @@ Samples sine(Index count, double cycles_per_sample, double amplitude = 0.5);
 /// No value differs by more than `tolerance`, and none is NaN.
 testing::AssertionResult all_near(std::span<const float> got, std::span<const float> wanted,
                                   double tolerance);
-bool all_finite(std::span<const float> values);
 
 testing::AssertionResult contains(const std::string& text, const std::string& part);
 

@@ -2,18 +2,26 @@
 
 #include <bit>
 
-#include "tasks/enhance_task.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
 
-class TamperedTask final : public WaveformTask {
+class TamperedTask final : public Task {
  public:
-  TamperedTask(const EnhanceRecipe& recipe, Corpus corpus, Tamper tamper)
-      : WaveformTask(recipe), task_(recipe, std::move(corpus)), tamper_(std::move(tamper)) {}
+  TamperedTask(const Task& task, Tamper tamper) : task_(task), tamper_(std::move(tamper)) {}
 
+  std::vector<float> initial_weights() const override { return task_.initial_weights(); }
+  Value build(Graph& graph, Index examples, double scale) const override {
+    return task_.build(graph, examples, scale);
+  }
+  Metrics describe(std::span<const double> terms) const override { return task_.describe(terms); }
   Index epoch_size() const override { return task_.epoch_size(); }
+  std::string origin(Index epoch, Index example) const override {
+    return task_.origin(epoch, example);
+  }
   const Validation* validation() const override { return task_.validation(); }
+  std::string size_keys() const override { return task_.size_keys(); }
 
   ShardInputs load(Index epoch, std::span<const Index> examples) const override {
     auto inputs = std::make_shared<std::vector<Samples>>(*task_.load(epoch, examples));
@@ -22,7 +30,7 @@ class TamperedTask final : public WaveformTask {
   }
 
  private:
-  EnhanceTask task_;
+  const Task& task_;
   Tamper tamper_;
 };
 
@@ -35,6 +43,16 @@ std::string text_of(const Record& record) {
   }
   for (const std::string& refusal : record.refusals) text += refusal + "\n";
   return text;
+}
+
+void sit(const Path& recipe, const std::vector<std::string>& set, std::vector<Placement> placements,
+         const Tamper& tamper, const Course& course, Record& record) {
+  const auto experiment = read_experiment(load_recipe(recipe, {set}));
+  refuse_problems(experiment->survey(Scrutiny::Headers).problems);
+  const auto task = experiment->make_task();
+  const TamperedTask tampered(*task, tamper);
+  Job job(experiment->options().timeout_seconds);
+  Trainer(tampered, experiment->options(), std::move(placements)).train(job, record, course);
 }
 
 }  // namespace
@@ -74,12 +92,17 @@ testing::AssertionResult same_bits(const Record& a, const Record& b) {
 
 Record train(const Path& recipe, const std::vector<std::string>& set,
              std::vector<Placement> placements, const Tamper& tamper) {
-  const auto parts = EnhanceRecipe::for_training(load_recipe(recipe, {set}));
-  Corpus corpus = index_corpus(parts.data, Scrutiny::Headers);
-  refuse_problems(corpus.problems);
-  const TamperedTask task(parts, std::move(corpus), tamper);
   Record record;
-  Trainer(task, parts.train, std::move(placements)).train(record);
+  sit(recipe, set, std::move(placements), tamper, {}, record);
+  return record;
+}
+
+Record train_with_a_pause(const Path& recipe, const std::vector<std::string>& set,
+                          std::vector<Placement> before, std::vector<Placement> after) {
+  Record record;
+  sit(recipe, set, std::move(before), {}, {.stop_after = 1}, record);
+  const Checkpoint checkpoint = record.saved;
+  sit(recipe, set, std::move(after), {}, {.resume = &checkpoint}, record);
   return record;
 }
 

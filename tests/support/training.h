@@ -11,6 +11,7 @@ struct Record final : Observer {
   void step_refused(Index step, const std::string& reason) override;
   void log(const LogRow& row) override { rows.push_back(row); }
   void save(Snapshot snapshot, Index step, std::span<const float> weights) override;
+  void checkpoint(const Checkpoint& checkpoint) override { saved = checkpoint; }
 
   /// One metric, from each row that has it.
   std::vector<double> series(const std::string& name) const;
@@ -20,6 +21,7 @@ struct Record final : Observer {
   Samples last;
   Samples best;
   Index best_step = 0;
+  Checkpoint saved;
 };
 
 /// Weights, metrics and refusals are the same, bit for bit.
@@ -30,6 +32,10 @@ using Tamper = std::function<void(Index epoch, std::span<const Index> examples, 
 
 Record train(const Path& recipe, const std::vector<std::string>& set,
              std::vector<Placement> placements, const Tamper& tamper = {});
+
+/// Pauses after the first step, and goes on elsewhere.
+Record train_with_a_pause(const Path& recipe, const std::vector<std::string>& set,
+                          std::vector<Placement> before, std::vector<Placement> after);
 
 /// A tiny Demucs on pairs in `folder`. An epoch is a batch of 7 and one of 2, over five shards, and
 /// there are two validation files: uneven shards, empty shards and idle replicas.

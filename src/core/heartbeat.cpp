@@ -1,0 +1,43 @@
+#include "core/heartbeat.h"
+
+#include <exception>
+#include <utility>
+
+namespace tutti {
+namespace {
+
+// Bound to the thread, so that files, operations and loaders need not know whose work they do.
+thread_local Heartbeat* bound = nullptr;
+
+}  // namespace
+
+Beating::Beating(Heartbeat* heartbeat) : outer_(std::exchange(bound, heartbeat)) {}
+
+Beating::~Beating() { bound = outer_; }
+
+Heartbeat* Beating::current() { return bound; }
+
+void beat() {
+  if (bound != nullptr) bound->beats.fetch_add(1, std::memory_order_relaxed);
+}
+
+void now_doing(const char* activity) {
+  if (bound != nullptr) bound->activity = activity;
+  beat();
+}
+
+void now_at_step(Index step) {
+  if (bound != nullptr) bound->step = step;
+}
+
+Waiting::Waiting(const char* collective) {
+  if (bound != nullptr) bound->collective = collective;
+  beat();
+}
+
+Waiting::~Waiting() {
+  if (bound != nullptr && std::uncaught_exceptions() == 0) bound->collective = "";
+  beat();
+}
+
+}  // namespace tutti

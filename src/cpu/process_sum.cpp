@@ -1,0 +1,70 @@
+#include "cpu/process_sum.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/heartbeat.h"
+
+namespace tutti {
+namespace {
+
+class ProcessSum final : public Communicator {
+ public:
+  explicit ProcessSum(Processes& processes) : processes_(processes) {}
+
+  int rank() const override { return processes_.rank(); }
+  int size() const override { return processes_.size(); }
+  void meet() override {}
+  // The job as a whole ends the others.
+  void abandon() noexcept override {}
+
+  // In pieces, so that a slow network still shows progress and MPI's own buffers stay small.
+  void sum(std::span<std::int64_t> values, Stream& /*stream*/) override {
+    constexpr std::size_t kPiece = std::size_t{1} << 20U;
+    for (std::size_t first = 0; first < values.size(); first += kPiece) {
+      processes_.sum(values.subspan(first, std::min(kPiece, values.size() - first)));
+      beat();
+    }
+  }
+
+ private:
+  Processes& processes_;
+};
+
+}  // namespace
+
+int launched_processes() {
+  if (std::getenv("TUTTI_NO_MPI") != nullptr) return 1;
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* count = std::getenv(name)) return std::max(1, std::atoi(count));
+  }
+  return 1;
+}
+
+Processes& join_processes() {
+  // Globally, since MPI's plug-ins look for its symbols there.
+  void* module = ::dlopen("libtutti_mpi_module.so", RTLD_NOW | RTLD_GLOBAL);
+  void* entry = module != nullptr ? ::dlsym(module, "tutti_join_processes") : nullptr;
+  if (entry == nullptr) {
+    throw Error(
+        "this is one of {} processes, but MPI does not load: {}. Build tutti with Open MPI; or, if "
+        "they are separate runs, set TUTTI_NO_MPI=1",
+        launched_processes(), ::dlerror());
+  }
+  Processes& processes = *reinterpret_cast<decltype(&tutti_join_processes)>(entry)();
+  if (processes.size() != launched_processes()) {
+    throw InputError(
+        "{} processes were started, but MPI joins only {}; use Open MPI's mpirun, or srun "
+        "--mpi=pmix",
+        launched_processes(), processes.size());
+  }
+  return processes;
+}
+
+std::unique_ptr<Communicator> make_process_sum(Processes& processes) {
+  return std::make_unique<ProcessSum>(processes);
+}
+
+}  // namespace tutti

@@ -1,0 +1,42 @@
+// All that the rest of a run depends on. Randomness and the order of examples follow from the step.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/metrics.h"
+#include "optim/schedule.h"
+
+namespace tutti {
+
+struct RunState {
+  /// The steps taken, refused ones too.
+  Index step = 0;
+  /// Whether the last of them has had its validation and its row in the log.
+  bool closed = true;
+  Index refused = 0;
+  Index refused_in_a_row = 0;
+
+  /// Sums over the accepted steps since the last row.
+  Metrics window;
+  Index window_steps = 0;
+
+  /// A score is the monitored value, negated if need be so that higher is better.
+  std::optional<double> best_score;
+  Index best_step = 0;
+  Plateau plateau;
+  Patience early_stop;
+  /// Why the run ended before its last step; or empty.
+  std::string stopped;
+};
+
+struct Checkpoint {
+  RunState state;
+  std::vector<float> weights;
+  /// The optimizer's arrays, one after another.
+  std::vector<float> optimizer;
+  /// Empty until a validation has chosen some.
+  std::vector<float> best;
+};
+
+}  // namespace tutti

@@ -1,0 +1,70 @@
+// One replica's sums with the others. Each has a name for the watchdog, and a checksum, so that a
+// link can neither hang nor corrupt without a word.
+#pragma once
+
+#include <vector>
+
+#include "device/communicator.h"
+
+namespace tutti {
+
+using Words = std::vector<std::int64_t>;
+
+/// Queues the addition of `bytes` at `data` into kChecksumLanes words. Both are on the device.
+void queue_checksum(Stream& stream, const void* data, Index bytes, std::int64_t* lanes);
+
+class Collectives {
+ public:
+  /// `names` are those of all replicas, by rank.
+  Collectives(const Placement& placement, const std::vector<std::string>& names);
+
+  int rank() const { return communicator_.rank(); }
+  int size() const { return communicator_.size(); }
+  const std::vector<std::string>& names() const { return names_; }
+  /// Where the sums run.
+  Stream& stream() { return *stream_; }
+
+  /// Connects to the others, and tests the links with sums of known answers.
+  void connect();
+  void disconnect();
+  /// Waits for the other replicas of this process only.
+  void meet();
+
+  /// On the device: where queued sums add the checksums of what this replica sends and receives.
+  /// The first must itself be summed, after which the two are equal.
+  struct Checksums {
+    std::int64_t* sent = nullptr;
+    std::int64_t* received = nullptr;
+  };
+  void check_with(Checksums checksums) { checksums_ = checksums; }
+
+  /// For device memory. The first `unchecked` values are left out of the checksums.
+  void queue_sum(std::span<std::int64_t> values, const char* name, Index unchecked = 0);
+  /// Waits for the queued sums, and reads from the device.
+  Words read(std::span<const std::int64_t> values, const char* name);
+  [[noreturn]] void corrupted(std::string_view name) const;
+
+  // For host memory.
+  Words sum(Words values, const char* name);
+  /// Those of all replicas, one after another.
+  Words gather(const Words& own, const char* name);
+  /// Waits for all replicas.
+  void barrier(const char* name) { sum({}, name); }
+
+  /// Given one value of each replica: "replica 1 (cuda:1) differs from the other 3".
+  std::string dissent(const Words& values) const;
+
+ private:
+  Words unchecked_sum(Words values, const char* name);
+  void test_sum(Index piece);
+
+  Device& device_;
+  Communicator& communicator_;
+  const std::vector<std::string>& names_;
+  /// A member, since freeing it as an exception passes could wait on a dead collective.
+  Buffer exchange_;
+  std::unique_ptr<Stream> stream_;
+  Checksums checksums_;
+};
+
+}  // namespace tutti

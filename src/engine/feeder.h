@@ -1,0 +1,32 @@
+// Loads one replica's shards of the coming steps in the background.
+#pragma once
+
+#include "data/prefetcher.h"
+#include "engine/replica.h"
+#include "engine/run.h"
+
+namespace tutti {
+
+struct LoadedStep {
+  /// After a failure, every shard is empty.
+  StepInputs inputs;
+  /// A file has gone bad. That is thrown only once all replicas have saved.
+  std::exception_ptr failure;
+};
+
+class Feeder {
+ public:
+  /// Up to `ahead` steps load at once.
+  Feeder(const Run& run, Range shards, Range steps, int ahead);
+
+  LoadedStep next();
+
+ private:
+  LoadedStep load(Index step) const;
+
+  const Run& run_;
+  Range shards_;
+  Prefetcher<LoadedStep> steps_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,39 @@
+// What a run is given, and what it comes to.
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "engine/checkpoint.h"
+#include "engine/shard_plans.h"
+
+namespace tutti {
+
+/// How one sitting of a run goes. None of it changes the result.
+struct Course {
+  const Checkpoint* resume = nullptr;
+  Index stop_after = std::numeric_limits<Index>::max();
+  /// Asked by every replica, often. One yes pauses them all.
+  std::function<bool()> pause = [] { return false; };
+  /// Whether the observer gets models and checkpoints; and the weights after every step.
+  bool saves = true;
+  bool traces = false;
+  /// Whether a step's sums are checked. A benchmark leaves some out, to see what that costs.
+  std::function<bool(Index step)> checked = [](Index /*step*/) { return true; };
+};
+
+/// What all replicas of a run share, and none changes.
+struct Run {
+  const Task& task;
+  const TrainOptions& options;
+  const Batching& batching;
+  const ShardPlans& plans;
+  const Course& course;
+};
+
+struct Outcome {
+  bool paused = false;
+  RunState state;
+};
+
+}  // namespace tutti

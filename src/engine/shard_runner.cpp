@@ -1,0 +1,153 @@
+#include "engine/shard_runner.h"
+
+#include "graph/inspection.h"
+
+namespace tutti {
+namespace {
+
+void run_stretch(const Execution& execution, const Stretch& stretch) {
+  execution.stream().replay(reinterpret_cast<std::uintptr_t>(&stretch),
+                            [&] { execution.run(stretch); });
+}
+
+std::vector<std::vector<float>> silent_inputs(const Graph& graph) {
+  std::vector<std::vector<float>> inputs;
+  for (const Graph::Tensor& tensor : graph.tensors()) {
+    if (tensor.source == Graph::Source::Input) inputs.emplace_back(element_count(tensor.shape));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+ShardRunner::ShardRunner(const ShardPlans& plans, Range own, Device& device,
+                         Collectives& collectives, float* weights, const GradientSink& sink)
+    : plans_(plans),
+      device_(device),
+      collectives_(collectives),
+      weights_(weights),
+      sink_(sink),
+      table_(device.allocate(bytes_of<double>(plans.any().plan.table_size))) {
+  for (Index shard = own.first; shard < own.end(); ++shard) {
+    shards_.push_back({shard, device.allocate(plans.arena_bytes(shard)), device.make_stream()});
+  }
+}
+
+void ShardRunner::warm_up() {
+  collectives_.stream().zero(table_.as<void>(), table_.bytes());
+  fork();
+  for (const Shard& shard : shards_) {
+    for (const ShardPlan* plan : plans_.of_shard(shard.number)) {
+      const Execution run = execution(*plan, shard.number, shard.arena, *shard.stream);
+      run.feed(silent_inputs(*plan->plan.graph));
+      for (const Stretch& stretch : plan->plan.stretches) run_stretch(run, stretch);
+      // Without sync points, one shard would read the table while another writes it.
+      join();
+      fork();
+    }
+  }
+}
+
+void ShardRunner::feed(const Batch& batch, Index micro, const MicroInputs& inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]) execution(batch, micro, shards_[i]).feed(*inputs[i]);
+  }
+}
+
+void ShardRunner::run(const Batch& batch, Index micro, const MicroInputs& inputs, void* terms,
+                      const std::function<void(Range)>& finished) {
+  const auto advance = [&](std::size_t place, std::size_t stretch) {
+    const Execution run = execution(batch, micro, shards_[place]);
+    run_stretch(run, run.plan().stretches[stretch]);
+    if (shards_[place].number > 0 || stretch + 1 < run.plan().stretches.size()) return;
+    const Value values = plans_.find(batch, micro, 0)->terms;
+    run.stream().copy(terms, run.data(values), bytes_of<double>(values.count()));
+  };
+  run_together(inputs, advance, finished);
+}
+
+std::vector<std::optional<Index>> ShardRunner::replay(const Batch& batch, Index micro,
+                                                      const MicroInputs& inputs) {
+  std::vector<Inspection> inspections(shards_.size(), Inspection(sink_.limit));
+  feed(batch, micro, inputs);
+  const auto advance = [&](std::size_t place, std::size_t stretch) {
+    const Execution run = execution(batch, micro, shards_[place]);
+    run.run(run.plan().stretches[stretch], &inspections[place]);
+  };
+  run_together(inputs, advance, {});
+  std::vector<std::optional<Index>> faults;
+  faults.reserve(inspections.size());
+  for (const Inspection& inspection : inspections) faults.push_back(inspection.first_fault());
+  return faults;
+}
+
+std::optional<Index> ShardRunner::probe(const Batch& batch, Index micro, Index shard,
+                                        const ShardInputs& inputs, Statistics statistics) {
+  const ShardPlan& plan = *plans_.find(batch, micro, shard);
+  const Shard& host = shards_.front();
+  const bool fits = plan.plan.arena_bytes <= host.arena.bytes();
+  const Buffer spare = fits ? Buffer() : device_.allocate(plan.plan.arena_bytes);
+  float limit = sink_.limit;
+  fork();
+  if (statistics == Statistics::OfItsOwn) {
+    host.stream->zero(table_.as<void>(), table_.bytes());
+    // Means are now over fewer examples, so each one's gradient is larger.
+    limit *= static_cast<float>(batch.micro_batch(micro).count) /
+             static_cast<float>(batch.shard(micro, shard).count);
+  }
+  const Execution run = execution(plan, shard, fits ? host.arena : spare, *host.stream);
+  Inspection inspection(limit);
+  run.feed(*inputs);
+  for (const Stretch& stretch : plan.plan.stretches) run.run(stretch, &inspection);
+  join();
+  return inspection.first_fault();
+}
+
+void ShardRunner::run_together(const MicroInputs& inputs,
+                               const std::function<void(std::size_t, std::size_t)>& advance,
+                               const std::function<void(Range)>& finished) {
+  collectives_.stream().zero(table_.as<void>(), table_.bytes());
+  fork();
+  const std::vector<Stretch>& stretches = plans_.any().plan.stretches;
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    for (std::size_t place = 0; place < inputs.size(); ++place) {
+      if (inputs[place]) advance(place, i);
+    }
+    const auto& [steps, table, bucket] = stretches[i];
+    if (table.count > 0) {
+      join();
+      collectives_.queue_sum(
+          {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)},
+          "a sum of batch statistics");
+      fork();
+    }
+    // The shards go on meanwhile. The last bucket waits for the end of the step.
+    if (bucket.count > 0 && finished && i + 1 < stretches.size()) {
+      join();
+      finished(bucket);
+    }
+  }
+  join();
+}
+
+Execution ShardRunner::execution(const ShardPlan& plan, Index number, const Buffer& arena,
+                                 Stream& stream) const {
+  GradientSink sink = sink_;
+  sink.shard_faults += number;
+  return {plan.plan, {arena.as<std::byte>(), weights_, table_.as<double>(), number, sink}, stream};
+}
+
+Execution ShardRunner::execution(const Batch& batch, Index micro, const Shard& shard) const {
+  return execution(*plans_.find(batch, micro, shard.number), shard.number, shard.arena,
+                   *shard.stream);
+}
+
+void ShardRunner::fork() {
+  for (const Shard& shard : shards_) shard.stream->wait_for(collectives_.stream());
+}
+
+void ShardRunner::join() {
+  for (const Shard& shard : shards_) collectives_.stream().wait_for(*shard.stream);
+}
+
+}  // namespace tutti

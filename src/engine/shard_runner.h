@@ -1,0 +1,67 @@
+// The shards that one replica runs, each with its own memory and stream, and their sync points.
+#pragma once
+
+#include "engine/collectives.h"
+#include "engine/shard_plans.h"
+
+namespace tutti {
+
+/// A replica's shards of one micro-batch, in order. Null stands for an empty one.
+using MicroInputs = std::vector<ShardInputs>;
+
+class ShardRunner {
+ public:
+  /// `sink.shard_faults` has a place for every shard of the batch.
+  ShardRunner(const ShardPlans& plans, Range own, Device& device, Collectives& collectives,
+              float* weights, const GradientSink& sink);
+
+  Range own() const { return {shards_.front().number, std::ssize(shards_)}; }
+  float gradient_limit() const { return sink_.limit; }
+
+  /// Runs every plan once, without collectives.
+  void warm_up();
+
+  void feed(const Batch& batch, Index micro, const MicroInputs& inputs);
+  /// Queues what was fed. The first shard of the batch copies its terms to `terms`, on the device.
+  /// `finished` is called with each part of the gradient that is ready before the end.
+  void run(const Batch& batch, Index micro, const MicroInputs& inputs, void* terms,
+           const std::function<void(Range)>& finished);
+
+  // These two explain a refused step. Each gives the first step of a plan that is at fault.
+
+  /// Feeds and runs a micro-batch again, with all other replicas. There is one result for each
+  /// shard.
+  std::vector<std::optional<Index>> replay(const Batch& batch, Index micro,
+                                           const MicroInputs& inputs);
+  enum class Statistics { OfTheReplay, OfItsOwn };
+  /// Runs any shard of the batch here, without collectives.
+  std::optional<Index> probe(const Batch& batch, Index micro, Index shard,
+                             const ShardInputs& inputs, Statistics statistics);
+
+ private:
+  struct Shard {
+    Index number;
+    Buffer arena;
+    std::unique_ptr<Stream> stream;
+  };
+
+  Execution execution(const ShardPlan& plan, Index number, const Buffer& arena,
+                      Stream& stream) const;
+  Execution execution(const Batch& batch, Index micro, const Shard& shard) const;
+  /// Calls `advance(place in shards_, stretch)` for each shard that has inputs, stretch by stretch.
+  void run_together(const MicroInputs& inputs,
+                    const std::function<void(std::size_t, std::size_t)>& advance,
+                    const std::function<void(Range)>& finished);
+  void fork();
+  void join();
+
+  const ShardPlans& plans_;
+  Device& device_;
+  Collectives& collectives_;
+  float* weights_;
+  GradientSink sink_;
+  Buffer table_;
+  std::vector<Shard> shards_;
+};
+
+}  // namespace tutti

@@ -1,0 +1,149 @@
+#include "report/checkpoint_file.h"
+
+#include "core/error.h"
+#include "core/random.h"
+#include "models/model_file.h"
+#include "models/state_dict.h"
+#include "report/json.h"
+
+namespace tutti {
+namespace {
+
+// The checksum is that of the whole file with zeros in its own place. Every version keeps this.
+constexpr std::string_view kChecksumKey = R"("tutti.checksum":")";
+constexpr const char* kBlank = "0000000000000000";
+constexpr std::size_t kDigits = 16;
+
+const std::string kBestPrefix = std::string(kPrivatePrefix) + "best.";
+
+std::string optimizer_prefix(Index array) {
+  return fmt::format("{}optimizer.{}.", kPrivatePrefix, array);
+}
+
+std::string checksum_of(std::string& bytes, std::size_t place) {
+  bytes.replace(place, kDigits, kBlank);
+  return fmt::format("{:016x}", stable_hash(bytes));
+}
+
+Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json json_of(const Patience& patience) {
+  return {{"best", json_of(patience.best)}, {"waited", patience.waited}};
+}
+
+std::optional<double> number_in(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.get<double>());
+}
+Patience patience_in(const Json& json) { return {number_in(json.at("best")), json.at("waited")}; }
+
+}  // namespace
+
+std::string state_text(const RunState& state) {
+  Json window = Json::array();
+  for (const auto& [name, sum] : state.window) window.push_back({name, json_of(sum)});
+  return to_text({{"step", state.step},
+                  {"closed", state.closed},
+                  {"refused", state.refused},
+                  {"refused_in_a_row", state.refused_in_a_row},
+                  {"window", window},
+                  {"window_steps", state.window_steps},
+                  {"best_score", json_of(state.best_score)},
+                  {"best_step", state.best_step},
+                  {"plateau", json_of(state.plateau.patience)},
+                  {"plateau_cuts", state.plateau.cuts},
+                  {"early_stop", json_of(state.early_stop)},
+                  {"stopped", state.stopped}},
+                 -1);
+}
+
+RunState state_from_text(const std::string& text) {
+  const Json json = Json::parse(text);
+  RunState state{.step = json.at("step"),
+                 .closed = json.at("closed"),
+                 .refused = json.at("refused"),
+                 .refused_in_a_row = json.at("refused_in_a_row"),
+                 .window_steps = json.at("window_steps"),
+                 .best_score = number_in(json.at("best_score")),
+                 .best_step = json.at("best_step"),
+                 .plateau = {patience_in(json.at("plateau")), json.at("plateau_cuts")},
+                 .early_stop = patience_in(json.at("early_stop")),
+                 .stopped = json.at("stopped")};
+  for (const Json& sum : json.at("window")) {
+    state.window.push_back({sum.at(0), number_in(sum.at(1)).value_or(NAN)});
+  }
+  return state;
+}
+
+void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunDescription& run,
+                      const ParameterLayout& layout, double seconds) {
+  std::vector<NamedTensor> tensors = to_state_dict(layout, checkpoint.weights);
+  const auto add = [&](const std::string& prefix, std::span<const float> values) {
+    for (NamedTensor& tensor : to_state_dict(layout, values)) {
+      tensor.name.insert(0, prefix);
+      tensors.push_back(std::move(tensor));
+    }
+  };
+  const Index size = layout.flat_size();
+  for (Index array = 0; array * size < std::ssize(checkpoint.optimizer); ++array) {
+    add(optimizer_prefix(array), std::span(checkpoint.optimizer).subspan(array * size, size));
+  }
+  if (!checkpoint.best.empty()) add(kBestPrefix, checkpoint.best);
+
+  Metadata metadata = model_metadata(run.model_recipe);
+  metadata["tutti.checkpoint_version"] = std::to_string(kCheckpointFormatVersion);
+  metadata["tutti.checksum"] = kBlank;
+  metadata["tutti.state"] = state_text(checkpoint.state);
+  metadata["tutti.machine"] = run.machine.text();
+  metadata["tutti.run"] = to_text({{"recipe", run.recipe},
+                                   {"data_fingerprint", run.data_fingerprint},
+                                   {"steps", run.steps},
+                                   {"seconds", seconds}},
+                                  -1);
+  std::string bytes = encode_safetensors(std::exchange(tensors, {}), metadata);
+  const std::size_t place = bytes.find(kChecksumKey) + kChecksumKey.size();
+  const std::string checksum = checksum_of(bytes, place);
+  write_file(path, bytes.replace(place, kDigits, checksum));
+}
+
+std::optional<std::string> damage_in(const Path& checkpoint) {
+  try {
+    std::string bytes = read_file(checkpoint, std::numeric_limits<Index>::max());
+    const std::size_t key = bytes.find(kChecksumKey);
+    if (key == std::string::npos) return "it has no checksum";
+    const std::string stated = bytes.substr(key + kChecksumKey.size(), kDigits);
+    if (stated == checksum_of(bytes, key + kChecksumKey.size())) return std::nullopt;
+    return "it is cut short or altered, and does not match its checksum";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+CheckpointFile::CheckpointFile(const Path& path) : file_(path) {
+  const Metadata& metadata = file_.metadata();
+  const std::string& version = metadata.at("tutti.checkpoint_version");
+  if (version != std::to_string(kCheckpointFormatVersion)) {
+    throw InputError("{} has format version {}, but this tutti reads version {}; update tutti",
+                     path.string(), version, kCheckpointFormatVersion);
+  }
+  const Json run = Json::parse(metadata.at("tutti.run"));
+  run_ = {.recipe = run.at("recipe"),
+          .data_fingerprint = run.at("data_fingerprint"),
+          .steps = run.at("steps"),
+          .machine = Machine::from_text(metadata.at("tutti.machine"))};
+  seconds_ = run.at("seconds");
+}
+
+Checkpoint CheckpointFile::read(const ParameterLayout& layout) const {
+  const auto holds = [&](const std::string& prefix) {
+    return !layout.all().empty() && file_.entries().contains(prefix + layout.all().front().name);
+  };
+  Checkpoint checkpoint{state_from_text(file_.metadata().at("tutti.state")),
+                        read_state_dict(file_, layout)};
+  for (Index array = 0; holds(optimizer_prefix(array)); ++array) {
+    const std::vector<float> values = read_tensors(file_, layout, optimizer_prefix(array));
+    checkpoint.optimizer.insert(checkpoint.optimizer.end(), values.begin(), values.end());
+  }
+  if (holds(kBestPrefix)) checkpoint.best = read_tensors(file_, layout, kBestPrefix);
+  return checkpoint;
+}
+
+}  // namespace tutti

@@ -1,0 +1,41 @@
+// A checkpoint on disk: a model file with more tensors, more metadata, and a checksum of it all.
+#pragma once
+
+#include "engine/checkpoint.h"
+#include "graph/parameters.h"
+#include "models/safetensors.h"
+#include "report/run_description.h"
+
+namespace tutti {
+
+constexpr int kCheckpointFormatVersion = 1;
+
+/// `seconds` is how long the run has trained.
+void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunDescription& run,
+                      const ParameterLayout& layout, double seconds);
+
+/// Why the file cannot be trusted; or nothing, if it matches its checksum.
+std::optional<std::string> damage_in(const Path& checkpoint);
+
+/// Of a file without damage.
+class CheckpointFile {
+ public:
+  explicit CheckpointFile(const Path& path);
+
+  const Path& path() const { return file_.path(); }
+  /// Without its model recipe and devices.
+  const RunDescription& run() const { return run_; }
+  double seconds() const { return seconds_; }
+  Checkpoint read(const ParameterLayout& layout) const;
+
+ private:
+  SafetensorsReader file_;
+  RunDescription run_;
+  double seconds_ = 0;
+};
+
+/// For sending to other processes too.
+std::string state_text(const RunState& state);
+RunState state_from_text(const std::string& text);
+
+}  // namespace tutti

@@ -1,0 +1,36 @@
+// A fingerprint of the contents of a run's data, and the list of files that it comes from.
+#pragma once
+
+#include <cstdint>
+
+#include "tasks/experiment.h"
+
+namespace tutti {
+
+class DataManifest {
+ public:
+  DataManifest() = default;
+  /// Reads each file, unless `known` has it with the same path, size and times of change.
+  DataManifest(const std::vector<DataFile>& files, const DataManifest& known);
+
+  /// Text that is not a manifest gives an empty one: it is only a cache.
+  static DataManifest from_text(const std::string& text);
+  std::string text() const;
+
+  /// Of names, order and contents, and of nothing else.
+  std::string fingerprint() const;
+
+  /// Such as "train/clean/a has other contents (/data/a.wav)".
+  std::string changes_since(const DataManifest& earlier) const;
+
+ private:
+  struct Entry {
+    DataFile file;
+    std::uint64_t stamp = 0;
+    std::uint64_t content = 0;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tutti

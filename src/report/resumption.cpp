@@ -1,0 +1,100 @@
+#include "report/resumption.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/terminal.h"
+#include "recipe/changes.h"
+#include "recipe/recipe.h"
+#include "report/checkpoint_folder.h"
+
+namespace tutti {
+namespace {
+
+/// Keys that cannot change the result. The length is compared on its own.
+const std::vector<std::string> kFreeKeys{"train.steps",
+                                         "train.epochs",
+                                         "train.checkpoint_every",
+                                         "train.keep_checkpoints",
+                                         "train.timeout_seconds",
+                                         "train.max_refused_steps",
+                                         "data.cache_mb",
+                                         "data.test"};
+
+void check_recipe(const RunFiles& files, const std::string& saved, const RunDescription& run) {
+  // Read again, it gets the defaults of keys that its version of tutti did not have.
+  const Table before = parse_recipe(saved, files.recipe.string());
+  read_experiment(before);
+  const auto changes = changes_between(before.to_toml(), run.recipe, kFreeKeys);
+  if (changes.empty()) return;
+  throw InputError(
+      "cannot resume {}, since the recipe has changed: {}. Undo that, or start a new run with "
+      "--out; "
+      "model.weights lets it start from this one's model",
+      files.folder.string(), fmt::join(changes, "; "));
+}
+
+void check_data(const RunFiles& files, const std::string& saved, const DataManifest& data) {
+  if (saved == data.fingerprint()) return;
+  throw InputError(
+      "cannot resume {}, since the data has changed: {}. Put it back, or start a new run with "
+      "--out",
+      files.folder.string(), data.changes_since(DataManifest::from_text(text_if_any(files.data))));
+}
+
+void check_length(const RunFiles& files, Index saved, const RunDescription& run,
+                  const Experiment& experiment) {
+  if (run.steps < saved) {
+    throw InputError(
+        "cannot resume {}, since the recipe has changed: train.steps or train.epochs came to {} "
+        "steps and now to {}. A run may get longer but not shorter; --stop-after pauses it early",
+        files.folder.string(), saved, run.steps);
+  }
+  if (run.steps == saved) return;
+  notice(fmt::format("training now lasts {} steps instead of {}{}", run.steps, saved,
+                     experiment.options().schedule.depends_on_length()
+                         ? ", and the cosine schedule stretches to that"
+                         : ""));
+}
+
+}  // namespace
+
+Resumption find_resumption(const RunFiles& files, const RunDescription& run,
+                           const DataManifest& data, const Experiment& experiment) {
+  const Json status = exists(files.status) ? files.read_status() : Json::object();
+  const bool finished = status.value("status", "") == "finished";
+  if (finished && status.value("steps", Index{0}) == run.steps) {
+    check_recipe(files, text_if_any(files.recipe), run);
+    check_data(files, status.value("data_fingerprint", run.data_fingerprint), data);
+    return {.finished = true};
+  }
+
+  const std::optional<CheckpointFile> file = CheckpointFolder(files.folder).newest();
+  if (!file) {
+    // Starting afresh writes over the folder, which must not cost a model that would not come
+    // again.
+    if (status.empty()) files.check_unused();
+    if (exists(files.last)) check_recipe(files, text_if_any(files.recipe), run);
+    if (finished) {
+      throw InputError(
+          "{} has finished and has no checkpoint to go on from; start a new run from its model "
+          "with "
+          "--out and model.weights",
+          files.folder.string());
+    }
+    return {};
+  }
+  check_recipe(files, file->run().recipe, run);
+  check_data(files, file->run().data_fingerprint, data);
+  check_length(files, file->run().steps, run, experiment);
+  if (const std::string other = run.machine.difference_from(file->run().machine); !other.empty()) {
+    warn(
+        fmt::format("this differs from where the checkpoint was made in {}. Training goes on, but "
+                    "its bits may not be those of an unbroken run",
+                    other));
+  }
+  notice("resuming from " + file->path().string());
+  return {.checkpoint = file->read(experiment.parameters()), .seconds = file->seconds()};
+}
+
+}  // namespace tutti

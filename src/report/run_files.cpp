@@ -1,0 +1,52 @@
+#include "report/run_files.h"
+
+#include <sstream>
+
+#include "core/error.h"
+
+namespace tutti {
+
+void RunFiles::check_unused() const {
+  for (const Path* file : {&status, &metrics, &last, &best, &recipe}) {
+    if (!exists(*file)) continue;
+    throw InputError(
+        "{} already holds a run's {}; {}choose another folder with --out, or delete it",
+        folder.string(), file->filename().string(), file == &status ? "go on with --resume, " : "");
+  }
+}
+
+Json RunFiles::read_status() const {
+  Json json = Json::parse(read_file(status, Index{1} << 24), nullptr, false);
+  if (!json.is_object() || !json.contains("format_version")) {
+    throw InputError(
+        "{} is damaged, or is not tutti's; remove it to resume from the checkpoints alone",
+        status.string());
+  }
+  if (json["format_version"] != kRunFormatVersion) {
+    throw InputError("{} has format version {}, but this tutti reads version {}; update tutti",
+                     status.string(), json["format_version"].dump(), kRunFormatVersion);
+  }
+  return json;
+}
+
+std::vector<Json> RunFiles::read_log() const {
+  std::istringstream lines(text_if_any(metrics));
+  std::vector<Json> rows;
+  for (std::string line; std::getline(lines, line);) {
+    Json row = Json::parse(line, nullptr, false);
+    if (row.contains("step") && row["step"].is_number_integer()) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string text_if_any(const Path& file) {
+  return exists(file) ? read_file(file, Index{1} << 34) : "";
+}
+
+Path model_path(const Path& model) {
+  if (!is_directory(model)) return model;
+  const RunFiles run(model);
+  return !exists(run.best) && exists(run.last) ? run.last : run.best;
+}
+
+}  // namespace tutti

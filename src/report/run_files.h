@@ -1,0 +1,36 @@
+// The files of a run folder.
+#pragma once
+
+#include "core/files.h"
+#include "report/json.h"
+
+namespace tutti {
+
+constexpr int kRunFormatVersion = 1;
+
+struct RunFiles {
+  explicit RunFiles(Path run) : folder(std::move(run)) {}
+
+  Path folder;
+  Path recipe = folder / "recipe.toml";
+  Path status = folder / "run.json";
+  Path data = folder / "data.json";
+  Path metrics = folder / "metrics.jsonl";
+  Path last = folder / "last.safetensors";
+  Path best = folder / "best.safetensors";
+
+  /// Throws an InputError if the folder already holds a run.
+  void check_unused() const;
+  /// Refuses a damaged file, and a format newer than this build's.
+  Json read_status() const;
+  /// The whole rows of the log. A kill may have cut the last one short.
+  std::vector<Json> read_log() const;
+};
+
+/// Empty if the file is not there.
+std::string text_if_any(const Path& file);
+
+/// A model file, or the best model of a run folder; before there is one, its last.
+Path model_path(const Path& model);
+
+}  // namespace tutti

@@ -1,0 +1,46 @@
+#include "tasks/experiment.h"
+
+#include <fmt/core.h>
+
+#include "core/terminal.h"
+#include "tasks/enhance_experiment.h"
+
+namespace tutti {
+
+void check_outline(const Table& recipe, bool task_required) {
+  for (const char* key :
+       {"task", "seed", "data", "model", "loss", "optimizer", "schedule", "train", "extends"}) {
+    recipe.has(key);
+  }
+  recipe.finish();
+  if (task_required || recipe.has("task")) recipe.choice("task", kRequired, {"enhance"});
+}
+
+std::unique_ptr<Experiment> read_experiment(const Table& recipe,
+                                            std::optional<Benchmark> benchmark) {
+  check_outline(recipe, !benchmark);
+  return read_enhance_experiment(recipe, benchmark);
+}
+
+Survey usable_data(Experiment& experiment) {
+  Survey survey = experiment.survey(Scrutiny::Headers);
+  for (const std::string& warning : survey.warnings) warn(warning);
+  refuse_problems(survey.problems);
+  notice(fmt::format("data: {} for training, {} for validation", survey.train, survey.valid));
+  return survey;
+}
+
+void check_validation(Survey& survey, const TrainOptions& options) {
+  if (survey.valid_files > 0 || !survey.problems.empty()) return;
+  if (options.early_stop || options.schedule.needs_validation()) {
+    survey.problems.push_back(
+        fmt::format("{} needs validation data; add [data.valid] or data.valid_fraction",
+                    options.early_stop ? "train.early_stop" : "the plateau schedule"));
+  } else {
+    survey.warnings.emplace_back(
+        "without [data.valid] or data.valid_fraction nothing is validated, and the best model is "
+        "simply the last");
+  }
+}
+
+}  // namespace tutti

@@ -1,0 +1,64 @@
+// A recipe of any task, read for training. It is all that `check`, `train`, `verify` and `bench`
+// know of the tasks.
+#pragma once
+
+#include "data/corpus.h"
+#include "engine/task.h"
+#include "engine/train_options.h"
+
+namespace tutti {
+
+/// Something that training reads.
+struct DataFile {
+  /// Stays the same when the data moves, such as "train/clean/p232_001".
+  std::string name;
+  /// Empty where the name says it all, as for a label.
+  std::string path;
+};
+
+struct Survey {
+  Index train_files = 0;
+  Index valid_files = 0;
+  /// "401 files (17m42s)".
+  std::string train;
+  std::string valid;
+  /// Whatever stands in the way of training, and what is legal but probably not meant.
+  std::vector<std::string> problems;
+  std::vector<std::string> warnings;
+  std::vector<DataFile> files;
+};
+
+class Experiment {
+ public:
+  virtual ~Experiment() = default;
+
+  virtual const TrainOptions& options() const = 0;
+
+  /// Finds the data. All below needs this first, except in a benchmark.
+  virtual Survey survey(Scrutiny scrutiny) = 0;
+  virtual const ParameterLayout& parameters() const = 0;
+  /// The part of the recipe that a model file carries.
+  virtual std::string model_recipe() const = 0;
+  /// Call it once. In a benchmark, the task runs on generated data.
+  virtual std::unique_ptr<Task> make_task() = 0;
+};
+
+/// A benchmark needs no files and no length; and with `loss_only`, no model.
+struct Benchmark {
+  Index steps;
+  bool loss_only = false;
+};
+
+std::unique_ptr<Experiment> read_experiment(const Table& recipe,
+                                            std::optional<Benchmark> benchmark = std::nullopt);
+
+/// Surveys the headers, prints what it found, and throws an InputError if there are problems.
+Survey usable_data(Experiment& experiment);
+
+/// Adds what follows from having no validation data, if the survey found none.
+void check_validation(Survey& survey, const TrainOptions& options);
+
+/// Refuses an unknown task or table. For commands that read only some tables, `task` is optional.
+void check_outline(const Table& recipe, bool task_required);
+
+}  // namespace tutti
