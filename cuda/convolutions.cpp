@@ -21,9 +21,8 @@ void check(cudnnStatus_t status, std::string_view call) {
 
 void check(cudnnStatus_t status, const char* call, const Convolution& shape) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  check(status,
-        fmt::format("{} of [{}, {}, {}] with {} filters of {} taps at stride {}", call, shape.batch,
-                    shape.length, shape.inputs, shape.outputs, shape.kernel, shape.stride));
+  check(status, fmt::format("{} for {}, of [{}, {}, {}, {}]", call, to_text(shape), shape.batch,
+                            shape.height.length, shape.length, shape.inputs));
 }
 
 /// Only the problem itself may steer the choice. A broken installation or a passing failure throws.
@@ -36,20 +35,26 @@ bool is_supported(cudnnStatus_t status, const char* call) {
   return true;
 }
 
-/// A sequence is an image one row high, with its channels last.
-auto describe_sequence(Index batch, Index length, Index channels) {
+auto describe_images(Index batch, Index height, Index width, Index channels) {
   Owned<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor> tensor(
       [](auto* made) { check(cudnnCreateTensorDescriptor(made), "cudnnCreateTensorDescriptor"); });
   check(cudnnSetTensor4dDescriptor(tensor.get(), CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, as_int(batch),
-                                   as_int(channels), 1, as_int(length)),
+                                   as_int(channels), as_int(height), as_int(width)),
         "cudnnSetTensor4dDescriptor");
   return tensor;
 }
 
+/// cuDNN pads both ends alike, which does no harm if it gives as many windows.
+bool pads_evenly(const Axis& axis) {
+  Axis even = axis;
+  even.after = axis.before;
+  return even.length + 2 * even.before >= even.span() && even.windows() == axis.windows();
+}
+
 bool fits_descriptors(const Convolution& shape) {
-  return std::max({shape.batch * shape.length * shape.inputs,
-                   shape.batch * shape.output_length() * shape.outputs,
-                   shape.outputs * shape.kernel * shape.inputs}) < Index{1} << 31;
+  return pads_evenly(shape.height) && pads_evenly(shape.width()) &&
+         std::max({shape.input_pixels() * shape.inputs, shape.output_pixels() * shape.outputs,
+                   shape.outputs * shape.filter_size()}) < Index{1} << 31;
 }
 
 }  // namespace
@@ -170,20 +175,26 @@ Convolutions::Problem* Convolutions::problem(const Convolution& shape) {
 }
 
 Convolutions::Problem Convolutions::describe(const Convolution& shape) const {
-  Problem p{.x = describe_sequence(shape.batch, shape.length, shape.inputs),
-            .y = describe_sequence(shape.batch, shape.output_length(), shape.outputs)};
+  const Axis& height = shape.height;
+  Problem p{
+      .x = describe_images(shape.batch, height.length, shape.length, shape.inputs),
+      .y = describe_images(shape.batch, height.windows(), shape.output_length(), shape.outputs)};
   p.w = decltype(p.w)(
       [](auto* made) { check(cudnnCreateFilterDescriptor(made), "cudnnCreateFilterDescriptor"); });
   check(cudnnSetFilter4dDescriptor(p.w.get(), CUDNN_DATA_FLOAT, CUDNN_TENSOR_NHWC,
-                                   as_int(shape.outputs), as_int(shape.inputs), 1,
-                                   as_int(shape.kernel)),
+                                   as_int(shape.outputs), as_int(shape.inputs / shape.groups),
+                                   as_int(height.kernel), as_int(shape.kernel)),
         "cudnnSetFilter4dDescriptor", shape);
   p.convolution = decltype(p.convolution)([](auto* made) {
     check(cudnnCreateConvolutionDescriptor(made), "cudnnCreateConvolutionDescriptor");
   });
-  check(cudnnSetConvolution2dDescriptor(p.convolution.get(), 0, 0, 1, as_int(shape.stride), 1, 1,
-                                        CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
+  check(cudnnSetConvolution2dDescriptor(
+            p.convolution.get(), as_int(height.before), as_int(shape.before), as_int(height.stride),
+            as_int(shape.stride), as_int(height.dilation), as_int(shape.dilation),
+            CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
         "cudnnSetConvolution2dDescriptor", shape);
+  check(cudnnSetConvolutionGroupCount(p.convolution.get(), as_int(shape.groups)),
+        "cudnnSetConvolutionGroupCount", shape);
   // The default permits TF32.
   check(
       cudnnSetConvolutionMathType(p.convolution.get(), tf32_ ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH),

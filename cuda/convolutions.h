@@ -45,7 +45,7 @@ class Convolutions {
     Choice<cudnnConvolutionBwdFilterAlgo_t> weight_gradient;
   };
 
-  /// Null if the tensors are too large for cuDNN's descriptors.
+  /// Null if cuDNN's descriptors cannot hold the tensors' sizes or the padding.
   Problem* problem(const Convolution& shape);
   Problem describe(const Convolution& shape) const;
 

@@ -75,10 +75,8 @@ bool CudaStream::on_cudnn(const Convolution& shape, Attempt attempt) {
                           [this](Index bytes) { return workspace(bytes); });
   }
   if (attempt(*convolutions_)) return true;
-  device_.notice_once(
-      fmt::format("cuDNN has no deterministic algorithm for a convolution from {} to {} channels, "
-                  "with {} taps at stride {}; cuBLAS runs it instead",
-                  shape.inputs, shape.outputs, shape.kernel, shape.stride));
+  device_.notice_once(fmt::format(
+      "cuDNN has no deterministic algorithm for {}; cuBLAS runs it instead", to_text(shape)));
   return false;
 }
 

@@ -42,10 +42,10 @@ class CudaStream final : public Stream {
   void replay(std::uintptr_t key, const std::function<void()>& work) override;
   void begin_label(const char* name) override;
   void end_label() override;
+  void* workspace(Index bytes) override;
 
  private:
   void finish();
-  void* workspace(Index bytes);
   /// Returns whether cuDNN did the work.
   template <class Attempt>
   bool on_cudnn(const Convolution& shape, Attempt attempt);
@@ -54,7 +54,7 @@ class CudaStream final : public Stream {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Event reached_;
   Staging staging_;
-  /// Shared by cuDNN and cuFFT, whose calls run one after another.
+  /// Shared by cuDNN, cuFFT and unfolding, whose calls run one after another.
   Buffer workspace_;
   // The libraries start on first use, which a stream for collectives never comes to.
   std::optional<Blas> blas_;

@@ -1,9 +1,10 @@
-// 1-D convolution as matrix products. With channels last, `stride` neighbouring taps of every
-// window form a matrix in place, so nothing is unfolded.
+// Convolution as matrix products. In a plain one, with channels last, `stride` neighbouring taps of
+// every window form a matrix in place, so nothing is unfolded.
 
 #include <algorithm>
 
 #include "device/stream.h"
+#include "device/unfolding.h"
 
 namespace tutti {
 namespace {
@@ -43,6 +44,7 @@ void for_each_group(const Convolution& shape, F f) {
 }  // namespace
 
 void Stream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
+  if (!shape.is_plain()) return unfolding::forward(*this, shape, x, w, y);
   for_each_group(shape, [&](const TapGroup& g) {
     gemm({.m = g.windows,
           .n = shape.outputs,
@@ -56,6 +58,7 @@ void Stream::convolve(const Convolution& shape, const float* x, const float* w, 
 
 void Stream::convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
                                      float* dx) {
+  if (!shape.is_plain()) return unfolding::input_gradient(*this, shape, dy, w, dx);
   for_each_group(shape, [&](const TapGroup& g) {
     if (g.tap == 0) {
       // The first group overwrites what it covers; the rest must start from zero.
@@ -74,6 +77,7 @@ void Stream::convolve_input_gradient(const Convolution& shape, const float* dy, 
 
 void Stream::convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
                                       float* dw) {
+  if (!shape.is_plain()) return unfolding::weight_gradient(*this, shape, x, dy, dw);
   for_each_group(shape, [&](const TapGroup& g) {
     gemm({.m = shape.outputs,
           .n = g.width,

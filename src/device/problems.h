@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <string>
 
 #include "core/index.h"
 
@@ -27,8 +28,28 @@ struct Gemm {
   bool accumulate = false;
 };
 
-/// An unpadded 1-D cross-correlation of x [batch, length, inputs] with w [outputs, kernel, inputs],
-/// giving y [batch, output_length(), outputs].
+/// How a window slides along one axis of `length` values, with padding `before` and `after` them.
+struct Axis {
+  Index length = 1;
+  Index kernel = 1;
+  Index stride = 1;
+  Index dilation = 1;
+  Index before = 0;
+  Index after = 0;
+
+  constexpr Index span() const { return (kernel - 1) * dilation + 1; }
+  constexpr Index windows() const { return (before + length + after - span()) / stride + 1; }
+  /// Where a tap of a window lies; outside [0, length) in the padding.
+  constexpr Index position(Index window, Index tap) const {
+    return window * stride + tap * dilation - before;
+  }
+  constexpr bool holds(Index position) const { return position >= 0 && position < length; }
+  auto operator<=>(const Axis&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// A cross-correlation of x [batch, height, length, inputs] with
+/// w [outputs, height.kernel, kernel, inputs / groups], giving
+/// y [batch, height.windows(), output_length(), outputs]. A sequence is an image one row high.
 struct Convolution {
   Index batch;
   Index length;
@@ -36,10 +57,34 @@ struct Convolution {
   Index outputs;
   Index kernel;
   Index stride;
+  Index dilation = 1;
+  Index before = 0;
+  Index after = 0;
+  Axis height{};
+  Index groups = 1;
 
-  Index output_length() const { return (length - kernel) / stride + 1; }
+  constexpr Axis width() const { return {length, kernel, stride, dilation, before, after}; }
+  constexpr Index output_length() const { return width().windows(); }
+  /// These two count the whole batch.
+  constexpr Index input_pixels() const { return batch * height.length * length; }
+  constexpr Index output_pixels() const { return batch * height.windows() * output_length(); }
+  /// The weights of one output channel.
+  constexpr Index filter_size() const { return height.kernel * kernel * inputs / groups; }
+  /// 1-D, without padding, dilation or groups.
+  constexpr bool is_plain() const {
+    return height == Axis{} && dilation == 1 && before == 0 && after == 0 && groups == 1;
+  }
   auto operator<=>(const Convolution&) const = default;  // NOLINT(modernize-use-nullptr)
 };
+
+constexpr Convolution convolution_along(Index batch, const Axis& height, const Axis& width,
+                                        Index inputs, Index outputs, Index groups) {
+  return {batch,          width.length, inputs,      outputs, width.kernel, width.stride,
+          width.dilation, width.before, width.after, height,  groups};
+}
+
+/// "a convolution from 1 to 48 channels, with 8 taps at stride 4".
+std::string to_text(const Convolution& shape);
 
 /// `count` unnormalised real transforms of `size` samples, each with size / 2 + 1 bins. Rows are
 /// padded so that each is aligned like the first.

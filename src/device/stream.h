@@ -68,6 +68,12 @@ class Stream {
   virtual void claim(void* /*tensor*/, Index /*bytes*/) {}
   virtual void release(void* /*tensor*/, Index /*bytes*/) {}
   static constexpr Index kGuardBytes = 64;
+
+  /// Uninitialised device memory, valid until the next convolution or FFT. It is allocated only
+  /// when a call asks for more than any before. A stream that runs nothing needs none.
+  virtual void* workspace(Index /*bytes*/) { return nullptr; }
+  /// How much of a convolution's input to unfold at once.
+  virtual Index unfolding_bytes() const { return Index{64} << 20; }
 };
 
 /// Keeps a stream's label open for a scope.

@@ -16,9 +16,17 @@ struct Call {
   cudnnTensorDescriptor_t y;
 
   Convolution shape() const {
-    const Convolution s{x->batch, x->width, x->channels, w->batch, w->width, convolution->stride};
-    require(w->channels == s.inputs && y->batch == s.batch && y->channels == s.outputs &&
-                s.length >= s.kernel && y->width == s.output_length(),
+    const auto axis = [](int length, int kernel, cudnnConvolutionStruct::Along along) {
+      const Axis a{length, kernel, along.stride, along.dilation, along.padding, along.padding};
+      require(a.before + a.length + a.after >= a.span(), "a kernel must fit its padded input");
+      return a;
+    };
+    const Convolution s = convolution_along(x->batch, axis(x->height, w->height, convolution->down),
+                                            axis(x->width, w->width, convolution->across),
+                                            x->channels, w->batch, convolution->groups);
+    require(w->channels * s.groups == s.inputs && s.outputs % s.groups == 0 &&
+                y->batch == s.batch && y->channels == s.outputs &&
+                y->height == s.height.windows() && y->width == s.output_length(),
             "a convolution's descriptors must agree");
     return s;
   }
@@ -54,7 +62,9 @@ struct Call {
   struct Operand {
     const void* data;
     const cudnnTensorStruct* sizes;
-    Index count() const { return Index{sizes->batch} * sizes->channels * sizes->width; }
+    Index count() const {
+      return Index{sizes->batch} * sizes->channels * sizes->height * sizes->width;
+    }
   };
   using Maths = void (Stream::*)(const Convolution&, const float*, const float*, float*);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cudnn_handles.h"
 #include "machine.h"
 
@@ -18,10 +20,11 @@ cudnnStatus_t destroy(T* handle) {
 }
 
 cudnnStatus_t describe(cudnnTensorStruct& tensor, cudnnTensorFormat_t format, cudnnDataType_t type,
-                       int height, const cudnnTensorStruct& sizes) {
-  require(format == CUDNN_TENSOR_NHWC && type == CUDNN_DATA_FLOAT && height == 1,
-          "the stand-in has only float sequences with channels last");
-  const tutti::Index count = tutti::Index{sizes.batch} * sizes.channels * sizes.width;
+                       const cudnnTensorStruct& sizes) {
+  require(format == CUDNN_TENSOR_NHWC && type == CUDNN_DATA_FLOAT,
+          "the stand-in has only floats with channels last");
+  const tutti::Index count =
+      tutti::Index{sizes.batch} * sizes.channels * sizes.height * sizes.width;
   tensor = sizes;
   return count > 0 && count < tutti::Index{1} << 31 ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
 }
@@ -70,23 +73,31 @@ cudnnStatus_t cudnnDestroyConvolutionDescriptor(cudnnConvolutionDescriptor_t con
 cudnnStatus_t cudnnSetTensor4dDescriptor(cudnnTensorDescriptor_t tensorDesc,
                                          cudnnTensorFormat_t format, cudnnDataType_t dataType,
                                          int n, int c, int h, int w) {
-  return describe(*tensorDesc, format, dataType, h, {n, c, w});
+  return describe(*tensorDesc, format, dataType, {n, c, h, w});
 }
 
 cudnnStatus_t cudnnSetFilter4dDescriptor(cudnnFilterDescriptor_t filterDesc,
                                          cudnnDataType_t dataType, cudnnTensorFormat_t format,
                                          int k, int c, int h, int w) {
-  return describe(*filterDesc, format, dataType, h, {k, c, w});
+  return describe(*filterDesc, format, dataType, {k, c, h, w});
 }
 
 cudnnStatus_t cudnnSetConvolution2dDescriptor(cudnnConvolutionDescriptor_t convDesc, int pad_h,
                                               int pad_w, int u, int v, int dilation_h,
                                               int dilation_w, cudnnConvolutionMode_t mode,
                                               cudnnDataType_t computeType) {
-  require(pad_h == 0 && pad_w == 0 && u == 1 && dilation_h == 1 && dilation_w == 1 &&
-              mode == CUDNN_CROSS_CORRELATION && computeType == CUDNN_DATA_FLOAT,
-          "the stand-in has only plain 1-D cross-correlation");
-  convDesc->stride = v;
+  require(mode == CUDNN_CROSS_CORRELATION && computeType == CUDNN_DATA_FLOAT,
+          "the stand-in has only float cross-correlation");
+  if (std::min(pad_h, pad_w) < 0 || std::min({u, v, dilation_h, dilation_w}) < 1) {
+    return CUDNN_STATUS_BAD_PARAM;
+  }
+  convDesc->down = {pad_h, u, dilation_h};
+  convDesc->across = {pad_w, v, dilation_w};
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t convDesc, int groupCount) {
+  convDesc->groups = groupCount;
   return CUDNN_STATUS_SUCCESS;
 }
 

@@ -8,16 +8,24 @@ struct cudnnContext {
   cudaStream_t stream = nullptr;
 };
 
-/// One row high, with channels last.
+/// With channels last.
 struct cudnnTensorStruct {
   int batch;
   int channels;
+  int height;
   int width;
 };
 
 struct cudnnFilterStruct : cudnnTensorStruct {};
 
 struct cudnnConvolutionStruct {
-  int stride;
+  struct Along {
+    int padding;
+    int stride;
+    int dilation;
+  };
+  Along down;
+  Along across;
+  int groups = 1;
   cudnnMathType_t math = CUDNN_DEFAULT_MATH;
 };
