@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/gemm.h"
+#include "cpu/winograd.h"
 #include "device/host_kernel.h"
 
 namespace tutti {
@@ -26,6 +27,23 @@ void CpuStream::launch(const KernelCall& call) {
 
 void CpuStream::gemm(const Gemm& product) { cpu::gemm(product); }
 
+void CpuStream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
+  if (convolve_specially(cpu::Product::Output, shape, x, w, y)) return;
+  Stream::convolve(shape, x, w, y);
+}
+
+void CpuStream::convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
+                                        float* dx) {
+  if (convolve_specially(cpu::Product::InputGradient, shape, dy, w, dx)) return;
+  Stream::convolve_input_gradient(shape, dy, w, dx);
+}
+
+void CpuStream::convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
+                                         float* dw) {
+  if (convolve_specially(cpu::Product::WeightGradient, shape, x, dy, dw)) return;
+  Stream::convolve_weight_gradient(shape, x, dy, dw);
+}
+
 void CpuStream::fft(const Fft& shape, const float* samples, Complex* bins) {
   RealFft& plan = transform(shape.size);
   for (Index row = 0; row < shape.count; ++row) {
@@ -38,6 +56,16 @@ void CpuStream::inverse_fft(const Fft& shape, Complex* bins, float* samples) {
   for (Index row = 0; row < shape.count; ++row) {
     plan.inverse(bins + row * shape.bin_stride(), samples + row * shape.sample_stride());
   }
+}
+
+bool CpuStream::convolve_specially(cpu::Product product, const Convolution& shape, const float* a,
+                                   const float* b, float* result) {
+  const cpu::Method method = cpu::method_for(product, shape);
+  if (method != cpu::Method::Winograd) {
+    return method == cpu::Method::Onednn && onednn_.run(product, shape, a, b, result, workspace_);
+  }
+  cpu::winograd::run(product, shape, a, b, result, workspace_);
+  return true;
 }
 
 RealFft& CpuStream::transform(Index size) {

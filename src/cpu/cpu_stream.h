@@ -3,7 +3,9 @@
 
 #include <map>
 
+#include "cpu/onednn_convolutions.h"
 #include "cpu/real_fft.h"
+#include "cpu/workspace.h"
 #include "device/stream.h"
 
 namespace tutti {
@@ -18,13 +20,26 @@ class CpuStream : public Stream {
 
   void launch(const KernelCall& call) override;
   void gemm(const Gemm& product) override;
+  void convolve(const Convolution& shape, const float* x, const float* w, float* y) override;
+  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
+                               float* dx) override;
+  void convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
+                                float* dw) override;
   void fft(const Fft& shape, const float* samples, Complex* bins) override;
   void inverse_fft(const Fft& shape, Complex* bins, float* samples) override;
 
+  void* workspace(Index bytes) override { return workspace_.get(bytes); }
+  Index unfolding_bytes() const override { return Index{256} << 10; }
+
  private:
+  /// Returns false, having done nothing, if the work is best left to calls to gemm.
+  bool convolve_specially(cpu::Product product, const Convolution& shape, const float* a,
+                          const float* b, float* result);
   RealFft& transform(Index size);
 
   std::map<Index, RealFft> transforms_;
+  cpu::OnednnConvolutions onednn_;
+  cpu::Workspace workspace_;
 };
 
 }  // namespace tutti

@@ -1,0 +1,13 @@
+// Which code runs a convolution on the CPU. Only the shape decides, so the bits never vary.
+#pragma once
+
+#include "device/problems.h"
+
+namespace tutti::cpu {
+
+enum class Product { Output, InputGradient, WeightGradient };
+enum class Method { Gemm, Onednn, Winograd };
+
+Method method_for(Product product, const Convolution& shape);
+
+}  // namespace tutti::cpu
