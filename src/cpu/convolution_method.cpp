@@ -7,11 +7,10 @@
 
 namespace tutti::cpu {
 
-Method method_for(Product product, const Convolution& shape) {
+Method method_for(const Convolution& shape) {
   if (shape.is_plain()) return Method::Gemm;
   // Transforms cost more than they save with few channels, or few pixels for each weight.
-  const Index least_pairs = product == Product::WeightGradient ? 16 * 16 : 16 * 32;
-  if (winograd::takes(shape) && shape.inputs * shape.outputs >= least_pairs &&
+  if (winograd::takes(shape) && shape.inputs * shape.outputs >= 256 &&
       shape.output_pixels() >= 128) {
     return Method::Winograd;
   }

@@ -8,6 +8,6 @@ namespace tutti::cpu {
 enum class Product { Output, InputGradient, WeightGradient };
 enum class Method { Gemm, Onednn, Winograd };
 
-Method method_for(Product product, const Convolution& shape);
+Method method_for(const Convolution& shape);
 
 }  // namespace tutti::cpu

@@ -60,7 +60,7 @@ void CpuStream::inverse_fft(const Fft& shape, Complex* bins, float* samples) {
 
 bool CpuStream::convolve_specially(cpu::Product product, const Convolution& shape, const float* a,
                                    const float* b, float* result) {
-  const cpu::Method method = cpu::method_for(product, shape);
+  const cpu::Method method = cpu::method_for(shape);
   if (method != cpu::Method::Winograd) {
     return method == cpu::Method::Onednn && onednn_.run(product, shape, a, b, result, workspace_);
   }

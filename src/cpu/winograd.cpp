@@ -11,9 +11,10 @@ namespace tutti::cpu::winograd {
 namespace {
 
 constexpr Index kPoints = 16;
-/// A block stays in the cache, unless that leaves too few tiles to repay reading the weights.
-constexpr Index kBlockFloats = Index{64} << 10;
-constexpr Index kLeastTiles = 128;
+/// A block is kept small for the caches, unless that leaves too few tiles to repay reading the
+/// weights.
+constexpr Index kBlockFloats = Index{256} << 10;
+constexpr Index kLeastTiles = 256;
 
 /// The first of a tile's two windows. With dilation d, windows d apart share their inputs.
 Index next_tile(const Axis& axis, Index window) {
