@@ -39,8 +39,8 @@ Index valid_length(Index length, const DemucsOptions& o) {
 }
 
 Value encoder_block(const Builder& net, Value x, Index channels, const DemucsOptions& o) {
-  x = relu(conv1d(net / "0", x, {.channels = channels, .kernel = o.kernel, .stride = o.stride}));
-  return glu(conv1d(net / "2", x, {.channels = 2 * channels}));
+  x = relu(conv(net / "0", x, {.channels = channels, .kernel = o.kernel, .stride = o.stride}));
+  return glu(conv(net / "2", x, {.channels = 2 * channels}));
 }
 
 Value bottleneck(const Builder& net, Value x, const DemucsOptions& o) {
@@ -50,9 +50,9 @@ Value bottleneck(const Builder& net, Value x, const DemucsOptions& o) {
 }
 
 Value decoder_block(const Builder& net, Value x, Index channels, const DemucsOptions& o) {
-  x = glu(conv1d(net / "0", x, {.channels = 2 * x.extent(-1)}));
-  return conv_transpose1d(net / "2", x,
-                          {.channels = channels, .kernel = o.kernel, .stride = o.stride});
+  x = glu(conv(net / "0", x, {.channels = 2 * x.extent(-1)}));
+  return conv_transpose(net / "2", x,
+                        {.channels = channels, .kernel = o.kernel, .stride = o.stride});
 }
 
 Value u_net(const Builder& net, Value x, const DemucsOptions& o) {

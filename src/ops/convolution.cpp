@@ -1,6 +1,10 @@
 #include "ops/convolution.h"
 
+#include <algorithm>
+
+#include "core/error.h"
 #include "graph/pass.h"
+#include "ops/matmul.h"
 
 namespace tutti {
 namespace {
@@ -47,31 +51,58 @@ struct ConvolveTransposed {
   }
 };
 
-Convolution convolution_of(Value weight, Index batch, Index length, Index stride) {
-  return {.batch = batch,
-          .length = length,
-          .inputs = weight.extent(2),
-          .outputs = weight.extent(0),
-          .kernel = weight.extent(1),
-          .stride = stride};
+Axes axes_of(Value x, Value weight, const ConvolveOptions& o, const char* operation) {
+  expect_shapes(x.shape().size() == weight.shape().size(), operation, {x, weight});
+  expect_groups(o.groups, weight.extent(0), operation);
+  return axes_of(x, {sizes_of(weight, operation), o.stride, o.padding, o.dilation}, operation);
+}
+
+bool is_pointwise(const Axis& axis) { return axis == Axis{.length = axis.length}; }
+
+/// The axis whose windows number what `axis` has values.
+Axis spread(Axis axis, Index output_padding) {
+  if (output_padding < 0 || output_padding >= std::max(axis.stride, axis.dilation)) {
+    throw InputError("{} needs output padding that is less than its stride or dilation, not {}",
+                     ConvolveTransposed::kName, output_padding);
+  }
+  axis.length =
+      (axis.length - 1) * axis.stride + axis.span() - axis.before - axis.after + output_padding;
+  // Whole strides of output padding must not make room for more windows.
+  axis.after -= output_padding / axis.stride * axis.stride;
+  return axis;
 }
 
 }  // namespace
 
-Value convolve(Value x, Value weight, Index stride) {
-  const Convolution shape = convolution_of(weight, x.extent(0), x.extent(1), stride);
-  expect_shapes(x.extent(2) == shape.inputs && shape.length >= shape.kernel, Convolve::kName,
-                {x, weight});
-  const Value y = x.graph().tensor({shape.batch, shape.output_length(), shape.outputs});
+void expect_groups(Index groups, Index channels, const char* operation) {
+  if (groups >= 1 && channels % groups == 0) return;
+  throw InputError("{} cannot split {} channels into {} groups", operation, channels, groups);
+}
+
+Value convolve(Value x, Value weight, const ConvolveOptions& options) {
+  const Axes axes = axes_of(x, weight, options, Convolve::kName);
+  expect_shapes(x.extent(-1) == weight.extent(-1) * options.groups, Convolve::kName, {x, weight});
+  expect_room(axes, x, Convolve::kName);
+  if (is_pointwise(axes.down) && is_pointwise(axes.across) && options.groups == 1) {
+    return matmul(x, weight);
+  }
+  const Convolution shape = convolution_along(x.extent(0), axes.down, axes.across, x.extent(-1),
+                                              weight.extent(0), options.groups);
+  const Value y = x.graph().tensor(shape_like(x, axes.windows(), shape.outputs));
   x.graph().add(Convolve{x, weight, y, shape}, {x, weight}, {y});
   return y;
 }
 
-Value convolve_transposed(Value x, Value weight, Index stride) {
-  const Index length = (x.extent(1) - 1) * stride + weight.extent(1);
-  const Convolution shape = convolution_of(weight, x.extent(0), length, stride);
-  expect_shapes(x.extent(2) == shape.outputs, ConvolveTransposed::kName, {x, weight});
-  const Value y = x.graph().tensor({shape.batch, length, shape.inputs});
+Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
+                          Sizes output_padding) {
+  const Axes axes = axes_of(x, weight, options, ConvolveTransposed::kName);
+  const Axis down = spread(axes.down, x.shape().size() == 4 ? output_padding.height : 0);
+  const Axis across = spread(axes.across, output_padding.width);
+  expect_shapes(x.extent(-1) == weight.extent(0) && down.length > 0 && across.length > 0,
+                ConvolveTransposed::kName, {x, weight});
+  const Convolution shape = convolution_along(
+      x.extent(0), down, across, weight.extent(-1) * options.groups, x.extent(-1), options.groups);
+  const Value y = x.graph().tensor(shape_like(x, {down.length, across.length}, shape.inputs));
   x.graph().add(ConvolveTransposed{x, weight, y, shape}, {x, weight}, {y});
   return y;
 }

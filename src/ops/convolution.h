@@ -1,14 +1,26 @@
-// Unpadded 1-D convolution of x [examples, time, inputs], and its transpose.
+// Convolution of images or sequences, and its transpose. For sequences, weights have no height.
 #pragma once
 
-#include "graph/graph.h"
+#include "ops/window.h"
 
 namespace tutti {
 
-/// `weight` is [outputs, kernel, inputs].
-Value convolve(Value x, Value weight, Index stride);
+struct ConvolveOptions {
+  Sizes stride = 1;
+  Padding padding = 0;
+  Sizes dilation = 1;
+  Index groups = 1;
+};
 
-/// `weight` is [inputs, kernel, outputs].
-Value convolve_transposed(Value x, Value weight, Index stride);
+/// Throws unless `groups` divides `channels`.
+void expect_groups(Index groups, Index channels, const char* operation);
+
+/// `weight` is [outputs, height, width, inputs / groups].
+Value convolve(Value x, Value weight, const ConvolveOptions& options);
+
+/// `weight` is [inputs, height, width, outputs / groups]. The padding is cut from the output, and
+/// `output_padding`, which must be less than the stride or the dilation, lengthens its end.
+Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
+                          Sizes output_padding = 0);
 
 }  // namespace tutti

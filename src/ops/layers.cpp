@@ -31,31 +31,48 @@ Value lstm_direction(const Builder& net, Value x, Index hidden, Index layer, Dir
                          direction);
 }
 
+/// [first, height, width, second / groups]. PyTorch takes all but the first axis as the fan-in,
+/// even where the convolution is transposed.
+Shape filter_shape(Value x, Index first, Index second, const ConvOptions& o,
+                   const char* operation) {
+  const Axes axes = axes_of(x, {o.kernel, o.stride, o.padding, o.dilation}, operation);
+  expect_groups(o.groups, second, operation);
+  Shape shape = shape_like(x, {axes.down.kernel, axes.across.kernel}, second / o.groups);
+  shape.front() = first;
+  return shape;
+}
+
+/// Declares a weight of `shape`, applies it, and adds a bias if there is to be one.
+template <class Apply>
+Value affine(const Builder& net, const Shape& shape, bool bias, Apply apply) {
+  const double bound = bound_for(element_count(shape) / shape.front());
+  const Value y = apply(net.parameter("weight", shape, bound));
+  return bias ? add_bias(y, net.parameter("bias", {y.extent(-1)}, bound)) : y;
+}
+
 }  // namespace
 
-Value conv1d(const Builder& net, Value x, const ConvOptions& options) {
-  const auto [channels, kernel, stride] = options;
-  const double bound = bound_for(x.extent(-1) * kernel);
-  const Value weight = net.parameter("weight", {channels, kernel, x.extent(-1)}, bound);
-  const Value bias = net.parameter("bias", {channels}, bound);
-  return add_bias(kernel == 1 && stride == 1 ? matmul(x, weight) : convolve(x, weight, stride),
-                  bias);
+Value conv(const Builder& net, Value x, const ConvOptions& options) {
+  const ConvOptions& o = options;
+  return affine(net, filter_shape(x, o.channels, x.extent(-1), o, "conv"), o.bias,
+                [&](Value weight) {
+                  return convolve(x, weight, {o.stride, o.padding, o.dilation, o.groups});
+                });
 }
 
-Value conv_transpose1d(const Builder& net, Value x, const ConvOptions& options) {
-  const auto [channels, kernel, stride] = options;
-  // PyTorch takes the fan-in from the weight's second axis, which here is the output.
-  const double bound = bound_for(channels * kernel);
-  const Value weight = net.parameter("weight", {x.extent(-1), kernel, channels}, bound);
-  const Value bias = net.parameter("bias", {channels}, bound);
-  return add_bias(convolve_transposed(x, weight, stride), bias);
+Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
+                     Sizes output_padding) {
+  const ConvOptions& o = options;
+  const Shape shape = filter_shape(x, x.extent(-1), o.channels, o, "conv_transpose");
+  return affine(net, shape, o.bias, [&](Value weight) {
+    return convolve_transposed(x, weight, {o.stride, o.padding, o.dilation, o.groups},
+                               output_padding);
+  });
 }
 
-Value linear(const Builder& net, Value x, Index channels) {
-  const double bound = bound_for(x.extent(-1));
-  const Value weight = net.parameter("weight", {channels, x.extent(-1)}, bound);
-  const Value bias = net.parameter("bias", {channels}, bound);
-  return add_bias(matmul(x, weight), bias);
+Value linear(const Builder& net, Value x, Index channels, bool bias) {
+  return affine(net, {channels, x.extent(-1)}, bias,
+                [&](Value weight) { return matmul(x, weight); });
 }
 
 Value lstm(const Builder& net, Value x, const LstmOptions& options) {

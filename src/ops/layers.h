@@ -1,20 +1,27 @@
 // Operations with their parameters, named and initialised as in PyTorch.
-// Sequences are [examples, time, channels].
+// Sequences are [examples, time, channels], and images [examples, height, width, channels].
 #pragma once
 
 #include "ops/builder.h"
+#include "ops/window.h"
 
 namespace tutti {
 
 struct ConvOptions {
   Index channels;
-  Index kernel = 1;
-  Index stride = 1;
+  Sizes kernel = 1;
+  Sizes stride = 1;
+  Padding padding = 0;
+  Sizes dilation = 1;
+  Index groups = 1;
+  bool bias = true;
 };
 
-Value conv1d(const Builder& net, Value x, const ConvOptions& options);
-Value conv_transpose1d(const Builder& net, Value x, const ConvOptions& options);
-Value linear(const Builder& net, Value x, Index channels);
+/// 1-D or 2-D, by the rank of `x`.
+Value conv(const Builder& net, Value x, const ConvOptions& options);
+Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
+                     Sizes output_padding = 0);
+Value linear(const Builder& net, Value x, Index channels, bool bias = true);
 
 struct LstmOptions {
   Index hidden;

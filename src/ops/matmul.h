@@ -5,7 +5,8 @@
 
 namespace tutti {
 
-/// x [..., inputs] times the transpose of weight [outputs, inputs] or [outputs, 1, inputs].
+/// x [..., inputs] times the transpose of weight [outputs, inputs], which may have axes of 1
+/// between.
 Value matmul(Value x, Value weight);
 
 }  // namespace tutti

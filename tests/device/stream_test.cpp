@@ -9,6 +9,7 @@ namespace tutti {
 namespace {
 
 TUTTI_ON_EVERY_DEVICE(Libraries);
+TUTTI_ON_EVERY_PATH(ReplayedOps);
 
 Samples download(Stream& stream, const Buffer& buffer) {
   Samples values(buffer.bytes() / 4);
@@ -94,6 +95,30 @@ TEST_P(Libraries, FftOfAnySizeMatchesTheDirectSumAndInverts) {
     for (float& value : restored) value /= static_cast<float>(size);
     EXPECT_TRUE(all_near(std::span(restored).subspan(2 * shape.sample_stride(), size),
                          std::span(last_row, size), 2e-6));
+  }
+}
+
+// Causal padding makes a GPU unfold its windows, into a workspace that the second shape outgrows.
+TEST_P(ReplayedOps, ConvolutionOutlivesAChangeOfWorkspace) {
+  const auto stream = device().make_stream();
+  const Buffer w = upload(device(), *stream, Samples{1, 10});
+  const Buffer x = upload(device(), *stream, Samples(300, 1));
+  const Buffer y = device().allocate(x.bytes());
+  for (const Index length : {3, 3, 3, 300, 3, 300, 3}) {
+    const Convolution shape{.batch = 1,
+                            .length = length,
+                            .inputs = 1,
+                            .outputs = 1,
+                            .kernel = 2,
+                            .stride = 1,
+                            .before = 1};
+    stream->zero(y.as<void>(), y.bytes());
+    stream->replay(length,
+                   [&] { stream->convolve(shape, x.as<float>(), w.as<float>(), y.as<float>()); });
+    Samples wanted(300);
+    std::fill_n(wanted.begin(), length, 11);
+    wanted[0] = 10;
+    EXPECT_EQ(download(*stream, y), wanted);
   }
 }
 
