@@ -1,7 +1,10 @@
 #include "ops/activation.h"
 
+#include "core/error.h"
 #include "ops/activation_kernels.h"
+#include "ops/add.h"
 #include "ops/column_sums.h"
+#include "ops/pointwise.h"
 
 namespace tutti {
 namespace {
@@ -35,6 +38,7 @@ struct Relu : Biased {
   }
 
   void backward(Pass& pass) const {
+    if (!bias.needs_gradient()) return Pointwise<Rectifier>{{}, x, y}.backward(pass);
     const ReluBackward kernel{pass.read(y), pass.gradient(y), pass.input_gradient(x), channels};
     sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
   }
@@ -50,6 +54,7 @@ struct Glu : Biased {
   void backward(Pass& pass) const {
     const GluBackward kernel{pass.read(x), pass.read(bias), pass.gradient(y),
                              pass.input_gradient(x), channels};
+    if (!bias.needs_gradient()) return pass.run(GluBackwardWithoutSums{kernel}, {rows, channels});
     sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
   }
 };
@@ -63,14 +68,6 @@ Value add_biased(Value x, Value bias, Index channels) {
   return y;
 }
 
-template <class T>
-Value activate(Value x, Index channels) {
-  if (const auto* biased = x.graph().producer<AddBias>(x)) {
-    return add_biased<T>(biased->x, biased->bias, channels);
-  }
-  return add_biased<T>(x, x.graph().constant(std::vector<float>(x.extent(-1))), channels);
-}
-
 }  // namespace
 
 Value add_bias(Value x, Value bias) {
@@ -78,11 +75,30 @@ Value add_bias(Value x, Value bias) {
   return add_biased<AddBias>(x, bias, x.extent(-1));
 }
 
-Value relu(Value x) { return activate<Relu>(x, x.extent(-1)); }
+Value relu(Value x) {
+  if (const auto* biased = x.graph().producer<AddBias>(x)) {
+    return add_biased<Relu>(biased->x, biased->bias, x.extent(-1));
+  }
+  if (const std::optional<Value> fused = fuse_relu_with_add(x)) return *fused;
+  return pointwise(Rectifier{}, x);
+}
+
+Value leaky_relu(Value x, float slope) {
+  if (!(slope >= 0)) throw InputError("leaky_relu needs a slope of at least 0, not {}", slope);
+  return pointwise(LeakyRectifier{slope}, x);
+}
+
+Value sigmoid(Value x) { return pointwise(Sigmoid{}, x); }
+
+Value tanh(Value x) { return pointwise(Tanh{}, x); }
 
 Value glu(Value x) {
   expect_shapes(x.extent(-1) % 2 == 0, Glu::kName, {x});
-  return activate<Glu>(x, x.extent(-1) / 2);
+  const Index channels = x.extent(-1) / 2;
+  if (const auto* biased = x.graph().producer<AddBias>(x)) {
+    return add_biased<Glu>(biased->x, biased->bias, channels);
+  }
+  return add_biased<Glu>(x, x.graph().constant(std::vector<float>(x.extent(-1))), channels);
 }
 
 }  // namespace tutti

@@ -1,4 +1,4 @@
-// Biases and activations over [rows, channels]. Each backward kernel also sums the bias's gradient.
+// Biases and activations over [rows, channels]. Backward kernels also sum the bias's gradient.
 #pragma once
 
 #include <array>
@@ -78,5 +78,11 @@ struct GluBackward {
   }
 };
 TUTTI_SHARE_KERNEL(GluBackward);
+
+struct GluBackwardWithoutSums {
+  GluBackward kernel;
+  TUTTI_KERNEL void operator()(Index row, Index c) const { kernel(row, c); }
+};
+TUTTI_SHARE_KERNEL(GluBackwardWithoutSums);
 
 }  // namespace tutti

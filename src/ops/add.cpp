@@ -2,6 +2,7 @@
 
 #include "graph/gradient_kernels.h"
 #include "graph/pass.h"
+#include "ops/pointwise.h"
 
 namespace tutti {
 namespace {
@@ -20,6 +21,20 @@ struct Add {
   }
 };
 
+// Its sum is never written, and so has no memory. It lets both terms share one gradient.
+struct UnwrittenAdd : Add {
+  void forward(Pass& /*pass*/) const {}
+};
+
+struct AddRelu : Pointwise<Rectifier> {
+  static constexpr const char* kName = "add_relu";
+  Value a, b;
+
+  void forward(Pass& pass) const {
+    pass.run(RectifySum{pass.read(a), pass.read(b), pass.write(y)}, y.count());
+  }
+};
+
 }  // namespace
 
 Value add(Value a, Value b) {
@@ -27,6 +42,17 @@ Value add(Value a, Value b) {
   const Value sum = a.graph().tensor(a.shape());
   a.graph().add(Add{a, b, sum}, {a, b}, {sum});
   return sum;
+}
+
+std::optional<Value> fuse_relu_with_add(Value sum) {
+  Graph& graph = sum.graph();
+  const auto* added = graph.producer<Add>(sum);
+  if (added == nullptr) return std::nullopt;
+  const Value unwritten = graph.tensor(sum.shape());
+  graph.add(UnwrittenAdd{{added->a, added->b, unwritten}}, {added->a, added->b}, {unwritten});
+  const Value y = graph.tensor(sum.shape());
+  graph.add(AddRelu{{{}, unwritten, y}, added->a, added->b}, {unwritten, added->a, added->b}, {y});
+  return y;
 }
 
 }  // namespace tutti

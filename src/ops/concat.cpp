@@ -19,8 +19,12 @@ struct Concat {
 
   void backward(Pass& pass) const {
     const float* joined = pass.gradient(y);
-    pass.run(CopyRows{joined, left + right, pass.input_gradient(a), left}, {rows, left});
-    pass.run(CopyRows{joined + left, left + right, pass.input_gradient(b), right}, {rows, right});
+    if (a.needs_gradient()) {
+      pass.run(CopyRows{joined, left + right, pass.input_gradient(a), left}, {rows, left});
+    }
+    if (b.needs_gradient()) {
+      pass.run(CopyRows{joined + left, left + right, pass.input_gradient(b), right}, {rows, right});
+    }
   }
 };
 

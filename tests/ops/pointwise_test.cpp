@@ -1,8 +1,10 @@
 #include <cmath>
 
+#include "graph/plan.h"
 #include "ops/activation.h"
 #include "ops/add.h"
 #include "ops/deviation.h"
+#include "ops/multiply.h"
 #include "ops/scale.h"
 #include "support/op_check.h"
 
@@ -10,6 +12,13 @@ namespace tutti {
 namespace {
 
 TUTTI_ON_EVERY_DEVICE(PointwiseOps);
+
+/// Further from zero than noise of amplitude 1 can reach.
+Samples away_from_the_kink(Index count) {
+  Samples values = uniform_noise(count, 1);
+  for (float& x : values) x += std::copysign(1.1F, x);
+  return values;
+}
 
 TEST_P(PointwiseOps, Bias) {
   const auto build = [](const auto& in) { return add_bias(in[0], in[1]); };
@@ -24,12 +33,69 @@ TEST_P(PointwiseOps, Relu) {
   const Samples out = run_op(device(), {{{3}}, plain, {{-1, 2, NAN}}});
   EXPECT_TRUE(out[0] == 0 && out[1] == 2 && std::isnan(out[2]));
 
-  Samples away_from_the_kink = uniform_noise(Index{300} * 11, 1);
-  for (float& x : away_from_the_kink) x += std::copysign(1.1F, x);
-  check_gradients(device(), {{{300, 11}}, plain, {away_from_the_kink}});
-  check_gradients(device(), {{{300, 11}, {11}},
-                             [](const auto& in) { return relu(add_bias(in[0], in[1])); },
-                             {away_from_the_kink}});
+  const Samples x = away_from_the_kink(Index{300} * 11);
+  check_gradients(device(), {{{300, 11}}, plain, {x}});
+  check_gradients(
+      device(),
+      {{{300, 11}, {11}}, [](const auto& in) { return relu(add_bias(in[0], in[1])); }, {x}});
+}
+
+TEST_P(PointwiseOps, ReluOfASum) {
+  const auto build = [](const auto& in) { return relu(add(in[0], in[1])); };
+  EXPECT_EQ(run_op(device(), {{{3}, {3}}, build, {{1, -2, 3}, {-2, 4, 1}}}), (Samples{0, 2, 4}));
+  const std::vector<Samples> values{away_from_the_kink(35)};
+  check_gradients(device(), {{{5, 7}, {5, 7}}, build, values});
+  const auto sum_used_again = [](const auto& in) {
+    const Value sum = add(in[0], in[1]);
+    return multiply(relu(sum), sum);
+  };
+  check_gradients(device(), {{{5, 7}, {5, 7}}, sum_used_again, values});
+}
+
+TEST(Fusion, ReluOfASumNeedsNoMemoryForTheSum) {
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  graph->keep(relu(add(graph->input({1000}), graph->input({1000}))));
+  EXPECT_EQ(make_plan(std::move(graph), {}, 1).blocks.size(), 3U);
+}
+
+TEST_P(PointwiseOps, ActivationsAfterAFrozenBias) {
+  for (const auto activation : {relu, glu}) {
+    const auto build = [&](const auto& in) {
+      return activation(add_bias(in[0], in[0].graph().constant(uniform_noise(6, 5))));
+    };
+    check_gradients(device(), {{{5, 6}}, build, {away_from_the_kink(30)}});
+  }
+}
+
+TEST_P(PointwiseOps, LeakyRelu) {
+  const auto build = [](const auto& in) { return leaky_relu(in[0], 0.25F); };
+  const Samples out = run_op(device(), {{{3}}, build, {{-2, 2, NAN}}});
+  EXPECT_TRUE(out[0] == -0.5F && out[1] == 2 && std::isnan(out[2]));
+  check_gradients(device(), {{{5, 7}}, build, {away_from_the_kink(35)}});
+}
+
+TEST_P(PointwiseOps, Sigmoid) {
+  const auto build = [](const auto& in) { return sigmoid(in[0]); };
+  EXPECT_TRUE(all_near(run_op(device(), {{{4}}, build, {{-200, 0, std::log(3.0F), 200}}}),
+                       Samples{0, 0.5, 0.75, 1}, 1e-6));
+  check_gradients(device(), {{{5, 7}}, build});
+}
+
+TEST_P(PointwiseOps, Tanh) {
+  const auto build = [](const auto& in) { return tanh(in[0]); };
+  EXPECT_TRUE(all_near(run_op(device(), {{{4}}, build, {{-200, 0, std::log(2.0F), 200}}}),
+                       Samples{-1, 0, 0.6, 1}, 1e-6));
+  check_gradients(device(), {{{5, 7}}, build});
+}
+
+TEST_P(PointwiseOps, MultiplyBroadcastsASingleChannelOnEitherSide) {
+  const auto build = [](const auto& in) { return multiply(in[0], in[1]); };
+  EXPECT_EQ(run_op(device(), {{{2}, {2}}, build, {{2, 3}, {4, 5}}}), (Samples{8, 15}));
+  EXPECT_EQ(run_op(device(), {{{2, 1}, {2, 2}}, build, {{2, 3}, {4, 5, 6, 7}}}),
+            (Samples{8, 10, 18, 21}));
+  check_gradients(device(), {{{2, 3, 5}, {2, 3, 5}}, build});
+  check_gradients(device(), {{{2, 3, 2, 9}, {2, 3, 2, 1}}, build});
+  check_gradients(device(), {{{2, 3, 1}, {2, 3, 4}}, build});
 }
 
 TEST_P(PointwiseOps, Glu) {
