@@ -1,6 +1,8 @@
 #include "ops/concat.h"
+#include "ops/flatten.h"
 #include "ops/mask_padding.h"
 #include "ops/reflect_pad.h"
+#include "ops/resize.h"
 #include "ops/resize_time.h"
 #include "ops/sinc_resample.h"
 #include "support/op_check.h"
@@ -21,6 +23,51 @@ TEST_P(ReshapingOps, Concat) {
          [](const auto& in) { return concat(in[0], in[1]); },
          {{1, 2}, {3, 4, 5, 6}}},
         {1, 3, 4, 2, 5, 6});
+}
+
+TEST_P(ReshapingOps, ConcatWithAConstant) {
+  const auto build = [](const auto& in) {
+    const Value constant = in[0].graph().constant({7});
+    return concat(constant, concat(in[0], constant));
+  };
+  check(device(), {{{2}}, build, {{1, 2}}}, {7, 1, 2, 7});
+}
+
+TEST_P(ReshapingOps, FlattenPutsChannelsFirst) {
+  const auto build = [](const auto& in) { return flatten(in[0]); };
+  for (const Shape& shape : {Shape{2, 3, 2}, Shape{2, 1, 3, 2}}) {
+    check(device(), {{shape}, build, {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}},
+          {1, 3, 5, 2, 4, 6, 7, 9, 11, 8, 10, 12});
+  }
+}
+
+Samples resized(Device& device, Value (*resize)(Value, Sizes), Shape shape, Sizes sizes) {
+  const auto build = [&](const auto& in) { return resize(in[0], sizes); };
+  return run_op(device, {{std::move(shape)}, build, {{1, 4, 2, 8, 5, 7}}});
+}
+
+// The values in the next two are PyTorch's.
+TEST_P(ReshapingOps, ResizeNearest) {
+  EXPECT_EQ(resized(device(), resize_nearest, {1, 2, 3, 1}, {3, 4}),
+            (Samples{1, 1, 4, 2, 1, 1, 4, 2, 8, 8, 5, 7}));
+  EXPECT_EQ(resized(device(), resize_nearest, {1, 2, 3, 1}, {1, 2}), (Samples{1, 4}));
+  EXPECT_EQ(resized(device(), resize_nearest, {1, 6, 1}, 4), (Samples{1, 4, 8, 5}));
+}
+
+TEST_P(ReshapingOps, ResizeBilinear) {
+  EXPECT_TRUE(all_near(resized(device(), resize_bilinear, {1, 2, 3, 1}, {3, 4}),
+                       Samples{1, 2.875, 3.25, 2, 4.5, 4.5, 4.5, 4.5, 8, 6.125, 5.75, 7}, 1e-5));
+  EXPECT_EQ(resized(device(), resize_bilinear, {1, 2, 3, 1}, {1, 2}), (Samples{4.5, 4.5}));
+  EXPECT_EQ(resized(device(), resize_bilinear, {1, 6, 1}, 4), (Samples{1.75, 2.5, 7.25, 6.5}));
+}
+
+TEST_P(ReshapingOps, ResizingUpAndDownAtOnce) {
+  for (const auto resize : {resize_nearest, resize_bilinear}) {
+    const auto build = [&](const auto& in) { return resize(in[0], {7, 2}); };
+    for (const Shape& shape : {Shape{2, 3, 7, 3}, Shape{2, 2, 3, 16}, Shape{2, 5, 2}}) {
+      check_gradients(device(), {{shape}, build});
+    }
+  }
 }
 
 TEST_P(ReshapingOps, ResizeTime) {

@@ -1,0 +1,83 @@
+#include "ops/blend.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "graph/pass.h"
+#include "ops/blend_kernels.h"
+
+namespace tutti {
+namespace {
+
+/// A RunTable as a constant of the graph.
+struct Table {
+  Value values;
+  Index sources, targets;
+
+  RunTable read(Pass& pass) const {
+    return {pass.read(values), values.count() / targets, sources, targets};
+  }
+};
+
+Table tabulate(Graph& graph, const std::vector<Run>& runs, Index sources) {
+  std::size_t stride = 0;
+  for (const Run& run : runs) stride = std::max(stride, 2 + run.weights.size());
+  std::vector<float> values(runs.size() * stride);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    float* row = &values[i * stride];
+    row[0] = std::bit_cast<float>(static_cast<std::uint32_t>(runs[i].first));
+    row[1] = std::bit_cast<float>(static_cast<std::uint32_t>(runs[i].weights.size()));
+    std::ranges::copy(runs[i].weights, row + 2);
+  }
+  return {graph.constant(std::move(values)), sources, std::ssize(runs)};
+}
+
+/// For each source, the targets that it went into. So the gradient is a gather too.
+std::vector<Run> transposed(const std::vector<Run>& runs, Index sources) {
+  std::vector<Run> back(sources);
+  for (Index target = 0; target < std::ssize(runs); ++target) {
+    Index source = runs[target].first;
+    for (const float weight : runs[target].weights) {
+      Run& run = back[source++];
+      if (run.weights.empty()) run.first = target;
+      run.weights.push_back(weight);
+    }
+  }
+  return back;
+}
+
+struct Direction {
+  Table down, across;
+
+  void run(Pass& pass, const float* from, float* to, Value result) const {
+    const Index channels = result.extent(-1);
+    run_in_lanes<BlendPixels>(pass, result.count() / channels, channels, down.read(pass),
+                              across.read(pass), from, to);
+  }
+};
+
+struct Blend {
+  static constexpr const char* kName = "blend";
+  Value x, y;
+  Direction onward, back;
+
+  void forward(Pass& pass) const { onward.run(pass, pass.read(x), pass.write(y), y); }
+  void backward(Pass& pass) const { back.run(pass, pass.gradient(y), pass.input_gradient(x), x); }
+};
+
+}  // namespace
+
+Value blend(Value x, Sizes sizes, const std::vector<Run>& down, const std::vector<Run>& across,
+            Shape result) {
+  Graph& graph = x.graph();
+  const Direction onward{tabulate(graph, down, sizes.height), tabulate(graph, across, sizes.width)};
+  const Direction back{tabulate(graph, transposed(down, sizes.height), std::ssize(down)),
+                       tabulate(graph, transposed(across, sizes.width), std::ssize(across))};
+  const Value y = graph.tensor(std::move(result));
+  graph.add(Blend{x, y, onward, back},
+            {x, onward.down.values, onward.across.values, back.down.values, back.across.values},
+            {y});
+  return y;
+}
+
+}  // namespace tutti

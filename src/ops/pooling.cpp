@@ -1,0 +1,88 @@
+#include "ops/pooling.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "graph/pass.h"
+#include "ops/blend.h"
+#include "ops/pooling_kernels.h"
+
+namespace tutti {
+namespace {
+
+struct MaxPool {
+  static constexpr const char* kName = "max_pool";
+  Value x, y, winners;
+  PoolAxis down, across;
+  Index channels;
+
+  void forward(Pass& pass) const {
+    run_in_lanes<MaxPoolForward>(pass, y.count() / channels, channels, down, across, pass.read(x),
+                                 pass.write(y), x.needs_gradient() ? pass.write(winners) : nullptr);
+  }
+
+  void backward(Pass& pass) const {
+    run_in_lanes<MaxPoolBackward>(pass, x.count() / channels, channels, down, across,
+                                  pass.read(winners), pass.gradient(y), pass.input_gradient(x));
+  }
+};
+
+Axes pool_axes(Value x, const PoolOptions& o, const char* operation) {
+  const Axes axes = axes_of(x, {o.kernel, o.stride.value_or(o.kernel), o.padding}, operation);
+  expect_room(axes, x, operation);
+  for (const Axis& axis : {axes.down, axes.across}) {
+    if (std::max(axis.before, axis.after) < axis.kernel) continue;
+    throw InputError("{} needs padding that is less than its kernel of {}", operation, axis.kernel);
+  }
+  return axes;
+}
+
+std::vector<Run> averages(const Axis& axis) {
+  std::vector<Run> runs(axis.windows());
+  for (Index window = 0; window < std::ssize(runs); ++window) {
+    const Index first = std::max<Index>(axis.position(window, 0), 0);
+    const Index end = std::min(axis.position(window, axis.kernel), axis.length);
+    runs[window] = {first, std::vector(end - first, 1 / static_cast<float>(axis.kernel))};
+  }
+  return runs;
+}
+
+}  // namespace
+
+Value max_pool(Value x, const PoolOptions& options) {
+  const Axes axes = pool_axes(x, options, MaxPool::kName);
+  const Sizes sizes = axes.windows();
+  const Value y = x.graph().tensor(shape_like(x, sizes, x.extent(-1)));
+  const Value winners = x.graph().tensor(y.shape());
+  x.graph().add(
+      MaxPool{x, y, winners, {axes.down, sizes.height}, {axes.across, sizes.width}, x.extent(-1)},
+      {x}, {y, winners});
+  return y;
+}
+
+Value average_pool(Value x, const PoolOptions& options) {
+  const Axes axes = pool_axes(x, options, "average_pool");
+  return blend(x, {axes.down.length, axes.across.length}, averages(axes.down),
+               averages(axes.across), shape_like(x, axes.windows(), x.extent(-1)));
+}
+
+// In stages, since one long sum would round badly and leave most of a GPU idle.
+Value global_average_pool(Value x) {
+  constexpr Index kLongestSum = 256;
+  const Sizes sizes = sizes_of(x, "global_average_pool");
+  const std::vector<Run> one_row{{0, {1}}};
+  const Index pixels = sizes.height * sizes.width;
+  Index left = pixels;
+  while (left > kLongestSum) {
+    std::vector<Run> sums;
+    for (Index first = 0; first < left; first += kLongestSum) {
+      sums.push_back({first, std::vector(std::min(kLongestSum, left - first), 1.0F)});
+    }
+    x = blend(x, {1, left}, one_row, sums, {x.extent(0), std::ssize(sums), x.extent(-1)});
+    left = std::ssize(sums);
+  }
+  const Run mean{0, std::vector(left, 1 / static_cast<float>(pixels))};
+  return blend(x, {1, left}, one_row, {mean}, {x.extent(0), x.extent(-1)});
+}
+
+}  // namespace tutti

@@ -1,0 +1,13 @@
+// Images or sequences at another size, as by PyTorch's interpolate(size=...).
+#pragma once
+
+#include "ops/window.h"
+
+namespace tutti {
+
+Value resize_nearest(Value x, Sizes sizes);
+
+/// With align_corners = false. For sequences, this is PyTorch's "linear".
+Value resize_bilinear(Value x, Sizes sizes);
+
+}  // namespace tutti
