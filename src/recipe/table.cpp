@@ -77,6 +77,17 @@ Table Table::table(std::string_view key) const {
   return Table({node_, &node}, dotted(key));
 }
 
+std::vector<Table> Table::tables(std::string_view key) const {
+  if (holds_table(key)) return {table(key)};
+  std::vector<Table> items;
+  for (Node& item : items_of(find(key))) {
+    const std::string name = fmt::format("{}[{}]", dotted(key), items.size());
+    if (!std::holds_alternative<Members>(item.value)) recipe::refuse(item, name, "a table");
+    items.emplace_back(std::shared_ptr<Node>(node_, &item), name);
+  }
+  return items;
+}
+
 bool Table::flag(std::string_view key, bool fallback) const {
   const Node& node = find_or_add(key, Node{fallback});
   if (!std::holds_alternative<bool>(node.value)) recipe::refuse(node, dotted(key), "true or false");

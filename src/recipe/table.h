@@ -46,6 +46,9 @@ class Table {
 
   /// Empty if the recipe lacks it.
   Table table(std::string_view key) const;
+  /// Empty if the recipe lacks it; a single table counts as a list of one. Messages number the
+  /// items from 0.
+  std::vector<Table> tables(std::string_view key) const;
 
   bool flag(std::string_view key, bool fallback) const;
   Index integer(std::string_view key, std::optional<Index> fallback, Bounds bounds) const;
