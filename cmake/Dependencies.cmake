@@ -12,6 +12,15 @@ pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile>=1.1)
 pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(images REQUIRED IMPORTED_TARGET libpng>=1.6.32 libjpeg libtiff-4>=4.5 libexif)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+
+# libcsv comes without a file for CMake or pkg-config.
+find_path(TUTTI_LIBCSV_INCLUDE csv.h REQUIRED)
+find_library(TUTTI_LIBCSV_LIBRARY csv REQUIRED)
+add_library(tutti_libcsv UNKNOWN IMPORTED)
+set_target_properties(tutti_libcsv PROPERTIES
+  IMPORTED_LOCATION ${TUTTI_LIBCSV_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${TUTTI_LIBCSV_INCLUDE})
 
 find_path(TUTTI_RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 include_directories(SYSTEM ${TUTTI_RANDOM123_INCLUDE})

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "data/audio_file.h"
+#include "data/image_file.h"
 
 namespace tutti {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Index kMaxListBytes = Index{1} << 30;
+
+using Wanted = bool (*)(const Path&);
 
 /// Visits the entries of a folder that are not hidden.
 template <class F>
@@ -28,24 +31,24 @@ void for_each_entry(const Path& folder, F visit) {
 }
 
 /// Follows links, except those that lead back to a folder in `above`.
-void walk(const Path& folder, std::vector<Path>& above, std::vector<Path>& found) {
+void walk(const Path& folder, Wanted wanted, std::vector<Path>& above, std::vector<Path>& found) {
   const Path real = fs::canonical(folder.empty() ? "." : folder);
   if (std::ranges::count(above, real) > 0) return;
   above.push_back(real);
   for_each_entry(folder, [&](const Path& path, bool is_folder) {
     if (is_folder) {
-      walk(path, above, found);
-    } else if (has_audio_extension(path)) {
+      walk(path, wanted, above, found);
+    } else if (wanted(path)) {
       found.push_back(path);
     }
   });
   above.pop_back();
 }
 
-std::vector<Path> files_below(const Path& folder) {
+std::vector<Path> files_below(const Path& folder, Wanted wanted) {
   std::vector<Path> above;
   std::vector<Path> found;
-  walk(folder, above, found);
+  walk(folder, wanted, above, found);
   return found;
 }
 
@@ -67,7 +70,7 @@ struct Found {
   std::vector<Path> files;
 };
 
-Found glob(const Path& source) {
+Found glob(const Path& source, Wanted wanted) {
   // The part that exists is taken literally, so folders may have brackets in their names.
   Found found{source};
   while (!found.base.empty() && !fs::is_directory(found.base))
@@ -76,7 +79,7 @@ Found glob(const Path& source) {
   if (pattern.native().find_first_of("*?[") == std::string::npos) {
     throw InputError("{} does not exist", source.string());
   }
-  found.files = files_below(found.base);
+  found.files = files_below(found.base, wanted);
   std::erase_if(found.files, [&](const Path& file) {
     const Path name = file.lexically_relative(found.base);
     return !matches(pattern.begin(), pattern.end(), name.begin(), name.end());
@@ -104,24 +107,32 @@ Found read_list(const Path& list) {
   return found;
 }
 
-Found find_files(const Path& source) {
-  if (fs::is_directory(source)) return {source, files_below(source)};
-  if (!fs::exists(source)) return glob(source);
+Found find_files(const Path& source, Wanted wanted) {
+  if (fs::is_directory(source)) return {source, files_below(source, wanted)};
+  if (!fs::exists(source)) return glob(source, wanted);
   const Path extension = source.extension();
   if (extension == ".txt" || extension == ".lst" || extension == ".list") return read_list(source);
   return {source.parent_path(), {source}};
 }
 
-}  // namespace
-
-std::vector<ListedFile> list_audio(const Path& source) {
-  const Found found = find_files(source);
-  if (found.files.empty()) throw InputError("found no audio files in {}", source.string());
+std::vector<ListedFile> list(const Path& source, Wanted wanted, std::string_view kind) {
+  const Found found = find_files(source, wanted);
+  if (found.files.empty()) throw InputError("found no {} files in {}", kind, source.string());
   std::vector<ListedFile> files;
   files.reserve(found.files.size());
   for (const Path& file : found.files) files.push_back({file, file.lexically_relative(found.base)});
   std::ranges::sort(files, {}, &ListedFile::name);
   return files;
+}
+
+}  // namespace
+
+std::vector<ListedFile> list_audio(const Path& source) {
+  return list(source, has_audio_extension, "audio");
+}
+
+std::vector<ListedFile> list_images(const Path& source) {
+  return list(source, has_image_extension, "image");
 }
 
 }  // namespace tutti

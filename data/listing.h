@@ -1,4 +1,4 @@
-// Finds the audio files that a recipe or a command names.
+// Finds the audio or image files that a recipe or a command names.
 #pragma once
 
 #include <string>
@@ -17,8 +17,9 @@ struct ListedFile {
   std::string stem() const { return Path(name).replace_extension().string(); }
 };
 
-/// `source` is a folder, a glob, a list file or one audio file. The result is sorted by name, and
+/// `source` is a folder, a glob, a list file or one file. The result is sorted by name, and
 /// never empty: that is an InputError.
 std::vector<ListedFile> list_audio(const Path& source);
+std::vector<ListedFile> list_images(const Path& source);
 
 }  // namespace tutti

@@ -1,0 +1,52 @@
+// An image as its file stores it: what the decoders give, before it is taken as light or as
+// classes.
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <span>
+
+#include "core/files.h"
+#include "data/image.h"
+
+namespace tutti {
+
+constexpr Index kMaxImagePixels = Index{1} << 27;
+
+enum class Colours { Grey, Palette, Rgb, Cmyk };
+
+struct Bitmap {
+  /// Before `orientation` is applied.
+  ImageSize size;
+  Orientation orientation;
+  Colours colours = Colours::Grey;
+  /// One more than `colours` needs if the last is alpha.
+  Index channels = 1;
+  /// The sample that stands for full light, or for full ink.
+  Index full = 255;
+  std::vector<std::array<std::uint8_t, 3>> palette;
+  /// [height, width, channels].
+  std::vector<std::uint16_t> samples;
+};
+
+Index colour_channels(Colours colours);
+
+/// Throws an InputError for an image without pixels, or with more than the limit.
+void check_pixel_count(ImageSize size, const Path& path);
+
+/// From the number that EXIF and TIFF use. Viewers take an invalid one as upright.
+Orientation orientation_numbered(Index number);
+/// `block` starts with "Exif" and two zero bytes.
+Orientation orientation_in_exif(std::span<const std::uint8_t> block);
+
+/// With `Header`, a decoder leaves the samples empty.
+enum class Decode { Header, Pixels };
+
+// `file` is open at its start. Every failure is an InputError that names `path`.
+Bitmap decode_png(std::FILE* file, const Path& path, Decode depth);
+Bitmap decode_jpeg(std::FILE* file, const Path& path, Decode depth);
+Bitmap decode_tiff(const Path& path, Decode depth);
+
+[[noreturn]] void refuse_damaged(const Path& path, std::string_view format, std::string_view cause);
+
+}  // namespace tutti
