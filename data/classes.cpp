@@ -1,0 +1,65 @@
+#include "data/classes.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+
+namespace tutti {
+namespace {
+
+std::optional<double> value_of(const std::string& label) {
+  double value = 0;
+  const char* end = label.data() + label.size();
+  const std::from_chars_result result = std::from_chars(label.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+bool is_number(const std::string& label) { return value_of(label).has_value(); }
+
+}  // namespace
+
+bool is_utf8(const std::string& text) {
+  try {
+    std::filesystem::path(text).u32string();
+    return true;
+  } catch (const std::filesystem::filesystem_error&) {
+    return false;
+  }
+}
+
+std::string plain_label(const std::string& label) {
+  const std::optional<double> value = value_of(label);
+  if (!value || *value != std::floor(*value) || std::abs(*value) >= 0x1p53) return label;
+  return std::to_string(static_cast<Index>(*value));
+}
+
+std::vector<std::string> numbered_classes(Index count) {
+  std::vector<std::string> classes(count);
+  for (Index i = 0; i < count; ++i) classes[i] = std::to_string(i);
+  return classes;
+}
+
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
+  std::vector<std::string> classes(labels.begin(), labels.end());
+  if (std::ranges::all_of(classes, is_number)) std::ranges::stable_sort(classes, {}, value_of);
+  const auto repeats = std::ranges::unique(classes, {}, plain_label);
+  classes.erase(repeats.begin(), repeats.end());
+  return classes;
+}
+
+ClassNumbers::ClassNumbers(const std::vector<std::string>& classes, bool by_position) {
+  const bool numbered = by_position && std::ranges::none_of(classes, is_number);
+  for (Index i = 0; i < std::ssize(classes); ++i) {
+    numbers_.emplace(plain_label(classes[i]), i);
+    if (numbered) numbers_.emplace(std::to_string(i), i);
+  }
+}
+
+std::optional<Index> ClassNumbers::find(const std::string& label) const {
+  const auto found = numbers_.find(plain_label(label));
+  return found != numbers_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace tutti
