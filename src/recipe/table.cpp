@@ -65,6 +65,10 @@ bool Table::holds_text(std::string_view key) const {
   return has(key) && std::holds_alternative<std::string>(find(key)->value);
 }
 
+bool Table::holds_list(std::string_view key) const {
+  return has(key) && std::holds_alternative<Array>(find(key)->value);
+}
+
 std::vector<std::string> Table::keys() const {
   std::vector<std::string> keys;
   for (const auto& member : std::get<Members>(node_->value)) keys.push_back(member.first);

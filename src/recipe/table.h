@@ -41,6 +41,7 @@ class Table {
   bool has(std::string_view key) const;
   bool holds_table(std::string_view key) const;
   bool holds_text(std::string_view key) const;
+  bool holds_list(std::string_view key) const;
   /// Sorted.
   std::vector<std::string> keys() const;
 

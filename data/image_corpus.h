@@ -1,0 +1,34 @@
+// The index of a recipe's images: which there are and of what class, but none of their pixels.
+#pragma once
+
+#include "data/corpus.h"
+#include "data/image_entries.h"
+
+namespace tutti {
+
+struct ImageSplit {
+  /// Each label is the name of one of the corpus's classes.
+  std::vector<ImageEntry> entries;
+  /// For each class, its images; or its pixels in the masks, which only AllSamples counts.
+  std::vector<Index> class_counts;
+
+  /// Each file whose content matters, in the order of the entries. With their names and labels,
+  /// these fix all that the split holds.
+  std::vector<Path> files() const;
+};
+
+struct ImageCorpus {
+  /// The recipe's, with the classes that were found.
+  ImageFormat format;
+  ImageSplit train;
+  ImageSplit valid;
+  ImageSplit test;
+  /// Whatever stands in the way of training. The files concerned are left out of the splits.
+  std::vector<std::string> problems;
+  /// What is legal but probably not meant.
+  std::vector<std::string> warnings;
+};
+
+ImageCorpus index_images(const ImageOptions& options, Scrutiny scrutiny);
+
+}  // namespace tutti

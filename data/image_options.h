@@ -1,0 +1,42 @@
+// A recipe's [data] table, for images.
+#pragma once
+
+#include "data/augmentation.h"
+#include "data/data_options.h"
+#include "data/image_format.h"
+#include "data/label_table.h"
+#include "data/mask_file.h"
+
+namespace tutti {
+
+/// What comes with each image: a class, to classify, or a mask, to segment.
+enum class Target { Label, Mask };
+
+/// One of: `table`; `images` with `masks`; IDX `images` with `labels`; `images` in a folder per
+/// class.
+struct ImageSplitOptions {
+  Sources images;
+  Sources masks;
+  std::optional<Path> labels;
+  std::optional<LabelTable> table;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  /// The place in the recipe of `table` or of `images`.
+  std::string where;
+};
+
+struct ImageOptions {
+  Target target = Target::Label;
+  ImageFormat format;
+  MaskCoding masks;
+  Index cache_bytes = 0;
+  std::optional<double> valid_fraction;
+  Augmentations augmentations;
+  ImageSplitOptions train;
+  std::optional<ImageSplitOptions> valid;
+  std::optional<ImageSplitOptions> test;
+};
+
+ImageOptions read_image_options(const Table& data, Target target);
+
+}  // namespace tutti

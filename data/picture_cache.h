@@ -1,0 +1,29 @@
+// Keeps decoded pictures in memory, up to a bound. Any thread may use it.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <unordered_map>
+
+#include "data/image.h"
+
+namespace tutti {
+
+/// Keeps what comes first and evicts nothing: an epoch visits each picture once, so the one that
+/// was used last is the least likely to be needed soon.
+class PictureCache {
+ public:
+  explicit PictureCache(Index max_bytes) : max_bytes_(max_bytes) {}
+
+  /// `read` must give the same picture whenever `key` is the same.
+  Picture get(const std::string& key, const std::function<Picture()>& read);
+  Index bytes() const;
+
+ private:
+  Index max_bytes_;
+  mutable std::mutex mutex_;
+  Index bytes_ = 0;
+  std::unordered_map<std::string, const Picture> pictures_;
+};
+
+}  // namespace tutti
