@@ -42,10 +42,12 @@ std::vector<std::string> numbered_classes(Index count) {
 }
 
 std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
-  std::vector<std::string> classes(labels.begin(), labels.end());
+  std::vector<std::string> classes;
+  std::set<std::string> seen;
+  for (const std::string& label : labels) {
+    if (seen.insert(plain_label(label)).second) classes.push_back(label);
+  }
   if (std::ranges::all_of(classes, is_number)) std::ranges::stable_sort(classes, {}, value_of);
-  const auto repeats = std::ranges::unique(classes, {}, plain_label);
-  classes.erase(repeats.begin(), repeats.end());
   return classes;
 }
 

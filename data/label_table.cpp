@@ -120,11 +120,11 @@ LabelledFile file_in_row(const Cells& cells, const Header& header, std::array<In
 
 std::vector<LabelledFile> read_label_table(const LabelTable& table,
                                            std::vector<std::string>& problems) {
-  const std::string content = read_file(table.file, kMaxTableBytes);
-  if (content.find('\0') != std::string::npos) {
+  std::string text = read_file(table.file, kMaxTableBytes);
+  if (text.find('\0') != std::string::npos) {
     throw InputError("{} is not UTF-8 text; save it as CSV in UTF-8", table.file.string());
   }
-  const auto text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   const std::array columns{Column("path_column", table.path_column,
                                   {"sample_path", "path", "image_path", "img_path", "file_path",
                                    "file_name", "file", "image"}),
@@ -154,7 +154,7 @@ std::vector<LabelledFile> read_label_table(const LabelTable& table,
   }
   if (files.empty()) throw InputError("{} lists no images", table.file.string());
   std::ranges::sort(files, {},
-                    [](const LabelledFile& row) { return std::string_view(row.file.name); });
+                    [](const LabelledFile& row) -> const std::string& { return row.file.name; });
   return files;
 }
 

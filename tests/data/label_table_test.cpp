@@ -35,8 +35,8 @@ TEST_F(LabelTables, AsPeopleSaveThemTheyReadTheSame) {
            "Sample Path;LABEL\na\\x y.png;0.0\n.\\b.png;1.0\n",
            "path\tlabel\t\na/x y.png\t0\ta note, unnamed\n\t\t\nb.png\t1\t\n",
            ",\"path\",\"label\"\n0,\"a/x y.png\",\"0\"\n\n1, b.png , 1,,\n",
-           "My \"best\" images, 2024\n\nlabel;note;path\n0;\"a; \"\"b\"\"\nc\";a/x y.png\n1;5\" "
-           "wide;b.png",
+           "My \"best\" images, 2024\n\nlabel;path\n0;a/x y.png\n1;b.png",
+           "label;note;path\n0;\"a; \"\"b\"\"\nc\";a/x y.png\n1;5\" wide;b.png",
            "path,label\na/x y.png,0\npath,label\nb.png,1.000000e+00\n",
        }) {
     EXPECT_EQ(rows(text), (Lines{"a/x y.png=0", "b.png=1"})) << text;
