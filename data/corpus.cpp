@@ -157,6 +157,7 @@ Corpus index_corpus(const DataOptions& options, Scrutiny scrutiny) {
   Indexer indexer(corpus, options.sample_rate, scrutiny);
   corpus.train = indexer.index(options.train);
   if (options.valid) corpus.valid = indexer.index(*options.valid);
+  if (options.test) corpus.test = indexer.index(*options.test);
   if (options.valid_fraction) hold_out(corpus, *options.valid_fraction);
   return corpus;
 }

@@ -26,6 +26,7 @@ struct Split {
 struct Corpus {
   Split train;
   Split valid;
+  Split test;
   /// Whatever stands in the way of training. The files concerned are left out of the splits.
   std::vector<std::string> problems;
   /// What is legal but probably not meant.

@@ -62,7 +62,7 @@ DataOptions read_data_shape(const Table& data) {
     data.fail("segment_seconds", fmt::format("must come to 1 to {} samples", kMaxMaskedLength));
   }
   data.choice("channel_mode", "each", {"each"});
-  for (const char* key : {"valid_fraction", "train", "valid"}) data.has(key);
+  for (const char* key : {"valid_fraction", "train", "valid", "test"}) data.has(key);
   data.finish();
   return {.sample_rate = rate, .segment = static_cast<Index>(samples)};
 }
@@ -71,6 +71,7 @@ DataOptions read_data_options(const Table& data) {
   DataOptions options = read_data_shape(data);
   options.train = read_split(data.table("train"));
   if (data.has("valid")) options.valid = read_split(data.table("valid"));
+  if (data.has("test")) options.test = read_split(data.table("test"));
   if (data.has("valid_fraction")) {
     const double fraction = data.number("valid_fraction", kRequired, kFraction);
     if (fraction > 0 && options.valid) {

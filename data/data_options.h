@@ -33,6 +33,7 @@ struct DataOptions {
   std::optional<double> valid_fraction;
   SplitOptions train;
   std::optional<SplitOptions> valid;
+  std::optional<SplitOptions> test;
 };
 
 Index read_sample_rate(const Table& data, std::optional<Index> fallback);

@@ -61,6 +61,11 @@ WholeFiles::WholeFiles(Split split) : split_(std::move(split)) {
   }
 }
 
+std::string WholeFiles::path(Index number) const {
+  const Recording& recording = origin_of(split_, ends_, number).recording;
+  return recording.noisy.value_or(recording.clean).path();
+}
+
 Example WholeFiles::load(Index number) const {
   const Origin origin = origin_of(split_, ends_, number);
   Random random(stable_hash(origin.recording.name), "validation", 0, origin.channel);

@@ -39,6 +39,8 @@ class WholeFiles {
 
   Index size() const { return ends_.back(); }
   Example load(Index number) const;
+  /// Of the noisy file, or of the clean one if noise is mixed in.
+  std::string path(Index number) const;
 
  private:
   Split split_;

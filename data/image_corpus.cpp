@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "data/class_balance.h"
 #include "data/classes.h"
@@ -119,6 +120,7 @@ class Indexer {
     }
     std::vector<std::string> copies;
     std::erase_if(split.entries, [&](const ImageEntry& entry) {
+      beat();
       try {
         if (scrutiny_ == Scrutiny::AllSamples) {
           decode(entry, split, copies);
@@ -176,15 +178,6 @@ class Indexer {
 };
 
 }  // namespace
-
-std::vector<Path> ImageSplit::files() const {
-  std::vector<Path> paths;
-  for (const ImageEntry& entry : entries) {
-    if (!entry.pack || paths.empty()) paths.emplace_back(entry.path);
-    if (!entry.mask_path.empty()) paths.emplace_back(entry.mask_path);
-  }
-  return paths;
-}
 
 ImageCorpus index_images(const ImageOptions& options, Scrutiny scrutiny) {
   return Indexer(options, scrutiny).index();

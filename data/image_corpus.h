@@ -11,10 +11,6 @@ struct ImageSplit {
   std::vector<ImageEntry> entries;
   /// For each class, its images; or its pixels in the masks, which only AllSamples counts.
   std::vector<Index> class_counts;
-
-  /// Each file whose content matters, in the order of the entries. With their names and labels,
-  /// these fix all that the split holds.
-  std::vector<Path> files() const;
 };
 
 struct ImageCorpus {

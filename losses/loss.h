@@ -20,8 +20,9 @@ class Loss {
 
   virtual std::vector<LossTerm> terms() const = 0;
 
-  /// Gives the unweighted terms over the global batch, as doubles [1, terms]. Both signals are
-  /// [examples, time, 1], and only the estimate gets a gradient.
+  /// Gives the unweighted terms over the global batch, as doubles [1, terms]. Only the estimate
+  /// gets a gradient. Either both are waveforms [examples, time, 1], or they are logits and a class
+  /// number for each row of those, which is negative where nothing is to be scored.
   virtual Value build(Value estimate, Value reference) const = 0;
 
   /// Shorter signals are zero-padded when scored, and refused as training segments.

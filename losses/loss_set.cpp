@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "losses/bce.h"
+#include "losses/cross_entropy.h"
+#include "losses/dice.h"
 #include "losses/l1.h"
 #include "losses/stft.h"
 #include "ops/objective.h"
@@ -11,37 +14,56 @@
 namespace tutti {
 namespace {
 
-constexpr std::array<Factory<Loss>, 2> kLosses{{
+constexpr auto kWaveformLosses = std::to_array<Factory<Loss>>({
     {"l1", make_l1_loss},
     {"stft", make_stft_loss},
-}};
+});
+
+constexpr auto kLogitLosses = std::to_array<Factory<Loss>>({
+    {"cross_entropy", make_cross_entropy_loss},
+    {"bce", make_bce_loss},
+    {"dice", make_dice_loss},
+});
 
 /// Names that a loss would share with something else in the logs.
-constexpr std::array<std::string_view, 8> kReserved{
-    "loss", "lr", "gradient_norm", "refused_steps", "si_sdr", "si_sdr_gain", "snr", "path"};
+constexpr auto kReserved = std::to_array<std::string_view>(
+    {"loss", "lr", "gradient_norm", "refused_steps", "si_sdr_gain", "path", "split", "examples",
+     "label", "predicted", "accuracy", "precision", "recall", "f1", "classes", "confusion", "files",
+     "per_file"});
+
+/// A loss may have one of these names, but its term gets "_loss" after it.
+constexpr auto kAlsoMetrics = std::to_array<std::string_view>({"dice", "iou", "si_sdr", "snr"});
+
+std::string term_name(const std::string& loss, const LossTerm& term) {
+  if (!term.name.empty()) return loss + "." + term.name;
+  return std::ranges::count(kAlsoMetrics, loss) > 0 ? loss + "_loss" : loss;
+}
 
 }  // namespace
 
-LossSet::LossSet(const Table& table) {
+LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domain::Waveforms) {
   for (const std::string& name : table.keys()) {
     if (std::ranges::count(kReserved, name) > 0) {
       table.fail(name, "has the name of a metric; give the loss another name, and a type");
     }
     const Table options = table.table(name);
     const double weight = options.number("weight", 1, kNotNegative);
-    losses_.push_back(make_by_type(kLosses, options, name));
+    losses_.push_back(waveforms_ ? make_by_type(kWaveformLosses, options, name)
+                                 : make_by_type(kLogitLosses, options, name));
     for (const LossTerm& term : losses_.back()->terms()) {
-      terms_.push_back({term.name.empty() ? name : name + "." + term.name, weight * term.weight});
+      terms_.push_back({term_name(name, term), weight * term.weight});
     }
     moves_silence_ = moves_silence_ || (weight > 0 && losses_.back()->moves_silence());
   }
   if (std::ranges::none_of(terms_, [](const LossTerm& term) { return term.weight > 0; })) {
-    table.fail("needs a loss with a weight above zero, such as an empty table [loss.l1]");
+    table.fail(std::string("needs a loss with a weight above zero, such as an empty table ") +
+               (waveforms_ ? "[loss.l1]" : "[loss.cross_entropy] or [loss.bce]"));
   }
 }
 
 Value LossSet::build(Value estimate, Value reference, double scale) const {
-  expect_shapes(estimate.shape() == reference.shape(), "a loss", {estimate, reference});
+  expect_shapes(!waveforms_ || estimate.shape() == reference.shape(), "a loss",
+                {estimate, reference});
   std::vector<Value> parts;
   parts.reserve(losses_.size());
   for (const auto& loss : losses_) parts.push_back(loss->build(estimate, reference));

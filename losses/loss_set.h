@@ -6,6 +6,7 @@
 
 #include "core/metrics.h"
 #include "losses/loss.h"
+#include "ops/domain.h"
 #include "recipe/table.h"
 
 namespace tutti {
@@ -13,7 +14,7 @@ namespace tutti {
 class LossSet {
  public:
   /// Reads the recipe's [loss] table.
-  explicit LossSet(const Table& table);
+  explicit LossSet(const Table& table, Domain domain = Domain::Waveforms);
 
   /// Adds all losses to the graph, and gives their unweighted terms as one kept vector of doubles.
   /// If the estimate needs a gradient, the graph minimises `scale` times their weighted sum.
@@ -27,6 +28,7 @@ class LossSet {
   bool moves_silence() const { return moves_silence_; }
 
  private:
+  bool waveforms_;
   std::vector<std::shared_ptr<const Loss>> losses_;
   /// With full names and weights.
   std::vector<LossTerm> terms_;

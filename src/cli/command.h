@@ -61,6 +61,8 @@ std::unique_ptr<Command> make_init_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_train_command();
 std::unique_ptr<Command> make_enhance_command();
+std::unique_ptr<Command> make_predict_command();
+std::unique_ptr<Command> make_evaluate_command();
 std::unique_ptr<Command> make_score_command();
 std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_doctor_command();

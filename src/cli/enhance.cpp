@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/device_choice.h"
-#include "cli/protected_files.h"
+#include "cli/outputs.h"
 #include "core/floats.h"
 #include "core/terminal.h"
 #include "data/clip.h"
@@ -13,7 +13,7 @@
 namespace tutti {
 namespace {
 
-struct Job {
+struct Piece {
   Clip input;
   Path output;
   int format;
@@ -42,63 +42,44 @@ class Enhance final : public Command {
 
   void run() override {
     const SafetensorsReader model(model_path(model_));
-    const std::vector<Job> jobs = plan_jobs();
+    const std::vector<Piece> pieces = plan_pieces();
     const std::shared_ptr<Device> device = devices_.open_one();
     Enhancer enhancer(model, *device);
-    warn_of_bandwidth(jobs, enhancer.sample_rate());
+    warn_of_bandwidth(pieces, enhancer.sample_rate());
 
     Json files = Json::array();
-    for (const Job& job : jobs) {
-      const Index clipped = write_audio(job.output, enhance(enhancer, job.input), job.format);
-      notice(fmt::format("wrote {}", job.output.string()));
+    for (const Piece& piece : pieces) {
+      const Index clipped = write_audio(piece.output, enhance(enhancer, piece.input), piece.format);
+      notice(fmt::format("wrote {}", piece.output.string()));
       if (clipped > 0) {
-        warn(fmt::format("{} clipped in {}", counted(clipped, "sample"), job.output.string()));
+        warn(fmt::format("{} clipped in {}", counted(clipped, "sample"), piece.output.string()));
       }
-      files.push_back({{"path", job.input.path().string()},
-                       {"output", job.output.string()},
+      files.push_back({{"path", piece.input.path().string()},
+                       {"output", piece.output.string()},
                        {"clipped_samples", clipped}});
     }
-    if (json_) fmt::print("{}", to_text(Json{{"files", jobs.size()}, {"per_file", files}}, 2));
+    if (json_) fmt::print("{}", to_text(Json{{"files", pieces.size()}, {"per_file", files}}, 2));
   }
 
  private:
   /// Finds every problem that it can before anything is written.
-  std::vector<Job> plan_jobs() const {
-    std::vector<ListedFile> files;
-    ProtectedFiles inputs;
-    bool to_folder = out_.ends_with('/') || is_directory(Path(out_));
-    for (const std::string& input : inputs_) {
-      to_folder = to_folder || is_directory(Path(input));
-      std::ranges::move(list_audio(input), std::back_inserter(files));
-    }
-    if (!to_folder && files.size() > 1) {
-      throw InputError("--out {} is one file, but there are {} inputs; end it in / for a folder",
-                       out_, files.size());
-    }
-    for (const ListedFile& file : files) inputs.add(file.path);
-
-    std::vector<Job> jobs;
-    std::map<Path, std::string> sources;
-    for (const ListedFile& file : files) {
-      const Path output = to_folder ? Path(out_) / file.name : Path(out_);
-      inputs.check(output);
-      if (const auto [earlier, fresh] = sources.emplace(output, file.path); !fresh) {
-        throw InputError("{} and {} would both be written to {}; enhance them separately",
-                         earlier->second, file.path, output.string());
-      }
-      const Clip clip(file.path, 0);
+  std::vector<Piece> plan_pieces() const {
+    std::vector<Piece> pieces;
+    for (const auto& [input, output] : plan_outputs(inputs_, list_audio, out_)) {
+      const Clip clip(input, 0);
       const bool named_alike = output.extension() == clip.path().extension();
-      jobs.push_back({clip, output,
-                      named_alike ? format_like(clip.info()) : output_format(output, clip.info())});
+      pieces.push_back(
+          {clip, output,
+           named_alike ? format_like(clip.info()) : output_format(output, clip.info())});
     }
-    return jobs;
+    return pieces;
   }
 
-  static void warn_of_bandwidth(const std::vector<Job>& jobs, Index model_rate) {
-    const auto wider = [&](const Job& job) { return job.input.rate() > model_rate; };
-    const auto first = std::ranges::find_if(jobs, wider);
-    if (first == jobs.end()) return;
-    const Index others = std::ranges::count_if(jobs, wider) - 1;
+  static void warn_of_bandwidth(const std::vector<Piece>& pieces, Index model_rate) {
+    const auto wider = [&](const Piece& piece) { return piece.input.rate() > model_rate; };
+    const auto first = std::ranges::find_if(pieces, wider);
+    if (first == pieces.end()) return;
+    const Index others = std::ranges::count_if(pieces, wider) - 1;
     warn(fmt::format("the model works at {} Hz, which cuts the bandwidth of {} ({} Hz){} to {} Hz",
                      model_rate, first->input.path().string(), first->input.rate(),
                      others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));

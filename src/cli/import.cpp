@@ -1,11 +1,13 @@
 #include "cli/command.h"
 #include "cli/protected_files.h"
 #include "core/terminal.h"
+#include "data/classes.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
 #include "report/json.h"
 #include "tasks/enhance_recipe.h"
 #include "tasks/experiment.h"
+#include "tasks/image_model.h"
 
 namespace tutti {
 namespace {
@@ -18,7 +20,7 @@ class Import final : public Command {
     return {
         "import", "Make a model file from PyTorch weights",
         "Save the weights with safetensors.torch.save_file(model.state_dict(), FILE). The recipe\n"
-        "needs only [model] and data.sample_rate.\n\n"
+        "needs only [model], and data.sample_rate or the images' size and classes.\n\n"
         "Example:\n  tutti import denoiser.toml dns48.safetensors --out model.safetensors"};
   }
 
@@ -32,26 +34,52 @@ class Import final : public Command {
 
   void run() override {
     const Table recipe = load_recipe(recipe_, overrides_);
-    check_outline(recipe, false);
+    const Domain domain = check_outline(recipe, false);
+    const SafetensorsReader weights(weights_);
+    if (domain != Domain::Waveforms) {
+      const ImageModel image = image_model(recipe, domain, weights);
+      return write(image.model, image.recipe(), weights);
+    }
     const Table data = recipe.table("data");
     if (!data.has("sample_rate")) {
       warn(fmt::format("the recipe has no data.sample_rate; taking {} Hz", kUsualRate));
     }
-    const Index rate = read_sample_rate(data, kUsualRate);
     const Model model(recipe.table("model"));
+    write(model, model_recipe(model, read_sample_rate(data, kUsualRate)), weights);
+  }
+
+ private:
+  /// A classifier without data.classes gets as many as its head has.
+  static ImageModel image_model(const Table& recipe, Domain domain,
+                                const SafetensorsReader& weights) {
+    ImageModel image(recipe.table("model"), domain, read_image_format(recipe.table("data")));
+    if (!image.model.signature().provisional) return image;
+    const std::string last = image.model.parameters().all().back().name;
+    for (const auto& [name, entry] : weights.entries()) {
+      if ((name != last && name != "module." + last) || entry.shape.empty()) continue;
+      if (entry.shape.front() < 2 || entry.shape.front() > kMaxClasses) break;
+      image.format.classes = numbered_classes(entry.shape.front());
+      warn(fmt::format("the recipe has no data.classes; naming them 0 to {}",
+                       entry.shape.front() - 1));
+      return {recipe.table("model"), domain, image.format};
+    }
+    recipe.table("data").missing("classes");
+  }
+
+  void write(const Model& model, const std::string& recipe,
+             const SafetensorsReader& weights) const {
     ProtectedFiles inputs;
     inputs.add(recipe_);
     inputs.add(weights_);
     inputs.check(out_);
 
-    write_model_file(out_, model_recipe(model, rate), model.parameters(),
-                     read_state_dict(SafetensorsReader(weights_), model.parameters()));
+    write_model_file(out_, recipe, model.parameters(),
+                     read_state_dict(weights, model.parameters()));
     const Index count = model.parameters().count();
-    notice(fmt::format("wrote {}: {} at {} Hz", out_, counted(count, "parameter"), rate));
+    notice(fmt::format("wrote {}: {}", out_, counted(count, "parameter")));
     if (json_) fmt::print("{}", to_text(Json{{"model", out_}, {"parameters", count}}, 2));
   }
 
- private:
   std::string recipe_;
   std::string weights_;
   std::string out_;

@@ -65,7 +65,8 @@ class ParserArguments final : public Arguments {
 
 ExitStatus run(int argc, char** argv) {
   CLI::App app(
-      "Trains speech enhancers from TOML recipes, with the same bits on any number of replicas.",
+      "Trains speech enhancers and image models from TOML recipes, with the same bits on "
+      "any\nnumber of replicas.",
       "tutti");
   app.set_version_flag("--version", build_text());
   app.require_subcommand(0, 1);
@@ -74,9 +75,10 @@ ExitStatus run(int argc, char** argv) {
       "Exit status: 0 done; 75 saved and paused; 2 bad usage, recipe or input; 3 a training "
       "fault;\n1 anything else.");
 
-  const std::array commands{make_init_command(),    make_check_command(),  make_train_command(),
-                            make_enhance_command(), make_score_command(),  make_verify_command(),
-                            make_doctor_command(),  make_import_command(), make_bench_command()};
+  const std::array commands{make_init_command(),    make_check_command(),   make_train_command(),
+                            make_enhance_command(), make_predict_command(), make_evaluate_command(),
+                            make_score_command(),   make_verify_command(),  make_doctor_command(),
+                            make_import_command(),  make_bench_command()};
   for (const auto& command : commands) {
     const CommandHelp help = command->help();
     ParserArguments arguments(*app.add_subcommand(help.name, help.summary)->footer(help.details));

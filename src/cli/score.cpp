@@ -43,7 +43,9 @@ class ScoreCommand final : public Command {
     const Table recipe =
         recipe_.empty() ? parse_recipe("[loss.l1]\n[loss.stft]", "the default loss", overrides_)
                         : load_recipe(recipe_, overrides_);
-    check_outline(recipe, false);
+    if (check_outline(recipe, false) != Domain::Waveforms) {
+      throw InputError("{} is a recipe for images; use `tutti evaluate`", recipe_);
+    }
     const LossSet losses(recipe.table("loss"));
     const std::vector<ClipPair> pairs = open_pairs();
     const std::shared_ptr<Device> device = devices_.open_one();

@@ -19,6 +19,7 @@ struct RunState {
 
   /// Sums over the accepted steps since the last row.
   Metrics window;
+  std::vector<Index> window_counts;
   Index window_steps = 0;
 
   /// A score is the monitored value, negated if need be so that higher is better.

@@ -36,11 +36,4 @@ struct FoldRest {
 };
 TUTTI_SHARE_KERNEL(FoldRest);
 
-struct StoreWord {
-  std::int64_t* to;
-  std::int64_t value;
-  TUTTI_KERNEL void operator()(Index i) const { to[i] = value; }
-};
-TUTTI_SHARE_KERNEL(StoreWord);
-
 }  // namespace tutti

@@ -6,6 +6,7 @@
 #include "core/heartbeat.h"
 #include "device/launch.h"
 #include "engine/checksum_kernels.h"
+#include "engine/header_kernels.h"
 
 namespace tutti {
 namespace {

@@ -9,6 +9,7 @@
 #include "core/random.h"
 #include "device/launch.h"
 #include "engine/checksum_kernels.h"
+#include "engine/header_kernels.h"
 #include "engine/job.h"
 #include "graph/fixed_point.h"
 #include "optim/gradient_norm.h"
@@ -37,7 +38,8 @@ Replica::Layout::Layout(const TrainOptions& options, const ShardPlans& plans)
       parameter_faults{sent.end(), std::ssize(plans.parameters().all())},
       shard_faults{parameter_faults.end(), options.shards},
       terms{shard_faults.end(), options.accumulate * plans.any().terms.count()},
-      requests{terms.end(), std::ssize(kRequests)},
+      counts{terms.end(), plans.count_width()},
+      requests{counts.end(), std::ssize(kRequests)},
       roll_call(requests.end()),
       squared_norm(roll_call + 1),
       gradient{round_up(squared_norm + 1, kAlignment / bytes_of<std::int64_t>(1)),
@@ -48,6 +50,7 @@ Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Pla
     : options_(options),
       plans_(plans),
       layout_(options, plans),
+      learnt_(plans.parameters().learnt_ranges()),
       weights_(placement.device->allocate(bytes_of<float>(layout_.gradient.count))),
       sums_(placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.end()))),
       optimizer_state_(
@@ -60,7 +63,8 @@ Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Pla
               {.total = sums(layout_.gradient).data(),
                .parameter_faults = sums(layout_.parameter_faults).data(),
                .shard_faults = sums(layout_.shard_faults).data(),
-               .limit = fixed_point::limit(options.shards * options.accumulate)}),
+               .limit = fixed_point::limit(options.shards * options.accumulate)},
+              sums(layout_.counts).data()),
       evaluator_(*placement.device, weights_.as<float>()) {}
 
 Index Replica::bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards) {
@@ -128,6 +132,7 @@ StepResult Replica::judge(const Batch& batch) {
   const Index count = plans_.any().terms.count();
   StepResult result{
       .terms = std::vector<double>(count),
+      .counts = Words(&header[layout_.counts.first], &header[layout_.counts.end()]),
       .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm]))};
   for (std::size_t i = 0; i < kRequests.size(); ++i) {
     result.requests.*kRequests[i] = header[layout_.requests.first + i] != 0;
@@ -152,7 +157,8 @@ void Replica::read_faults(const Words& header, StepResult& result) const {
                                plans_.parameters().all()[parameter].name, shards_.gradient_limit());
 }
 
-void Replica::update(const StepResult& result, double lr, Index number) {
+void Replica::update(const Batch& batch, const StepResult& result, double lr, Index number) {
+  shards_.update_statistics(batch.micro_batches);
   apply(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
   stream().zero(sums_.as<void>(), bytes_of<std::int64_t>(layout_.gradient.first));
 }
@@ -227,13 +233,16 @@ void Replica::queue_norm() {
 
 void Replica::apply(double scale, double lr, Index number) {
   const Label label(stream(), "optimizer");
-  options_.optimizer.rule->apply(stream(), {.weights = weights_.as<float>(),
-                                            .gradient = sums(layout_.gradient).data(),
-                                            .state = optimizer_state_.as<float>(),
-                                            .count = layout_.gradient.count,
-                                            .gradient_scale = scale * fixed_point::kUnit,
-                                            .lr = lr,
-                                            .number = number});
+  for (const auto [first, count] : learnt_) {
+    options_.optimizer.rule->apply(stream(), {.weights = weights_.as<float>() + first,
+                                              .gradient = sums(layout_.gradient).data() + first,
+                                              .state = optimizer_state_.as<float>() + first,
+                                              .state_stride = layout_.gradient.count,
+                                              .count = count,
+                                              .gradient_scale = scale * fixed_point::kUnit,
+                                              .lr = lr,
+                                              .number = number});
+  }
 }
 
 }  // namespace tutti

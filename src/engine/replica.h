@@ -20,6 +20,8 @@ struct Requests {
 struct StepResult {
   /// Unweighted, over the global batch, before the update.
   std::vector<double> terms;
+  /// What the graph tallies, over the global batch.
+  Words counts;
   double gradient_norm = 0;
   /// Why the step must be refused; empty if it can be accepted.
   std::string refusal;
@@ -55,7 +57,7 @@ class Replica {
   /// The one place where the host waits.
   StepResult judge(const Batch& batch);
   /// `number` counts the accepted steps, from 1.
-  void update(const StepResult& result, double lr, Index number);
+  void update(const Batch& batch, const StepResult& result, double lr, Index number);
   void discard();
 
   /// The replicas share out the examples. Gives nothing if any of them was `interrupted`.
@@ -79,6 +81,7 @@ class Replica {
     Range shard_faults;
     /// Doubles, for each micro-batch, from its first shard.
     Range terms;
+    Range counts;
     /// One for each member of Requests.
     Range requests;
     /// Each replica adds 1, so that a link that delivers only zeros fails the check too.
@@ -98,6 +101,7 @@ class Replica {
   const TrainOptions& options_;
   const ShardPlans& plans_;
   Layout layout_;
+  std::vector<Range> learnt_;
   Buffer weights_;
   Buffer sums_;
   Buffer optimizer_state_;

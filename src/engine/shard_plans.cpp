@@ -5,7 +5,7 @@
 namespace tutti {
 
 ShardPlans::ShardPlans(const Task& task, const Batching& batching, const DeviceTraits& traits)
-    : by_shard_(batching.batch(1).shards) {
+    : by_shard_(batching.batch(1).shards), micro_batches_(batching.batch(1).micro_batches) {
   for (const Batch& batch : batching.distinct_batches()) {
     for (Index micro = 0; micro < batch.micro_batches; ++micro) {
       for (Index shard = 0; shard < batch.shards; ++shard) {
@@ -26,6 +26,11 @@ ShardPlans::ShardPlans(const Task& task, const Batching& batching, const DeviceT
 const ShardPlan* ShardPlans::find(const Batch& batch, Index micro, Index shard) const {
   const Index examples = batch.shard(micro, shard).count;
   return examples == 0 ? nullptr : &plans_.at({examples, batch.share(micro)});
+}
+
+Index ShardPlans::count_width() const {
+  const std::optional<Value>& counts = any().plan.graph->counts();
+  return counts ? counts->count() / counts->extent(0) : 0;
 }
 
 Index ShardPlans::arena_bytes(Index shard) const {

@@ -24,6 +24,9 @@ class ShardPlans {
   /// all empty knows what to take part in.
   const ShardPlan& any() const { return plans_.begin()->second; }
   const ParameterLayout& parameters() const { return any().plan.graph->parameters(); }
+  /// How many numbers each example tallies.
+  Index count_width() const;
+  Index micro_batches() const { return micro_batches_; }
 
   /// Those that this shard runs at some time, and the arena that fits them all.
   const std::vector<const ShardPlan*>& of_shard(Index shard) const { return by_shard_[shard]; }
@@ -33,6 +36,7 @@ class ShardPlans {
   /// By number of examples and weight in the loss.
   std::map<std::pair<Index, double>, ShardPlan> plans_;
   std::vector<std::vector<const ShardPlan*>> by_shard_;
+  Index micro_batches_;
 };
 
 }  // namespace tutti

@@ -1,5 +1,7 @@
 #include "engine/shard_runner.h"
 
+#include "device/launch.h"
+#include "engine/header_kernels.h"
 #include "graph/inspection.h"
 
 namespace tutti {
@@ -21,13 +23,17 @@ std::vector<std::vector<float>> silent_inputs(const Graph& graph) {
 }  // namespace
 
 ShardRunner::ShardRunner(const ShardPlans& plans, Range own, Device& device,
-                         Collectives& collectives, float* weights, const GradientSink& sink)
+                         Collectives& collectives, float* weights, const GradientSink& sink,
+                         std::int64_t* counts)
     : plans_(plans),
       device_(device),
       collectives_(collectives),
       weights_(weights),
       sink_(sink),
+      counts_(counts),
       table_(device.allocate(bytes_of<double>(plans.any().plan.table_size))) {
+  if (!plans.any().plan.graph->effects().empty())
+    tables_ = device.allocate(plans.micro_batches() * table_.bytes());
   for (Index shard = own.first; shard < own.end(); ++shard) {
     shards_.push_back({shard, device.allocate(plans.arena_bytes(shard)), device.make_stream()});
   }
@@ -41,11 +47,14 @@ void ShardRunner::warm_up() {
       const Execution run = execution(*plan, shard.number, shard.arena, *shard.stream);
       run.feed(silent_inputs(*plan->plan.graph));
       for (const Stretch& stretch : plan->plan.stretches) run_stretch(run, stretch);
+      add_counts(run);
       // Without sync points, one shard would read the table while another writes it.
       join();
       fork();
     }
   }
+  if (tables_.bytes() > 0) collectives_.stream().zero(tables_.as<void>(), tables_.bytes());
+  update_statistics(1);
 }
 
 void ShardRunner::feed(const Batch& batch, Index micro, const MicroInputs& inputs) {
@@ -59,11 +68,39 @@ void ShardRunner::run(const Batch& batch, Index micro, const MicroInputs& inputs
   const auto advance = [&](std::size_t place, std::size_t stretch) {
     const Execution run = execution(batch, micro, shards_[place]);
     run_stretch(run, run.plan().stretches[stretch]);
-    if (shards_[place].number > 0 || stretch + 1 < run.plan().stretches.size()) return;
+    if (stretch + 1 < run.plan().stretches.size()) return;
+    add_counts(run);
+    if (shards_[place].number > 0) return;
     const Value values = plans_.find(batch, micro, 0)->terms;
     run.stream().copy(terms, run.data(values), bytes_of<double>(values.count()));
   };
   run_together(inputs, advance, finished);
+  if (tables_.bytes() == 0) return;
+  collectives_.stream().copy(tables_.as<std::byte>() + micro * table_.bytes(), table_.as<void>(),
+                             table_.bytes());
+}
+
+void ShardRunner::add_counts(const Execution& run) const {
+  const std::optional<Value>& counts = run.plan().graph->counts();
+  if (!counts) return;
+  const Index width = plans_.count_width();
+  launch(
+      run.stream(),
+      AddCounts{static_cast<const double*>(run.data(*counts)), counts_, counts->extent(0), width},
+      width);
+}
+
+// From the summed tables, so a replica whose shards were all empty keeps up too.
+void ShardRunner::update_statistics(Index micro_batches) {
+  const Plan& plan = plans_.any().plan;
+  for (Index micro = 0; micro < micro_batches; ++micro) {
+    for (const auto& [table, apply] : plan.graph->effects()) {
+      const int block = plan.data[table.id()];
+      if (block < 0) continue;
+      const Index first = micro * plan.table_size + plan.blocks[block].offset / bytes_of<double>(1);
+      apply(collectives_.stream(), tables_.as<double>() + first, plan.shards, weights_);
+    }
+  }
 }
 
 std::vector<std::optional<Index>> ShardRunner::replay(const Batch& batch, Index micro,

@@ -11,9 +11,10 @@ using MicroInputs = std::vector<ShardInputs>;
 
 class ShardRunner {
  public:
-  /// `sink.shard_faults` has a place for every shard of the batch.
+  /// `sink.shard_faults` has a place for every shard of the batch. Shards add what they tally to
+  /// `counts`, on the device.
   ShardRunner(const ShardPlans& plans, Range own, Device& device, Collectives& collectives,
-              float* weights, const GradientSink& sink);
+              float* weights, const GradientSink& sink, std::int64_t* counts);
 
   Range own() const { return {shards_.front().number, std::ssize(shards_)}; }
   float gradient_limit() const { return sink_.limit; }
@@ -26,6 +27,9 @@ class ShardRunner {
   /// `finished` is called with each part of the gradient that is ready before the end.
   void run(const Batch& batch, Index micro, const MicroInputs& inputs, void* terms,
            const std::function<void(Range)>& finished);
+
+  /// Takes the step's batch statistics into the running ones.
+  void update_statistics(Index micro_batches);
 
   // These two explain a refused step. Each gives the first step of a plan that is at fault.
 
@@ -52,6 +56,7 @@ class ShardRunner {
   void run_together(const MicroInputs& inputs,
                     const std::function<void(std::size_t, std::size_t)>& advance,
                     const std::function<void(Range)>& finished);
+  void add_counts(const Execution& run) const;
   void fork();
   void join();
 
@@ -60,7 +65,10 @@ class ShardRunner {
   Collectives& collectives_;
   float* weights_;
   GradientSink sink_;
+  std::int64_t* counts_;
   Buffer table_;
+  /// A copy of each micro-batch's table, if the graph has running statistics.
+  Buffer tables_;
   std::vector<Shard> shards_;
 };
 

@@ -36,6 +36,8 @@ class Task {
   virtual Value build(Graph& graph, Index examples, double scale) const = 0;
   /// Names those terms. One of the metrics is `loss`.
   virtual Metrics describe(std::span<const double> terms) const = 0;
+  /// Makes metrics of what the graph has tallied, summed over some steps.
+  virtual Metrics describe_counts(std::span<const Index> /*counts*/) const { return {}; }
 
   /// The number of examples in an epoch.
   virtual Index epoch_size() const = 0;

@@ -108,7 +108,7 @@ bool TrainingLoop::after_step(const Requests& requests) {
 }
 
 void TrainingLoop::accept(const StepResult& result) {
-  replica_.update(result, lr(), state_.step - state_.refused);
+  replica_.update(run_.batching.batch(state_.step), result, lr(), state_.step - state_.refused);
   state_.refused_in_a_row = 0;
   Metrics metrics = run_.task.describe(result.terms);
   metrics.push_back({"gradient_norm", result.gradient_norm});
@@ -118,6 +118,9 @@ void TrainingLoop::accept(const StepResult& result) {
     metrics[i].value = state_.window[i].value.value() + metrics[i].value.value();
   }
   state_.window = std::move(metrics);
+  state_.window_counts.resize(result.counts.size());
+  std::ranges::transform(state_.window_counts, result.counts, state_.window_counts.begin(),
+                         std::plus());
   ++state_.window_steps;
 }
 
@@ -171,6 +174,8 @@ Metrics TrainingLoop::take_training_means() {
   Metrics means = std::exchange(state_.window, {});
   for (Metric& metric : means) metric.value = metric.value.value() / steps;
   if (means.empty()) means.push_back({"loss"});
+  if (steps > 0)
+    append(means, "", run_.task.describe_counts(std::exchange(state_.window_counts, {})));
   means.push_back({"lr", lr()});
   means.push_back({"refused_steps", static_cast<double>(state_.refused)});
   return means;

@@ -19,7 +19,8 @@ class Execution::StepPass final : public Pass {
 
  private:
   void* address(Value value, Use use) override {
-    const Index slot = use == Use::OwnSlot ? execution_.memory_.shard * value.count() : 0;
+    const bool own = use == Use::OwnSlot || use == Use::OwnGradientSlot;
+    const Index slot = own ? execution_.memory_.shard * value.count() : 0;
     return next() + bytes_of<double>(slot);
   }
   void* scratch_bytes(Index /*bytes*/) override { return next(); }

@@ -35,12 +35,14 @@ Value Graph::constant(std::vector<float> values) {
                      .index = static_cast<int>(constants_.size()) - 1});
 }
 
-Value Graph::parameter(std::string name, Shape shape, double bound) {
-  parameters_.add(std::move(name), shape, bound);
-  return add_tensor({.shape = std::move(shape),
+Value Graph::parameter(Parameter parameter) {
+  parameter.frozen = std::ranges::any_of(
+      frozen_, [&](const std::string& pattern) { return name_matches(pattern, parameter.name); });
+  const Parameter& added = parameters_.add(std::move(parameter));
+  return add_tensor({.shape = added.shape,
                      .source = Source::Parameter,
                      .index = static_cast<int>(parameters_.all().size()) - 1,
-                     .needs_gradient = mode_ == Mode::Training});
+                     .needs_gradient = is_training() && added.is_learnt()});
 }
 
 Value Graph::tensor(Shape shape, Type type) {
@@ -52,6 +54,11 @@ Value Graph::table(Index width) {
 }
 
 void Graph::keep(Value value) { tensors_[value.id()].kept = true; }
+
+void Graph::tally(Value counts) {
+  keep(counts);
+  counts_ = counts;
+}
 
 void Graph::minimise(Value objective) {
   keep(objective);

@@ -2,7 +2,9 @@
 // it; `Plan` derives its backward pass and lays out its memory.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,7 @@ namespace tutti {
 
 class Graph;
 class Pass;
+class Stream;
 
 /// Activations are floats. Statistics and loss terms are doubles.
 enum class Type { Float, Double };
@@ -75,13 +78,24 @@ class Graph {
   /// An input whose gradient can be read after a run.
   Value differentiable_input(Shape shape);
   Value constant(std::vector<float> values);
-  /// Needs a gradient in training mode.
-  Value parameter(std::string name, Shape shape, double bound);
+  /// An input of [examples, 2] from which random layers draw. Training needs it before the first.
+  void declare_random_keys(Index examples) { random_keys_ = input({examples, 2}); }
+  Value random_keys() const { return random_keys_.value(); }
+  int next_random_layer() { return random_layers_++; }
+
+  /// Later parameters are frozen if their names match one of these shell patterns.
+  void freeze(std::vector<std::string> patterns) { frozen_ = std::move(patterns); }
+  /// In training mode, it needs a gradient if it is learnt.
+  Value parameter(Parameter parameter);
+  const Parameter& parameter_of(Value value) const {
+    return parameters_.all()[tensors_[value.id()].index];
+  }
+
   /// An output for the next node.
   Value tensor(Shape shape, Type type = Type::Float);
   /// An output of `width` doubles for each shard. The node that reads it sees those of all shards,
-  /// so a sync point lies between the two. Its gradient has one shard's width, and is not summed:
-  /// whatever follows must be the same on every shard.
+  /// so a sync point lies between the two. If whatever follows is the same on every shard, its
+  /// gradient has one shard's width; if not, each fills its own slot, behind another sync point.
   Value table(Index width);
 
   /// Adds a node. `T` has `kName`, `forward(Pass&)` and `backward(Pass&)`. Nodes that no kept value
@@ -103,6 +117,22 @@ class Graph {
   /// Keeps `objective`, and starts the backward pass at its node, which must seed the gradients.
   void minimise(Value objective);
 
+  /// Whole numbers as doubles [examples, ...], which training sums exactly over all examples.
+  void tally(Value counts);
+  const std::optional<Value>& counts() const { return counts_; }
+
+  /// Changes statistics among the `weights` by the `slots` of a table, once a step is accepted.
+  struct Effect {
+    using Apply = std::function<void(Stream&, const double* slots, Index shards, float* weights)>;
+    Value table;
+    Apply apply;
+  };
+  void on_accept(Value table, Effect::Apply apply) {
+    effects_.push_back({table, std::move(apply)});
+  }
+  const std::vector<Effect>& effects() const { return effects_; }
+
+  bool is_training() const { return mode_ == Mode::Training; }
   const std::vector<Tensor>& tensors() const { return tensors_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<std::vector<float>>& constants() const { return constants_; }
@@ -130,6 +160,11 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<std::vector<float>> constants_;
   ParameterLayout parameters_;
+  std::vector<std::string> frozen_;
+  std::vector<Effect> effects_;
+  std::optional<Value> random_keys_;
+  std::optional<Value> counts_;
+  int random_layers_ = 0;
   int input_count_ = 0;
   int objective_node_ = -1;
 };

@@ -1,31 +1,56 @@
 #include "graph/parameters.h"
 
+#include <fnmatch.h>
+
 #include "core/error.h"
 #include "core/random.h"
 #include "device/device.h"
 
 namespace tutti {
+namespace {
 
-const Parameter& ParameterLayout::add(std::string name, Shape shape, double bound) {
-  for (const Parameter& parameter : parameters_) {
-    if (parameter.name == name) throw Error("two parameters are named {}", name);
+constexpr Index kFloatsAligned = kAlignment / bytes_of<float>(1);
+
+}  // namespace
+
+bool name_matches(const std::string& pattern, const std::string& name) {
+  return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+         ::fnmatch((pattern + ".*").c_str(), name.c_str(), 0) == 0;
+}
+
+const Parameter& ParameterLayout::add(Parameter parameter) {
+  for (const Parameter& other : parameters_) {
+    if (other.name == parameter.name) throw InputError("two parameters are named {}", other.name);
   }
-  const Range range{flat_size_, element_count(shape)};
-  flat_size_ = round_up(range.end(), kAlignment / bytes_of<float>(1));
-  return parameters_.emplace_back(Parameter{std::move(name), std::move(shape), bound, range});
+  parameter.range = {flat_size_, element_count(parameter.shape)};
+  flat_size_ = round_up(parameter.range.end(), kFloatsAligned);
+  return parameters_.emplace_back(std::move(parameter));
 }
 
 Index ParameterLayout::count() const {
   Index total = 0;
-  for (const Parameter& parameter : parameters_) total += parameter.range.count;
+  for (const Parameter& parameter : parameters_)
+    total += parameter.statistic ? 0 : parameter.range.count;
   return total;
+}
+
+std::vector<Range> ParameterLayout::learnt_ranges() const {
+  std::vector<Range> ranges;
+  for (const Parameter& parameter : parameters_) {
+    if (!parameter.is_learnt()) continue;
+    if (ranges.empty() || ranges.back().end() != parameter.range.first)
+      ranges.push_back({parameter.range.first, 0});
+    ranges.back().count += round_up(parameter.range.count, kFloatsAligned);
+  }
+  return ranges;
 }
 
 std::vector<float> ParameterLayout::initial_weights(std::uint64_t seed) const {
   std::vector<float> weights(flat_size_);
   for (const Parameter& parameter : parameters_) {
     Random(seed, "initial " + parameter.name)
-        .fill_uniform(slice(std::span(weights), parameter), -parameter.bound, parameter.bound);
+        .fill_uniform(slice(std::span(weights), parameter), parameter.centre - parameter.bound,
+                      parameter.centre + parameter.bound);
   }
   return weights;
 }

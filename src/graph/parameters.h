@@ -16,21 +16,31 @@ struct Parameter {
   std::string name;
   /// As tutti stores it: convolution weights have their channels last.
   Shape shape;
-  /// Initial values are uniform within ± this.
+  /// Initial values are uniform within `centre` ± this.
   double bound = 0;
+  double centre = 0;
+  /// Kept by its layer, not learnt: the optimizer leaves it alone.
+  bool statistic = false;
+  /// Nothing changes it.
+  bool frozen = false;
   /// Its place in the flat array.
   Range range;
+
+  bool is_learnt() const { return !statistic && !frozen; }
 };
 
 class ParameterLayout {
  public:
-  const Parameter& add(std::string name, Shape shape, double bound);
+  /// Sets its range.
+  const Parameter& add(Parameter parameter);
 
   const std::vector<Parameter>& all() const { return parameters_; }
   /// The length of the flat array, with the zeros that align each parameter.
   Index flat_size() const { return flat_size_; }
-  /// The number of learnable values.
+  /// The number of values, without statistics.
   Index count() const;
+  /// The parts of the flat array that the optimizer updates.
+  std::vector<Range> learnt_ranges() const;
 
   /// Each parameter's values depend only on the seed and its name.
   std::vector<float> initial_weights(std::uint64_t seed) const;
@@ -39,6 +49,9 @@ class ParameterLayout {
   std::vector<Parameter> parameters_;
   Index flat_size_ = 0;
 };
+
+/// By a shell pattern, such as "layer1.*". The name of a layer matches all that is in it.
+bool name_matches(const std::string& pattern, const std::string& name);
 
 template <class T>
 std::span<T> slice(std::span<T> flat, const Parameter& parameter) {

@@ -10,7 +10,7 @@ namespace tutti {
 
 class Pass {
  public:
-  enum class Use { Data, Gradient, InputGradient, OwnSlot };
+  enum class Use { Data, Gradient, InputGradient, OwnSlot, OwnGradientSlot };
 
   virtual ~Pass() = default;
 
@@ -36,6 +36,11 @@ class Pass {
   }
 
   double* own_slot(Value table) { return static_cast<double*>(address(table, Use::OwnSlot)); }
+
+  /// The table's gradient is then that of all shards, slot by slot.
+  double* own_gradient_slot(Value table) {
+    return static_cast<double*>(address(table, Use::OwnGradientSlot));
+  }
 
   template <class T = float>
   const T* gradient(Value output) {

@@ -65,6 +65,10 @@ class Tracer final : public Pass {
     }
     const std::vector<Parameter>& parameters = graph_.parameters().all();
     std::vector<bool> complete(parameters.size());
+    for (std::size_t id = 0; id < uses_left.size(); ++id) {
+      const Graph::Tensor& tensor = graph_.tensors()[id];
+      if (tensor.source == Graph::Source::Parameter) complete[tensor.index] = uses_left[id] == 0;
+    }
     std::size_t incomplete = parameters.size();
     unfinished_ = graph_.parameters().flat_size();
 
@@ -93,6 +97,12 @@ class Tracer final : public Pass {
     const auto has_gradient = [&](Value output) { return plan_.gradients[output.id()] >= 0; };
     if (index != graph_.objective_node() && std::ranges::none_of(node.outputs, has_gradient))
       return;
+    const auto awaits_sum = [&](Value output) {
+      if (!has_gradient(output)) return false;
+      const Block& block = plan_.blocks[plan_.gradients[output.id()]];
+      return block.home == Block::Home::Table && block.offset >= bytes_of<double>(synced_);
+    };
+    if (std::ranges::any_of(node.outputs, awaits_sum)) end_stretch();
     begin_step(Step::Kind::Backward, index);
     node.op->backward(*this);
     for (const auto& [tensor, share] : std::exchange(shares_, {})) {
@@ -144,6 +154,9 @@ class Tracer final : public Pass {
 
   void* address(Value value, Use how) override {
     if (how == Use::Gradient) return use(gradient_block(value));
+    if (how == Use::OwnGradientSlot) {
+      return use(plan_.gradients[value.id()] = new_table(graph_.tensors()[value.id()]));
+    }
     if (how != Use::InputGradient) return use(data_block(value.id()));
     const int share = new_block(graph_.tensors()[value.id()]);
     if (value.needs_gradient()) shares_.emplace_back(value.id(), share);
@@ -155,17 +168,21 @@ class Tracer final : public Pass {
   int data_block(int id) {
     if (plan_.data[id] >= 0) return plan_.data[id];
     const Graph::Tensor& tensor = graph_.tensors()[id];
-    plan_.data[id] = new_block(tensor);
-    Block& block = plan_.blocks.back();
+    plan_.data[id] = tensor.source == Graph::Source::Table ? new_table(tensor) : new_block(tensor);
     if (tensor.source == Graph::Source::Parameter) {
+      Block& block = plan_.blocks.back();
       block.home = Block::Home::Weights;
       block.offset = bytes_of<float>(graph_.parameters().all()[tensor.index].range.first);
-    } else if (tensor.source == Graph::Source::Table) {
-      block.home = Block::Home::Table;
-      block.offset = bytes_of<double>(plan_.table_size);
-      plan_.table_size += plan_.shards * element_count(tensor.shape);
     }
     return plan_.data[id];
+  }
+
+  int new_table(const Graph::Tensor& tensor) {
+    const int id = new_block(tensor);
+    plan_.blocks[id].home = Block::Home::Table;
+    plan_.blocks[id].offset = bytes_of<double>(plan_.table_size);
+    plan_.table_size += plan_.shards * element_count(tensor.shape);
+    return id;
   }
 
   int gradient_block(Value output) const {

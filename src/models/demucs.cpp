@@ -84,7 +84,7 @@ class Demucs final : public Architecture {
  public:
   explicit Demucs(const DemucsOptions& options) : options_(options) {}
 
-  Value build(const Builder& net, Value x) const override {
+  Value build(const Builder& net, Value x, Index /*outputs*/) const override {
     const DemucsOptions& o = options_;
     const Index length = x.extent(1);
     const Value level = deviation(x);
@@ -98,7 +98,8 @@ class Demucs final : public Architecture {
   }
 
   // Pulls each convolution's weight, and the bias that follows it, towards a deviation of 0.1.
-  void adjust(const ParameterLayout& layout, std::span<float> weights) const override {
+  void adjust(const ParameterLayout& layout, std::span<float> weights,
+              std::uint64_t /*seed*/) const override {
     const std::vector<Parameter>& all = layout.all();
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (all[i].shape.size() != 3 || all[i].range.count < 2) continue;
@@ -109,12 +110,7 @@ class Demucs final : public Architecture {
     }
   }
 
-  // The last two parameters are the weight and the bias of the last layer, which is linear.
-  void invert(const ParameterLayout& layout, std::span<float> weights) const override {
-    for (const Parameter& parameter : std::span(layout.all()).last(2)) {
-      for (float& value : slice(weights, parameter)) value = -value;
-    }
-  }
+  bool has_polarity() const override { return true; }
 
  private:
   DemucsOptions options_;

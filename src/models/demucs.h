@@ -1,7 +1,7 @@
 // Demucs for speech enhancement (Défossez, Synnaeve and Adi, 2020).
 #pragma once
 
-#include "models/model.h"
+#include "models/architecture.h"
 
 namespace tutti {
 

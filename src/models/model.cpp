@@ -1,37 +1,107 @@
 #include "models/model.h"
 
+#include <algorithm>
 #include <numeric>
 
+#include "core/error.h"
 #include "core/random.h"
 #include "cpu/cpu_device.h"
 #include "graph/evaluator.h"
+#include "models/cnn.h"
 #include "models/demucs.h"
-#include "models/state_dict.h"
+#include "models/fcn8.h"
+#include "models/layer_stack.h"
+#include "models/pretrained.h"
+#include "models/resnet.h"
+#include "models/unet.h"
 #include "recipe/factory.h"
 
 namespace tutti {
 namespace {
 
-constexpr std::array<Factory<Architecture>, 1> kArchitectures{{
+constexpr auto kEnhancers = std::to_array<Factory<Architecture>>({
     {"demucs", make_demucs},
-}};
+    {"layers", make_layer_stack},
+});
+
+constexpr auto kClassifiers = std::to_array<Factory<Architecture>>({
+    {"cnn", make_cnn},
+    {"resnet", make_resnet},
+    {"layers", make_layer_stack},
+});
+
+constexpr auto kSegmenters = std::to_array<Factory<Architecture>>({
+    {"unet", make_unet},
+    {"fcn8", make_fcn8},
+    {"layers", make_layer_stack},
+});
+
+std::unique_ptr<Architecture> make_architecture(const Table& table, Domain domain) {
+  if (domain == Domain::Waveforms) return make_by_type(kEnhancers, table, kRequired);
+  return domain == Domain::Classes ? make_by_type(kClassifiers, table, kRequired)
+                                   : make_by_type(kSegmenters, table, kRequired);
+}
 
 }  // namespace
 
-Model::Model(const Table& table)
-    : weights_file_(table.has("weights") ? std::optional(table.path("weights")) : std::nullopt),
-      architecture_(make_by_type(kArchitectures, table, kRequired)),
-      options_(table.to_toml({"weights"})) {
+Model::Model(const Table& table, Signature signature)
+    : signature_(std::move(signature)),
+      weights_file_(table.has("weights") ? std::optional(table.path("weights")) : std::nullopt),
+      frozen_(table.texts("freeze")),
+      architecture_(make_architecture(table, signature_.domain)),
+      options_(table.to_toml({"weights", "freeze"})) {
+  try_out(table);
+  for (const std::string& pattern : frozen_) {
+    const auto matches = [&](const Parameter& each) { return name_matches(pattern, each.name); };
+    if (std::ranges::any_of(parameters_.all(), matches)) continue;
+    table.fail("freeze",
+               fmt::format(R"(has "{}", which matches no parameter; names look like "{}")", pattern,
+                           parameters_.all().front().name));
+  }
+  if (parameters_.learnt_ranges().empty()) table.fail("freeze", "leaves nothing to train");
+}
+
+void Model::try_out(const Table& table) {
+  Shape shape = signature_.input;
+  shape.insert(shape.begin(), 1);
   Graph graph(Graph::Mode::Inference);
-  build(graph.input({1, 1, 1}));
+  Shape given;
+  try {
+    given = build(graph.input(shape)).shape();
+  } catch (const InputError& error) {
+    table.fail(fmt::format("does not fit the data: {}", error.what()));
+  }
   parameters_ = graph.parameters();
+  if (parameters_.all().empty()) table.fail("has no parameters to train");
+  if (signature_.domain == Domain::Classes) shape.resize(2);
+  shape.back() = signature_.outputs;
+  // A classifier is first tried before its classes are known.
+  if (!signature_.provisional && given != shape) {
+    table.fail(
+        fmt::format("gives {} for one example, but the task needs {}; a last layer without "
+                    "`channels` gets the right number",
+                    to_text(given), to_text(shape)));
+  }
+}
+
+Value Model::build(Value x) const {
+  x.graph().freeze(frozen_);
+  return architecture_->build(Builder(x.graph()), x, signature_.outputs);
 }
 
 std::vector<float> Model::initial_weights(std::uint64_t seed) const {
-  if (weights_file_) return read_state_dict(SafetensorsReader(*weights_file_), parameters_);
   std::vector<float> weights = parameters_.initial_weights(seed);
-  architecture_->adjust(parameters_, weights);
-  if (inverts(weights)) architecture_->invert(parameters_, weights);
+  architecture_->adjust(parameters_, weights, seed);
+  if (weights_file_) {
+    const auto replaceable = signature_.domain == Domain::Waveforms ? std::nullopt : head();
+    return read_pretrained(SafetensorsReader(*weights_file_), parameters_, replaceable,
+                           std::move(weights));
+  }
+  if (architecture_->has_polarity() && inverts(weights)) {
+    for (const Parameter& parameter : std::span(parameters_.all()).last(2)) {
+      for (float& value : slice(std::span(weights), parameter)) value = -value;
+    }
+  }
   return weights;
 }
 

@@ -1,46 +1,41 @@
-// What every architecture provides, and the table that chooses one.
+// An architecture with the options of a recipe's [model] table, fitted to its data.
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "ops/builder.h"
-#include "recipe/table.h"
+#include "models/architecture.h"
 
 namespace tutti {
 
-class Architecture {
- public:
-  virtual ~Architecture() = default;
-
-  /// From waveforms [examples, time, 1] to the same shape. The parameters must not depend on it.
-  virtual Value build(const Builder& net, Value x) const = 0;
-
-  /// Changes freshly drawn weights, where the architecture has a rule of its own.
-  virtual void adjust(const ParameterLayout& /*layout*/, std::span<float> /*weights*/) const {}
-
-  /// Changes the weights so that the output changes its sign.
-  virtual void invert(const ParameterLayout& layout, std::span<float> weights) const = 0;
+struct Signature {
+  Domain domain = Domain::Waveforms;
+  /// Of one example. A waveform's length is only for trying the model out.
+  Shape input{1, 1};
+  Index outputs = 1;
+  /// The data has yet to say how many outputs there are.
+  bool provisional = false;
 };
 
-/// An architecture with the options of a recipe's [model] table.
 class Model {
  public:
-  explicit Model(const Table& table);
+  explicit Model(const Table& table, Signature signature = {});
 
-  Value build(Value x) const { return architecture_->build(Builder(x.graph()), x); }
+  Value build(Value x) const;
+  const Signature& signature() const { return signature_; }
   const ParameterLayout& parameters() const { return parameters_; }
+  std::optional<std::string> head() const { return architecture_->head(); }
 
   /// Those of `model.weights` if the recipe has that key, and otherwise drawn from the seed.
   std::vector<float> initial_weights(std::uint64_t seed) const;
 
-  /// As TOML, with nothing of the machine in it.
+  /// As TOML, with nothing of the machine or of the training in it.
   const std::string& options() const { return options_; }
 
  private:
+  void try_out(const Table& table);
   bool inverts(std::span<const float> weights) const;
 
+  Signature signature_;
   std::optional<Path> weights_file_;
+  std::vector<std::string> frozen_;
   std::shared_ptr<const Architecture> architecture_;
   std::string options_;
   ParameterLayout parameters_;

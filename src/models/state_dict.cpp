@@ -50,12 +50,13 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
 }
 
 std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLayout& layout,
-                                const std::string& prefix) {
+                                const std::string& prefix, const Excuse& excuse) {
   std::vector<float> weights(layout.flat_size());
   for (const Parameter& parameter : layout.all()) {
     const auto entry = file.entries().find(prefix + parameter.name);
     if (entry == file.entries().end()) mismatch(file, "it lacks " + parameter.name);
     if (entry->second.shape != torch_shape(parameter)) {
+      if (excuse && excuse(entry->first, parameter)) continue;
       mismatch(file, fmt::format("its {} is {}, but the model's is {}", parameter.name,
                                  to_text(entry->second.shape), to_text(torch_shape(parameter))));
     }
@@ -65,11 +66,12 @@ std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLa
   return weights;
 }
 
-std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout) {
+std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout,
+                                   const Excuse& excuse) {
   const bool wrapped =
       !file.entries().empty() && file.entries().begin()->first.starts_with("module.");
   const std::string prefix = wrapped ? "module." : "";
-  std::vector<float> weights = read_tensors(file, layout, prefix);
+  std::vector<float> weights = read_tensors(file, layout, prefix, excuse);
   std::set<std::string> expected;
   for (const Parameter& parameter : layout.all()) {
     expected.insert(prefix + parameter.name);
@@ -78,7 +80,9 @@ std::vector<float> read_state_dict(const SafetensorsReader& file, const Paramete
                      parameter.name);
   }
   for (const auto& [name, entry] : file.entries()) {
-    if (expected.contains(name) || name.starts_with(kPrivatePrefix)) continue;
+    if (expected.contains(name) || name.starts_with(kPrivatePrefix) ||
+        name.ends_with(".num_batches_tracked"))
+      continue;
     mismatch(file, "the model has no " + name);
   }
   return weights;

@@ -1,6 +1,9 @@
 // Converts between tutti's flat, channels-last weights and PyTorch's named tensors.
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "graph/parameters.h"
 #include "models/safetensors.h"
 
@@ -15,12 +18,17 @@ Shape torch_shape(const Parameter& parameter);
 std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
                                        std::span<const float> weights);
 
+/// Asked about a tensor, by its name in the file, whose shape is not its parameter's. If it says
+/// yes, the parameter is left at zero; otherwise that is an error.
+using Excuse = std::function<bool(const std::string& name, const Parameter& parameter)>;
+
 /// The file must hold exactly the layout's parameters, all finite. Their names may start with the
-/// "module." that PyTorch's data-parallel wrappers add.
-std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout);
+/// "module." that PyTorch's data-parallel wrappers add. Its counts of batches are passed over.
+std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout,
+                                   const Excuse& excuse = {});
 
 /// The tensors whose names are `prefix` and a parameter's, whatever their values.
 std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLayout& layout,
-                                const std::string& prefix);
+                                const std::string& prefix, const Excuse& excuse = {});
 
 }  // namespace tutti

@@ -26,28 +26,35 @@ struct BatchMean {
   static constexpr const char* kName = "batch_mean";
   Value table, mean;
   Index k;
+  bool divide;
 
   void forward(Pass& pass) const {
-    pass.run(AverageSlots{pass.read<double>(table), pass.write<double>(mean), pass.shards(), k}, k);
+    pass.run(
+        AverageSlots{pass.read<double>(table), pass.write<double>(mean), pass.shards(), k, divide},
+        k);
   }
 
   void backward(Pass& pass) const {
     pass.run(AverageSlotsBackward{pass.read<double>(table), pass.gradient<double>(mean),
-                                  pass.input_gradient<double>(table), pass.shards(), k},
+                                  pass.input_gradient<double>(table), pass.shards(), k, divide},
              k + 1);
   }
 };
 
-}  // namespace
-
-Value batch_mean(Value per_example) {
+Value over_batch(Value per_example, bool divide) {
   Graph& graph = per_example.graph();
   const Index k = per_example.extent(1);
   const Value table = graph.table(k + 1);
   graph.add(ShardTotals{per_example, table, per_example.extent(0), k}, {per_example}, {table});
   const Value mean = graph.tensor({1, k}, Type::Double);
-  graph.add(BatchMean{table, mean, k}, {table}, {mean});
+  graph.add(BatchMean{table, mean, k, divide}, {table}, {mean});
   return mean;
 }
+
+}  // namespace
+
+Value batch_mean(Value per_example) { return over_batch(per_example, true); }
+
+Value batch_total(Value per_example) { return over_batch(per_example, false); }
 
 }  // namespace tutti

@@ -37,8 +37,10 @@ struct AverageSlots {
   double* mean;
   Index shards;
   Index k;
+  bool divide;
   TUTTI_KERNEL void operator()(Index i) const {
-    mean[i] = column_total(slots, shards, k + 1, i) / column_total(slots, shards, k + 1, k);
+    mean[i] = column_total(slots, shards, k + 1, i) /
+              (divide ? column_total(slots, shards, k + 1, k) : 1);
   }
 };
 TUTTI_SHARE_KERNEL(AverageSlots);
@@ -49,8 +51,9 @@ struct AverageSlotsBackward {
   double* d_slot;
   Index shards;
   Index k;
+  bool divide;
   TUTTI_KERNEL void operator()(Index i) const {
-    d_slot[i] = i == k ? 0 : d_mean[i] / column_total(slots, shards, k + 1, k);
+    d_slot[i] = i == k ? 0 : d_mean[i] / (divide ? column_total(slots, shards, k + 1, k) : 1);
   }
 };
 TUTTI_SHARE_KERNEL(AverageSlotsBackward);

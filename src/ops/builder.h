@@ -18,8 +18,12 @@ class Builder {
   }
   Builder operator/(Index position) const { return *this / std::to_string(position); }
 
-  Value parameter(std::string_view name, Shape shape, double bound) const {
-    return graph_->parameter(prefix_ + std::string(name), std::move(shape), bound);
+  Value parameter(std::string_view name, Shape shape, double bound, double centre = 0) const {
+    return graph_->parameter({prefix_ + std::string(name), std::move(shape), bound, centre});
+  }
+
+  Value statistic(std::string_view name, Shape shape, double initial) const {
+    return graph_->parameter({prefix_ + std::string(name), std::move(shape), 0, initial, true});
   }
 
  private:

@@ -26,7 +26,7 @@ class Adam final : public UpdateRule {
            AdamUpdate{.gradient = {update.gradient, update.gradient_scale},
                       .weights = update.weights,
                       .means = update.state,
-                      .squares = update.state + update.count,
+                      .squares = update.state + update.state_stride,
                       .coupled_decay = static_cast<float>(decoupled_ ? 0 : decay_),
                       .shrink = static_cast<float>(decoupled_ ? 1 - update.lr * decay_ : 1),
                       .mean_rate = static_cast<float>(1 - betas_[0]),

@@ -15,8 +15,9 @@ struct Update {
   float* weights;
   /// The fixed-point sum over all shards. The update leaves it zero for the next step.
   std::int64_t* gradient;
-  /// `state_arrays()` arrays, one after another, zero at first.
+  /// `state_arrays()` arrays, `state_stride` apart, zero at first.
   float* state;
+  Index state_stride;
   Index count;
   /// From a unit of `gradient` to the clipped gradient.
   double gradient_scale;

@@ -5,6 +5,7 @@
 #include "core/duration.h"
 #include "core/terminal.h"
 #include "tasks/enhance_task.h"
+#include "tasks/enhance_validation.h"
 
 namespace tutti {
 namespace {
@@ -63,6 +64,24 @@ class EnhanceExperiment final : public Experiment {
   std::unique_ptr<Task> make_task() override {
     if (!corpus_) return std::make_unique<GeneratedTask>(recipe_);
     return std::make_unique<EnhanceTask>(recipe_, std::move(*corpus_));
+  }
+
+  bool has_test_split() const override { return recipe_.data.test.has_value(); }
+
+  std::unique_ptr<Scoring> make_scoring(ScoredSplit split, const Table& /*model_recipe*/) override {
+    // The training data is needed only if the split is held out of it.
+    DataOptions wanted = recipe_.data;
+    const auto own = split == ScoredSplit::Test ? wanted.test : wanted.valid;
+    wanted.valid = wanted.test = std::nullopt;
+    if (own) {
+      wanted.train = *own;
+      wanted.valid_fraction.reset();
+    }
+    Corpus corpus = index_corpus(wanted, Scrutiny::Headers);
+    refuse_problems(corpus.problems);
+    return std::make_unique<EnhanceValidation>(
+        recipe_.model.value(), recipe_.losses,
+        WholeFiles(std::move(own ? corpus.train : corpus.valid)));
   }
 
  private:

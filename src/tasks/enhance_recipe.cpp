@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "tasks/experiment.h"
+
 namespace tutti {
 namespace {
 
 std::vector<Monitor> monitors_of(const LossSet& losses) {
-  std::vector<Monitor> monitors{{"si_sdr", true}, {"si_sdr_gain", true}};
-  for (const Metric& term : losses.describe(std::vector<double>(losses.term_count()))) {
-    monitors.push_back({term.name});
-  }
+  std::vector<Monitor> monitors = loss_monitors(losses);
+  monitors.insert(monitors.end(), {{"si_sdr", true}, {"si_sdr_gain", true}});
   return monitors;
 }
 

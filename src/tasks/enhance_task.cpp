@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/dropout.h"
 #include "ops/mask_padding.h"
 #include "tasks/enhance_validation.h"
 
@@ -16,6 +17,7 @@ Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
   const Value noisy = recipe_.model ? graph.input(shape) : graph.differentiable_input(shape);
   const Value clean = graph.input(shape);
   const Value lengths = graph.input({examples});
+  graph.declare_random_keys(examples);
   const Value estimate = recipe_.model ? mask_padding(recipe_.model->build(noisy), lengths) : noisy;
   return recipe_.losses.build(estimate, clean, scale);
 }
@@ -24,7 +26,8 @@ Metrics WaveformTask::describe(std::span<const double> terms) const {
   return recipe_.losses.describe(terms);
 }
 
-ShardInputs WaveformTask::pack(const std::vector<Example>& examples) const {
+ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index epoch,
+                               std::span<const Index> numbers) const {
   const Index segment = recipe_.data.segment;
   auto inputs = std::make_shared<std::vector<Samples>>(3);
   Samples& noisy = (*inputs)[0];
@@ -37,6 +40,7 @@ ShardInputs WaveformTask::pack(const std::vector<Example>& examples) const {
     std::ranges::copy(examples[i].clean, clean.begin() + i * segment);
     lengths.push_back(static_cast<float>(examples[i].clean.size()));
   }
+  inputs->push_back(random_keys(recipe_.train.seed, epoch, numbers));
   return inputs;
 }
 
@@ -51,7 +55,7 @@ EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
 ShardInputs EnhanceTask::load(Index epoch, std::span<const Index> examples) const {
   std::vector<Example> loaded;
   for (const Index number : examples) loaded.push_back(segments_.load(epoch, number));
-  return pack(loaded);
+  return pack(loaded, epoch, examples);
 }
 
 // One epoch lasts the whole run, so nothing is saved in between.
@@ -60,7 +64,7 @@ GeneratedTask::GeneratedTask(const EnhanceRecipe& recipe)
       segment_(recipe.data.segment),
       epoch_size_(recipe.train.batch_size * recipe.train.length.count) {}
 
-ShardInputs GeneratedTask::load(Index /*epoch*/, std::span<const Index> examples) const {
+ShardInputs GeneratedTask::load(Index epoch, std::span<const Index> examples) const {
   const std::lock_guard lock(mutex_);
   ShardInputs& shard = shards_[examples.size()];
   if (shard) return shard;
@@ -71,7 +75,7 @@ ShardInputs GeneratedTask::load(Index /*epoch*/, std::span<const Index> examples
     random.fill_uniform(example.noisy, -0.1, 0.1);
     std::ranges::transform(example.noisy, example.clean, example.noisy.begin(), std::plus());
   }
-  return shard = pack(generated);
+  return shard = pack(generated, epoch, examples);
 }
 
 }  // namespace tutti

@@ -22,7 +22,8 @@ class WaveformTask : public Task {
 
  protected:
   /// Pads each example to the segment's length.
-  ShardInputs pack(const std::vector<Example>& examples) const;
+  ShardInputs pack(const std::vector<Example>& examples, Index epoch,
+                   std::span<const Index> numbers) const;
 
  private:
   const EnhanceRecipe& recipe_;

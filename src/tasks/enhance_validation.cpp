@@ -30,17 +30,24 @@ std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluat
 
 Metrics EnhanceValidation::summarise(std::span<const double> table) const {
   std::vector<Metrics> examples;
+  for (ScoreDetails::File& file : details(table).files) examples.push_back(std::move(file.metrics));
+  return mean_of(examples);
+}
+
+ScoreDetails EnhanceValidation::details(std::span<const double> table) const {
+  ScoreDetails details;
   for (Index i = 0; i < size(); ++i) {
     const std::span<const double> row = table.subspan(i * width(), width());
     const std::span<const double> scores = row.last(kColumns);
     const auto if_defined = [&](double value) {
       return scores[kHasSiSdr] != 0 ? std::optional(value) : std::nullopt;
     };
-    Metrics& metrics = examples.emplace_back(losses_.describe(row));
+    Metrics metrics = losses_.describe(row);
     metrics.push_back({"si_sdr", if_defined(scores[kSiSdr])});
     metrics.push_back({"si_sdr_gain", if_defined(scores[kSiSdr] - scores[kNoisySiSdr])});
+    details.files.push_back({files_.path(i), std::move(metrics)});
   }
-  return mean_of(examples);
+  return details;
 }
 
 }  // namespace tutti

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "data/examples.h"
-#include "engine/task.h"
 #include "losses/loss_set.h"
 #include "models/model.h"
+#include "tasks/scoring.h"
 
 namespace tutti {
 
-class EnhanceValidation final : public Validation {
+class EnhanceValidation final : public Scoring {
  public:
   EnhanceValidation(const Model& model, const LossSet& losses, WholeFiles files)
       : model_(model), losses_(losses), files_(std::move(files)) {}
@@ -17,6 +17,7 @@ class EnhanceValidation final : public Validation {
   Index width() const override;
   std::vector<double> measure(Index example, Evaluator& evaluator) const override;
   Metrics summarise(std::span<const double> table) const override;
+  ScoreDetails details(std::span<const double> table) const override;
 
  private:
   const Model& model_;

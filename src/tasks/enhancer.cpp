@@ -1,14 +1,25 @@
 #include "tasks/enhancer.h"
 
+#include "core/error.h"
 #include "data/data_options.h"
 #include "data/resample.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
+namespace {
+
+Table audio_recipe_of(const SafetensorsReader& file) {
+  Table recipe = recipe_of(file);
+  if (check_outline(recipe, true) == Domain::Waveforms) return recipe;
+  throw InputError("{} is a model for images; use `tutti predict`", file.path().string());
+}
+
+}  // namespace
 
 Enhancer::Enhancer(const SafetensorsReader& model_file, Device& device)
-    : Enhancer(model_file, recipe_of(model_file), device) {}
+    : Enhancer(model_file, audio_recipe_of(model_file), device) {}
 
 Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device)
     : sample_rate_(read_sample_rate(recipe.table("data"), kRequired)),

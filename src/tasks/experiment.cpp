@@ -4,22 +4,35 @@
 
 #include "core/terminal.h"
 #include "tasks/enhance_experiment.h"
+#include "tasks/image_experiment.h"
 
 namespace tutti {
 
-void check_outline(const Table& recipe, bool task_required) {
+std::vector<Monitor> loss_monitors(const LossSet& losses) {
+  std::vector<Monitor> monitors;
+  for (const Metric& term : losses.describe(std::vector<double>(losses.term_count()))) {
+    monitors.push_back({term.name});
+  }
+  return monitors;
+}
+
+Domain check_outline(const Table& recipe, bool task_required) {
   for (const char* key :
        {"task", "seed", "data", "model", "loss", "optimizer", "schedule", "train", "extends"}) {
     recipe.has(key);
   }
   recipe.finish();
-  if (task_required || recipe.has("task")) recipe.choice("task", kRequired, {"enhance"});
+  if (!task_required && !recipe.has("task")) return Domain::Waveforms;
+  const std::string task = recipe.choice("task", kRequired, {"enhance", "classify", "segment"});
+  if (task == "enhance") return Domain::Waveforms;
+  return task == "classify" ? Domain::Classes : Domain::Masks;
 }
 
 std::unique_ptr<Experiment> read_experiment(const Table& recipe,
                                             std::optional<Benchmark> benchmark) {
-  check_outline(recipe, !benchmark);
-  return read_enhance_experiment(recipe, benchmark);
+  const Domain domain = check_outline(recipe, !benchmark);
+  return domain == Domain::Waveforms ? read_enhance_experiment(recipe, benchmark)
+                                     : read_image_experiment(recipe, domain, benchmark);
 }
 
 Survey usable_data(Experiment& experiment) {

@@ -1,10 +1,11 @@
-// A recipe of any task, read for training. It is all that `check`, `train`, `verify` and `bench`
-// know of the tasks.
+// A recipe of any task, read for training. It is all that `check`, `train`, `verify`, `bench`
+// and `evaluate` know of the tasks.
 #pragma once
 
 #include "data/corpus.h"
-#include "engine/task.h"
 #include "engine/train_options.h"
+#include "losses/loss_set.h"
+#include "tasks/scoring.h"
 
 namespace tutti {
 
@@ -28,6 +29,8 @@ struct Survey {
   std::vector<DataFile> files;
 };
 
+enum class ScoredSplit { Valid, Test };
+
 class Experiment {
  public:
   virtual ~Experiment() = default;
@@ -41,6 +44,10 @@ class Experiment {
   virtual std::string model_recipe() const = 0;
   /// Call it once. In a benchmark, the task runs on generated data.
   virtual std::unique_ptr<Task> make_task() = 0;
+
+  virtual bool has_test_split() const = 0;
+  /// In place of the survey: finds one split, which the recipe must have, for a trained model.
+  virtual std::unique_ptr<Scoring> make_scoring(ScoredSplit split, const Table& model_recipe) = 0;
 };
 
 /// A benchmark needs no files and no length; and with `loss_only`, no model.
@@ -58,7 +65,10 @@ Survey usable_data(Experiment& experiment);
 /// Adds what follows from having no validation data, if the survey found none.
 void check_validation(Survey& survey, const TrainOptions& options);
 
+/// `loss` and each term.
+std::vector<Monitor> loss_monitors(const LossSet& losses);
+
 /// Refuses an unknown task or table. For commands that read only some tables, `task` is optional.
-void check_outline(const Table& recipe, bool task_required);
+Domain check_outline(const Table& recipe, bool task_required);
 
 }  // namespace tutti

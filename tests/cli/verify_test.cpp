@@ -25,8 +25,8 @@ TEST(Verify, PrintsOneHashForEveryReplicaCountAndAResume) {
 
 TEST(Verify, FindsTheFirstStepAndTensorThatDiffer) {
   ParameterLayout layout;
-  layout.add("a", {2}, 1);
-  const Index b = layout.add("b", {2}, 1).range.first;
+  layout.add({"a", {2}});
+  const Index b = layout.add({"b", {2}}).range.first;
   Samples weights(layout.flat_size());
   Samples drifting = weights;
   Trace one(layout);

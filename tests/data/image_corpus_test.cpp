@@ -47,7 +47,7 @@ TEST_F(ImageIndex, FoldersAreClassesAndClutterIsPassedOver) {
   EXPECT_EQ(corpus.problems, Names());
   EXPECT_EQ(corpus.format.classes, (Names{"cat", "dog"}));
   EXPECT_EQ(listing(corpus.train), (Names{"cat/deep/b.jpeg=cat", "dog/a.PNG=dog"}));
-  EXPECT_EQ(corpus.train.files().at(1), folder / "t/dog/a.PNG");
+  EXPECT_EQ(corpus.train.entries.at(1).path, folder / "t/dog/a.PNG");
   EXPECT_EQ(index(kFolders + "classes = ['dog', 'cat']"s).format.classes, (Names{"dog", "cat"}));
   EXPECT_EQ(index(kFolders + "classes = 2"s).format.classes, (Names{"cat", "dog"}));
 }
@@ -67,7 +67,7 @@ TEST_F(ImageIndex, IdxLabelsNumberTheListedClasses) {
   const std::string split = "train = { images = 'x', labels = 'y' }\n";
   const ImageCorpus corpus = index(split + "classes = ['shirt', 'boot']");
   EXPECT_EQ(listing(corpus.train), (Names{"0=boot", "1=shirt", "2=boot"}));
-  EXPECT_EQ(corpus.train.files(), std::vector{folder / "x"});
+  EXPECT_EQ(corpus.train.entries.at(0).path, folder / "x");
   folder.write("y", idx_bytes({2}, {1, 0}));
   EXPECT_TRUE(contains(index(split).problems.at(0), "has 3 images but"));
 }
@@ -120,7 +120,7 @@ TEST_F(ImageIndex, MasksArePairedCheckedAndCounted) {
   add({"masks/1.png", "images/9.png"});
   const ImageCorpus corpus = index(kMasks, Target::Mask, Scrutiny::AllSamples);
   EXPECT_EQ(corpus.train.class_counts, (Counts{54, 18}));
-  EXPECT_EQ(corpus.train.files().at(1), folder / "masks/0.tif");
+  EXPECT_EQ(corpus.train.entries.at(0).mask_path, folder / "masks/0.tif");
   EXPECT_EQ(corpus.format.classes, Names());
   ASSERT_EQ(corpus.problems.size(), 2U);
   EXPECT_TRUE(contains(corpus.problems[0], "images/9.png has no partner named 9.* in masks"));

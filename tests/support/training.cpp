@@ -16,6 +16,9 @@ class TamperedTask final : public Task {
     return task_.build(graph, examples, scale);
   }
   Metrics describe(std::span<const double> terms) const override { return task_.describe(terms); }
+  Metrics describe_counts(std::span<const Index> counts) const override {
+    return task_.describe_counts(counts);
+  }
   Index epoch_size() const override { return task_.epoch_size(); }
   std::string origin(Index epoch, Index example) const override {
     return task_.origin(epoch, example);

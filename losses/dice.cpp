@@ -1,0 +1,43 @@
+#include "losses/dice.h"
+
+#include <algorithm>
+
+#include "losses/dice_kernels.h"
+#include "losses/place_terms.h"
+#include "ops/batch_mean.h"
+
+namespace tutti {
+namespace {
+
+struct Rule {
+  static constexpr const char* kName = "dice";
+  using Forward = DiceForward;
+  using Backward = DiceBackward;
+  Value logits, targets;
+
+  DicePlaces make(Pass& pass) const {
+    return {pass.read(logits), pass.read(targets), logits.extent(-1)};
+  }
+};
+
+class Dice final : public Loss {
+ public:
+  explicit Dice(const Table& table) : smooth_(table.number("smooth", 1, kNotNegative)) {}
+
+  std::vector<LossTerm> terms() const override { return {{}}; }
+
+  Value build(Value logits, Value targets) const override {
+    const Index foreground = std::max<Index>(1, logits.extent(-1) - 1);
+    const Value sums = sum_place_terms(Rule{logits, targets}, {logits, targets}, 2 * foreground);
+    return mean_ratio(batch_total(sums), {.smooth = smooth_, .complement = true});
+  }
+
+ private:
+  double smooth_;
+};
+
+}  // namespace
+
+std::unique_ptr<Loss> make_dice_loss(const Table& table) { return std::make_unique<Dice>(table); }
+
+}  // namespace tutti

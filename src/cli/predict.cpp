@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include "cli/device_choice.h"
+#include "cli/outputs.h"
+#include "cli/protected_files.h"
+#include "core/terminal.h"
+#include "data/image_file.h"
+#include "report/csv.h"
+#include "report/run_files.h"
+#include "tasks/predictor.h"
+
+namespace tutti {
+namespace {
+
+class Predict final : public Command {
+ public:
+  CommandHelp help() const override {
+    return {"predict", "Give the classes of images, or write their masks",
+            "A mask is a PNG of its image's size, with 0 and 255, or with class numbers.\n\n"
+            "Examples:\n  tutti predict runs/cnn photos/ --out classes.csv\n"
+            "  tutti predict runs/unet photos/ --out masks/"};
+  }
+
+  void declare(Arguments& arguments) override {
+    arguments.required("MODEL", "", model_, "A model file, or a run folder for its best model");
+    arguments.many("INPUT", "", inputs_, "Images, or folders of them");
+    arguments.optional(
+        "--out", "PATH", out_,
+        "For classes, a CSV file. For masks, a PNG file or a folder that mirrors the inputs");
+    devices_.declare_device(arguments);
+    arguments.json(json_);
+  }
+
+  void run() override {
+    const SafetensorsReader model(model_path(model_));
+    const std::shared_ptr<Device> device = devices_.open_one();
+    Predictor predictor(model, *device);
+    const Json predictions =
+        predictor.segments() ? segment(predictor) : classify(predictor, model.path());
+    if (json_) {
+      fmt::print(
+          "{}",
+          to_text({{"classes", predictor.format().classes}, {"predictions", predictions}}, 2));
+    }
+  }
+
+ private:
+  Json classify(Predictor& predictor, const Path& model) const {
+    const std::vector<std::string>& classes = predictor.format().classes;
+    const Path table = out_.ends_with('/') || is_directory(Path(out_))
+                           ? Path(out_) / "predictions.csv"
+                           : Path(out_);
+    std::vector<ListedFile> files;
+    for (const std::string& input : inputs_)
+      std::ranges::move(list_images(input), std::back_inserter(files));
+    ProtectedFiles inputs;
+    inputs.add(model);
+    for (const std::string& input : inputs_) inputs.add(input);
+    for (const ListedFile& file : files) inputs.add(file.path);
+    if (!out_.empty()) inputs.check(table);
+
+    Json predictions = Json::array();
+    std::string csv = "path,class";
+    for (const std::string& name : classes) csv += "," + csv_cell(name);
+    for (const ListedFile& file : files) {
+      const std::vector<float> logits =
+          predictor.logits(read_model_input(file.path, predictor.format()).pixels);
+      const std::vector<double> shares = softmax(logits);
+      const auto best = std::ranges::max_element(logits) - logits.begin();
+      predictions.push_back({{"path", file.path},
+                             {"class", classes[best]},
+                             {"probabilities", shares},
+                             {"logits", logits}});
+      csv += fmt::format("\n{},{},{:.6g}", csv_cell(file.path), csv_cell(classes[best]),
+                         fmt::join(shares, ","));
+      if (!json_ && out_.empty()) {
+        fmt::print("{:.4f}  {}  {}\n", shares[best], printable(classes[best]),
+                   printable(file.path));
+      }
+    }
+    if (out_.empty()) return predictions;
+    write_file(table, csv + "\n");
+    notice(fmt::format("wrote {}", table.string()));
+    return predictions;
+  }
+
+  Json segment(Predictor& predictor) const {
+    if (out_.empty())
+      throw InputError("{} gives masks; say where to write them with --out", model_);
+    Json predictions = Json::array();
+    for (const auto& [input, output] : plan_outputs(inputs_, list_images, out_, ".png")) {
+      if (output.extension() != ".png") {
+        throw InputError("--out {}: masks are PNG files; end it in .png, or in / for a folder",
+                         out_);
+      }
+      const ModelInput image = read_model_input(input, predictor.format());
+      write_png(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
+                predictor.format().classes.empty() ? 255 : 1);
+      notice(fmt::format("wrote {}", output.string()));
+      predictions.push_back({{"path", input.string()}, {"output", output.string()}});
+    }
+    return predictions;
+  }
+
+  std::string model_;
+  std::vector<std::string> inputs_;
+  std::string out_;
+  DeviceChoice devices_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_predict_command() { return std::make_unique<Predict>(); }
+
+}  // namespace tutti

@@ -1,0 +1,39 @@
+// What every architecture provides.
+#pragma once
+
+#include <memory>
+
+#include "ops/batch_norm.h"
+#include "ops/domain.h"
+#include "recipe/table.h"
+
+namespace tutti {
+
+class Architecture {
+ public:
+  virtual ~Architecture() = default;
+
+  /// `outputs` is the number of logits, or a waveform's channels. The parameters must not depend on
+  /// the number of examples, nor on a waveform's length.
+  virtual Value build(const Builder& net, Value x, Index outputs) const = 0;
+
+  /// Changes freshly drawn weights, where the architecture has a rule of its own.
+  virtual void adjust(const ParameterLayout& /*layout*/, std::span<float> /*weights*/,
+                      std::uint64_t /*seed*/) const {}
+
+  /// Whether the last two parameters are the weight and bias of a linear layer that gives the
+  /// waveform, so that negating them turns it upside down.
+  virtual bool has_polarity() const { return false; }
+
+  /// What the names start with of the parameters that depend on the number of classes.
+  virtual std::optional<std::string> head() const { return std::nullopt; }
+};
+
+/// `momentum` and `eps`.
+inline BatchNormOptions read_batch_norm(const Table& table) {
+  return {table.number("momentum", 0.1, {0, 1}), table.number("eps", 1e-5, kPositive)};
+}
+
+constexpr Bounds kChannels{1, 16384};
+
+}  // namespace tutti

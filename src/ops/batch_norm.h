@@ -1,0 +1,31 @@
+// Batch normalisation over the global batch, whatever the shards and replicas.
+#pragma once
+
+#include "ops/builder.h"
+
+namespace tutti {
+
+struct BatchNormOptions {
+  /// As in PyTorch, the share of each batch in the running statistics.
+  double momentum = 0.1;
+  double eps = 1e-5;
+};
+
+enum class Then { Nothing, Relu };
+
+/// Over all axes but the last. Inference uses the running statistics, and so does training where
+/// they are frozen. They change only when a step is accepted.
+Value batch_norm(const Builder& net, Value x, const BatchNormOptions& options,
+                 Then then = Then::Nothing);
+
+/// The training form alone, with `weight` and `bias` for each channel. Gives the table of moments
+/// too.
+struct Normalised {
+  Value y;
+  Value moments;
+};
+Normalised normalise_by_batch(Value x, Value weight, Value bias, double eps, Then then);
+Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance, double eps,
+                   Then then);
+
+}  // namespace tutti

@@ -1,0 +1,101 @@
+#include "tasks/image_validation.h"
+
+#include "ops/class_counts.h"
+#include "ops/example_sums.h"
+
+namespace tutti {
+
+Index ImageValidation::row_width() const {
+  return losses_.term_count() + (domain() == Domain::Masks ? 3 * model_.class_count() : 2);
+}
+
+std::span<const double> ImageValidation::row(std::span<const double> table, Index image) const {
+  return table.subspan(image * row_width(), row_width());
+}
+
+std::vector<double> ImageValidation::measure(Index group, Evaluator& evaluator) const {
+  const Index examples = std::min(group_, images_.size() - group * group_);
+  std::vector<std::vector<float>> inputs(2);
+  for (Index i = 0; i < examples; ++i)
+    pack(images_.load(group * group_ + i), model_.class_count(), inputs);
+
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value pixels = graph->input(model_.input_shape(examples));
+  const Value targets = graph->input(model_.target_shape(examples));
+  const Value logits = model_.model.build(pixels);
+  const Value predicted = predicted_classes(logits);
+  const bool masks = domain() == Domain::Masks;
+  const Value outcome = masks ? class_counts(predicted, targets, model_.class_count()) : predicted;
+  graph->keep(outcome);
+  std::vector<Value> terms;
+  for (Index i = 0; i < examples; ++i) {
+    terms.push_back(losses_.build(take_example(logits, i), take_example(targets, i)));
+  }
+  evaluator.run(std::move(graph), inputs);
+
+  const std::vector<double> counts =
+      masks ? evaluator.read<double>(outcome) : std::vector<double>();
+  const std::vector<float> classes = masks ? std::vector<float>() : evaluator.read(outcome);
+  const Index each = std::ssize(counts) / examples;
+  std::vector<double> rows;
+  for (Index i = 0; i < examples; ++i) {
+    for (const double term : evaluator.read<double>(terms[i])) rows.push_back(term);
+    rows.insert(rows.end(), counts.begin() + i * each, counts.begin() + (i + 1) * each);
+    if (!masks) rows.insert(rows.end(), {inputs[1][i], classes[i]});
+  }
+  rows.resize(width());
+  return rows;
+}
+
+void ImageValidation::add_counts(std::span<const double> row, std::vector<Index>& counts) const {
+  const std::span<const double> rest = row.subspan(losses_.term_count());
+  if (domain() == Domain::Masks) {
+    for (std::size_t i = 0; i < rest.size(); ++i) counts[i] += static_cast<Index>(rest[i]);
+    return;
+  }
+  const auto label = static_cast<Index>(rest[0]);
+  const auto predicted = static_cast<Index>(rest[1]);
+  counts[3 * label] += label == predicted ? 1 : 0;
+  ++counts[3 * predicted + 1];
+  ++counts[3 * label + 2];
+}
+
+Metrics ImageValidation::summarise(std::span<const double> table) const {
+  std::vector<Metrics> losses;
+  std::vector<Index> counts(3 * model_.class_count());
+  for (Index i = 0; i < images_.size(); ++i) {
+    losses.push_back(losses_.describe(row(table, i)));
+    add_counts(row(table, i), counts);
+  }
+  Metrics metrics = mean_of(losses);
+  for (const Metric& score : scores_of(domain(), counts)) metrics.push_back(score);
+  return metrics;
+}
+
+ScoreDetails ImageValidation::details(std::span<const double> table) const {
+  // Beyond this, the matrix would take gigabytes.
+  constexpr Index kMaxConfusion = 4096;
+  const Index classes = model_.class_count();
+  ScoreDetails details{.classes = model_.format.classes};
+  if (domain() == Domain::Classes && classes <= kMaxConfusion) {
+    details.confusion.assign(classes, std::vector<Index>(classes));
+  }
+  for (Index i = 0; i < images_.size(); ++i) {
+    const std::span<const double> own = row(table, i);
+    Metrics metrics = losses_.describe(own);
+    if (domain() == Domain::Masks) {
+      std::vector<Index> counts(3 * classes);
+      add_counts(own, counts);
+      for (const Metric& score : scores_of(domain(), counts)) metrics.push_back(score);
+    } else {
+      const std::span<const double> pair = own.last(2);
+      metrics.insert(metrics.end(), {{"label", pair[0]}, {"predicted", pair[1]}});
+      if (!details.confusion.empty())
+        ++details.confusion[static_cast<Index>(pair[0])][static_cast<Index>(pair[1])];
+    }
+    details.files.push_back({images_.origin(i), std::move(metrics)});
+  }
+  return details;
+}
+
+}  // namespace tutti
