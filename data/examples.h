@@ -39,6 +39,7 @@ class WholeFiles {
 
   Index size() const { return ends_.back(); }
   Example load(Index number) const;
+  Index rate() const { return split_.recordings.at(0).clean.rate(); }
   /// Of the noisy file, or of the clean one if noise is mixed in.
   std::string path(Index number) const;
 

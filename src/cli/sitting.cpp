@@ -78,7 +78,8 @@ void Sitting::share_resumption() {
   if (from_.finished || state.empty()) return;
   Checkpoint& checkpoint = from_.checkpoint ? *from_.checkpoint : from_.checkpoint.emplace();
   checkpoint.state = state_from_text(state);
-  for (std::vector<float>* values : {&checkpoint.weights, &checkpoint.optimizer}) {
+  for (std::vector<float>* values :
+       {&checkpoint.weights, &checkpoint.optimizer, &checkpoint.average}) {
     const std::string bytes = job_.share(std::string(bytes_in(*values)));
     values->resize(bytes.size() / sizeof(float));
     std::ranges::copy(bytes, reinterpret_cast<char*>(values->data()));

@@ -36,8 +36,13 @@ struct Checkpoint {
   std::vector<float> weights;
   /// The optimizer's arrays, one after another.
   std::vector<float> optimizer;
+  /// Empty without train.ema_decay.
+  std::vector<float> average;
   /// Empty until a validation has chosen some.
   std::vector<float> best;
+
+  /// What model files hold.
+  const std::vector<float>& model() const { return average.empty() ? weights : average; }
 };
 
 }  // namespace tutti

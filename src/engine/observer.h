@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/checkpoint.h"
+#include "engine/task.h"
 
 namespace tutti {
 
@@ -25,6 +26,10 @@ class Observer {
   virtual void step_accepted(Index /*step*/, double /*loss*/) {}
   virtual void step_refused(Index /*step*/, const std::string& /*reason*/) {}
   virtual void log(const LogRow& /*row*/) {}
+  /// After the row of a validation. `evaluator` holds the model, and `table` what was measured.
+  virtual void validated(Index /*step*/, const Validation& /*validation*/,
+                         std::span<const double> /*table*/, Evaluator& /*evaluator*/,
+                         bool /*best*/) {}
   /// The weights are all finite.
   virtual void save(Snapshot /*snapshot*/, Index /*step*/, std::span<const float> /*weights*/) {}
   virtual void checkpoint(const Checkpoint& /*checkpoint*/) {}

@@ -12,6 +12,7 @@
 #include "engine/header_kernels.h"
 #include "engine/job.h"
 #include "graph/fixed_point.h"
+#include "optim/average.h"
 #include "optim/gradient_norm.h"
 
 namespace tutti {
@@ -55,6 +56,7 @@ Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Pla
       sums_(placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.end()))),
       optimizer_state_(
           placement.device->allocate(options.optimizer.rule->state_arrays() * weights_.bytes())),
+      average_(options.ema_decay ? placement.device->allocate(weights_.bytes()) : Buffer()),
       norm_scratch_(
           placement.device->allocate(bytes_of<double>(norm_scratch_size(layout_.gradient.count)))),
       collectives_(placement, names),
@@ -65,22 +67,26 @@ Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Pla
                .shard_faults = sums(layout_.shard_faults).data(),
                .limit = fixed_point::limit(options.shards * options.accumulate)},
               sums(layout_.counts).data()),
-      evaluator_(*placement.device, weights_.as<float>()) {}
+      evaluator_(*placement.device, (options.ema_decay ? average_ : weights_).as<float>()) {}
 
 Index Replica::bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards) {
   const Index values = plans.parameters().flat_size();
   Index bytes = bytes_of<std::int64_t>(values) +
-                bytes_of<float>(values) * (1 + options.optimizer.rule->state_arrays());
+                bytes_of<float>(values) *
+                    ((options.ema_decay ? 2 : 1) + options.optimizer.rule->state_arrays());
   for (Index shard = shards.first; shard < shards.end(); ++shard) bytes += plans.arena_bytes(shard);
   return bytes;
 }
 
-void Replica::start(std::span<const float> weights, std::span<const float> optimizer_state) {
+void Replica::start(std::span<const float> weights, std::span<const float> optimizer_state,
+                    std::span<const float> average) {
   const auto reset = [&] {
     discard();
     stream().zero(optimizer_state_.as<void>(), optimizer_state_.bytes());
     stream().write(optimizer_state_.as<void>(), optimizer_state.data(),
                    bytes_of<float>(std::ssize(optimizer_state)));
+    stream().write(average_.as<float>(), (average.empty() ? weights : average).data(),
+                   average_.bytes());
     stream().write(weights_.as<float>(), weights.data(), weights_.bytes());
   };
   now_doing("warming up");
@@ -165,8 +171,8 @@ void Replica::update(const Batch& batch, const StepResult& result, double lr, In
 
 void Replica::discard() { stream().zero(sums_.as<void>(), sums_.bytes()); }
 
-std::optional<Metrics> Replica::validate(const Validation& validation,
-                                         const std::function<bool()>& interrupted) {
+std::optional<std::vector<double>> Replica::validate(const Validation& validation,
+                                                     const std::function<bool()>& interrupted) {
   const Label label(stream(), "validate");
   now_doing("validating");
   // Each slot is zero on all replicas but one, so an integer sum gathers the table.
@@ -185,13 +191,13 @@ std::optional<Metrics> Replica::validate(const Validation& validation,
   if (words.back() != 0) return std::nullopt;
   std::vector<double> table(words.size() - 1);
   std::memcpy(table.data(), words.data(), table.size() * sizeof(double));
-  return validation.summarise(table);
+  return table;
 }
 
 void Replica::compare_with_others() {
   if (collectives_.size() == 1) return;
   const std::span<std::int64_t> lanes = sums(layout_.received);
-  for (const Buffer* buffer : {&weights_, &optimizer_state_}) {
+  for (const Buffer* buffer : {&weights_, &optimizer_state_, &average_}) {
     queue_checksum(stream(), buffer->as<void>(), buffer->bytes(), lanes.data());
   }
   const Words folded = collectives_.read(lanes, kComparison);
@@ -243,6 +249,9 @@ void Replica::apply(double scale, double lr, Index number) {
                                               .lr = lr,
                                               .number = number});
   }
+  if (!options_.ema_decay) return;
+  queue_average(stream(), weights_.as<float>(), average_.as<float>(), layout_.gradient.count,
+                *options_.ema_decay, number);
 }
 
 }  // namespace tutti

@@ -43,10 +43,12 @@ class Replica {
   static Index bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards);
 
   Collectives& collectives() { return collectives_; }
+  Evaluator& evaluator() { return evaluator_; }
   ShardRunner& shards() { return shards_; }
 
-  /// Warms up, takes the weights and connects to the others. An empty state is a fresh optimizer's.
-  void start(std::span<const float> weights, std::span<const float> optimizer_state);
+  /// Warms up, takes the weights and connects to the others. A fresh run has nothing else.
+  void start(std::span<const float> weights, std::span<const float> optimizer_state = {},
+             std::span<const float> average = {});
 
   // A step is feed, queue_step and judge, and then update or discard. The next step may be fed
   // before this one is judged, so that its copy overlaps the work.
@@ -61,13 +63,15 @@ class Replica {
   void discard();
 
   /// The replicas share out the examples. Gives nothing if any of them was `interrupted`.
-  std::optional<Metrics> validate(const Validation& validation,
-                                  const std::function<bool()>& interrupted);
+  std::optional<std::vector<double>> validate(const Validation& validation,
+                                              const std::function<bool()>& interrupted);
 
   /// Throws a SharedFault that names replica and tensor, unless all hold the same state.
   void compare_with_others();
 
   std::vector<float> weights() { return download(weights_); }
+  /// Empty unless the recipe asks for one.
+  std::vector<float> average() { return download(average_); }
   std::vector<float> optimizer_state() { return download(optimizer_state_); }
 
  private:
@@ -105,6 +109,7 @@ class Replica {
   Buffer weights_;
   Buffer sums_;
   Buffer optimizer_state_;
+  Buffer average_;
   Buffer norm_scratch_;
   Collectives collectives_;
   ShardRunner shards_;

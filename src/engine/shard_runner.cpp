@@ -125,18 +125,19 @@ std::optional<Index> ShardRunner::probe(const Batch& batch, Index micro, Index s
   const bool fits = plan.plan.arena_bytes <= host.arena.bytes();
   const Buffer spare = fits ? Buffer() : device_.allocate(plan.plan.arena_bytes);
   float limit = sink_.limit;
-  fork();
+  if (!probe_stream_) probe_stream_ = device_.make_stream();
+  probe_stream_->wait_for(collectives_.stream());
   if (statistics == Statistics::OfItsOwn) {
-    host.stream->zero(table_.as<void>(), table_.bytes());
+    probe_stream_->zero(table_.as<void>(), table_.bytes());
     // Means are now over fewer examples, so each one's gradient is larger.
     limit *= static_cast<float>(batch.micro_batch(micro).count) /
              static_cast<float>(batch.shard(micro, shard).count);
   }
-  const Execution run = execution(plan, shard, fits ? host.arena : spare, *host.stream);
+  const Execution run = execution(plan, shard, fits ? host.arena : spare, *probe_stream_);
   Inspection inspection(limit);
   run.feed(*inputs);
   for (const Stretch& stretch : plan.plan.stretches) run.run(stretch, &inspection);
-  join();
+  collectives_.stream().wait_for(*probe_stream_);
   return inspection.first_fault();
 }
 

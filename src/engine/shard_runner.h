@@ -70,6 +70,8 @@ class ShardRunner {
   /// A copy of each micro-batch's table, if the graph has running statistics.
   Buffer tables_;
   std::vector<Shard> shards_;
+  /// Its own, since a shape that is new to a shard's stream could undo that one's recordings.
+  std::unique_ptr<Stream> probe_stream_;
 };
 
 }  // namespace tutti

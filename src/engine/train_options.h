@@ -24,6 +24,8 @@ struct TrainOptions {
   Index accumulate = 0;
   bool drop_last = false;
   bool tf32 = false;
+  /// Of the moving average of the weights, if there is one.
+  std::optional<double> ema_decay;
 
   Interval length;
   Interval validate_every;

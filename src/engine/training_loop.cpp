@@ -28,9 +28,9 @@ Outcome TrainingLoop::train(std::span<const float> initial_weights, int loaders)
     state_ = resume->state;
     saved_step_ = state_.step;
     if (observer_ != nullptr) best_ = resume->best;
-    replica_.start(resume->weights, resume->optimizer);
+    replica_.start(resume->weights, resume->optimizer, resume->average);
   } else {
-    replica_.start(initial_weights, {});
+    replica_.start(initial_weights);
   }
   now_at_step(state_.step);
   // To the end, or a time limit shorter than one validation would never let the run get further.
@@ -150,20 +150,28 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
 void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const std::optional<Metrics> validated =
-      validation != nullptr ? replica_.validate(*validation, interrupted) : Metrics{};
-  state_.closed = validated.has_value();
-  if (!validated || (!milestone && !is_due(run_.options.log_every))) return;
+  const auto table =
+      validation != nullptr ? replica_.validate(*validation, interrupted) : std::vector<double>();
+  state_.closed = table.has_value();
+  if (!table || (!milestone && !is_due(run_.options.log_every))) return;
 
+  const Metrics validated = validation != nullptr ? validation->summarise(*table) : Metrics{};
   LogRow row{state_.step, run_.batching.batch(state_.step).epoch, {}, validation != nullptr};
   append(row.metrics, "train.", take_training_means());
-  append(row.metrics, "valid.", *validated);
+  append(row.metrics, "valid.", validated);
   if (observer_ != nullptr) observer_->log(row);
   if (!milestone) return;
 
-  const bool best = validation != nullptr && weigh(*validated);
-  if (run_.course.saves) save_models(sound_weights(), best);
-  if (is_over() && !std::isfinite(value_of(*validated, "loss").value_or(0))) {
+  const bool best = validation != nullptr && weigh(validated);
+  if (run_.course.saves) {
+    const std::vector<float> weights = sound_weights();
+    save_models(run_.options.ema_decay && observer_ != nullptr ? replica_.average() : weights,
+                best);
+  }
+  if (observer_ != nullptr && validation != nullptr) {
+    observer_->validated(state_.step, *validation, *table, replica_.evaluator(), best);
+  }
+  if (is_over() && !std::isfinite(value_of(validated, "loss").value_or(0))) {
     throw SharedFault("step {}: the validation loss is not finite; lower optimizer.lr",
                       state_.step);
   }
@@ -233,10 +241,11 @@ void TrainingLoop::save_checkpoint() {
   if (observer_ != nullptr) {
     checkpoint.state = state_;
     checkpoint.optimizer = replica_.optimizer_state();
+    checkpoint.average = replica_.average();
     checkpoint.best = best_;
     observer_->checkpoint(checkpoint);
   }
-  save_models(checkpoint.weights, false);
+  save_models(checkpoint.model(), false);
   // So that no replica's clock starts before the save has ended.
   replica_.collectives().barrier("the meeting after a checkpoint");
   saved_step_ = state_.step;

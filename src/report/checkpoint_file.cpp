@@ -14,6 +14,7 @@ constexpr std::string_view kChecksumKey = R"("tutti.checksum":")";
 constexpr const char* kBlank = "0000000000000000";
 constexpr std::size_t kDigits = 16;
 
+const std::string kAveragePrefix = std::string(kPrivatePrefix) + "average.";
 const std::string kBestPrefix = std::string(kPrivatePrefix) + "best.";
 
 std::string optimizer_prefix(Index array) {
@@ -88,6 +89,7 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunD
   for (Index array = 0; array * size < std::ssize(checkpoint.optimizer); ++array) {
     add(optimizer_prefix(array), std::span(checkpoint.optimizer).subspan(array * size, size));
   }
+  if (!checkpoint.average.empty()) add(kAveragePrefix, checkpoint.average);
   if (!checkpoint.best.empty()) add(kBestPrefix, checkpoint.best);
 
   Metadata metadata = model_metadata(run.model_recipe);
@@ -144,6 +146,7 @@ Checkpoint CheckpointFile::read(const ParameterLayout& layout) const {
     const std::vector<float> values = read_tensors(file_, layout, optimizer_prefix(array));
     checkpoint.optimizer.insert(checkpoint.optimizer.end(), values.begin(), values.end());
   }
+  if (holds(kAveragePrefix)) checkpoint.average = read_tensors(file_, layout, kAveragePrefix);
   if (holds(kBestPrefix)) checkpoint.best = read_tensors(file_, layout, kBestPrefix);
   return checkpoint;
 }

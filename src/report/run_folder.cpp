@@ -38,12 +38,12 @@ void RunFolder::rewind(const Checkpoint& checkpoint) {
 
   if (state.best_step > 0) {
     save(Snapshot::Best, state.best_step,
-         checkpoint.best.empty() ? checkpoint.weights : checkpoint.best);
+         checkpoint.best.empty() ? checkpoint.model() : checkpoint.best);
   } else {
     remove(files_.best);
   }
   if (state.step > 0) {
-    save(Snapshot::Last, state.step, checkpoint.weights);
+    save(Snapshot::Last, state.step, checkpoint.model());
   } else {
     remove(files_.last);
   }

@@ -28,6 +28,16 @@ std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluat
   return row;
 }
 
+Preview EnhanceValidation::preview(Index file, Evaluator& evaluator) const {
+  const auto [noisy, clean, origin] = files_.load(file);
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value estimate = model_.build(graph->input({1, std::ssize(clean), 1}));
+  graph->keep(estimate);
+  evaluator.run(std::move(graph), {&noisy, 1});
+  const Index rate = files_.rate();
+  return AudioPreview{{rate, {noisy}}, {rate, {evaluator.read(estimate)}}, {rate, {clean}}};
+}
+
 Metrics EnhanceValidation::summarise(std::span<const double> table) const {
   std::vector<Metrics> examples;
   for (ScoreDetails::File& file : details(table).files) examples.push_back(std::move(file.metrics));

@@ -18,6 +18,7 @@ class EnhanceValidation final : public Scoring {
   std::vector<double> measure(Index example, Evaluator& evaluator) const override;
   Metrics summarise(std::span<const double> table) const override;
   ScoreDetails details(std::span<const double> table) const override;
+  Preview preview(Index file, Evaluator& evaluator) const override;
 
  private:
   const Model& model_;

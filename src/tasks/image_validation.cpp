@@ -47,6 +47,26 @@ std::vector<double> ImageValidation::measure(Index group, Evaluator& evaluator) 
   return rows;
 }
 
+Preview ImageValidation::preview(Index file, Evaluator& evaluator) const {
+  std::vector<std::vector<float>> inputs(2);
+  pack(images_.load(file), model_.class_count(), inputs);
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value predicted =
+      predicted_classes(model_.model.build(graph->input(model_.input_shape(1))));
+  graph->keep(predicted);
+  evaluator.run(std::move(graph), std::span(inputs).first(1));
+
+  const ImageFormat& format = model_.format;
+  for (std::size_t i = 0; i < inputs[0].size(); ++i) {
+    const std::size_t c = i % format.channels;
+    inputs[0][i] = static_cast<float>(inputs[0][i] * format.std[c] + format.mean[c]);
+  }
+  const ImageSize size = domain() == Domain::Masks ? format.size : ImageSize{1, 1};
+  return ImagePreview{{format.size, format.channels, inputs[0]},
+                      {size, 1, inputs[1]},
+                      {size, 1, evaluator.read(predicted)}};
+}
+
 void ImageValidation::add_counts(std::span<const double> row, std::vector<Index>& counts) const {
   const std::span<const double> rest = row.subspan(losses_.term_count());
   if (domain() == Domain::Masks) {

@@ -15,6 +15,7 @@ class ImageValidation final : public Scoring {
   std::vector<double> measure(Index group, Evaluator& evaluator) const override;
   Metrics summarise(std::span<const double> table) const override;
   ScoreDetails details(std::span<const double> table) const override;
+  Preview preview(Index file, Evaluator& evaluator) const override;
 
  private:
   Domain domain() const { return model_.model.signature().domain; }

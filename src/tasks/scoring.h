@@ -1,6 +1,10 @@
-// A validation that can also say how each file fared.
+// A validation that can also say how each file fared, and show it.
 #pragma once
 
+#include <variant>
+
+#include "data/audio_file.h"
+#include "data/image.h"
 #include "engine/task.h"
 
 namespace tutti {
@@ -12,14 +16,32 @@ struct ScoreDetails {
   };
   /// One for each example.
   std::vector<File> files;
-  /// When classifying: how many of the class of each row were taken for that of each column.
   std::vector<std::string> classes;
+  /// When classifying: how many of the class of each row were taken for that of each column.
   std::vector<std::vector<Index>> confusion;
 };
+
+struct AudioPreview {
+  Audio noisy;
+  Audio enhanced;
+  Audio clean;
+};
+
+struct ImagePreview {
+  /// From 0 to 1.
+  Image image;
+  /// Class numbers, negative where nothing is scored. When classifying, each has one pixel.
+  Image truth;
+  Image predicted;
+};
+
+using Preview = std::variant<AudioPreview, ImagePreview>;
 
 class Scoring : public Validation {
  public:
   virtual ScoreDetails details(std::span<const double> table) const = 0;
+  /// `file` counts as in the details.
+  virtual Preview preview(Index file, Evaluator& evaluator) const = 0;
 };
 
 }  // namespace tutti

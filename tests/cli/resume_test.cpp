@@ -50,12 +50,10 @@ TEST_F(Resume, AHundredPausesTerminationsAndKillsChangeNothing) {
     Running run(folder, command(fmt::format("{} --replicas {}", length, 1 + sitting % 5)));
     // Some end as they start up. The rest end a random time after they have begun to write.
     if (random.below(10) > 0) {
-      const auto stamp = [&, ignored = std::error_code()]() mutable {
-        return last_write_time(folder / "run/data.json", ignored);
-      };
-      ASSERT_TRUE(run.wait_until([&, before = stamp(), now = stamp]() mutable {
-        return now() != before;
-      })) << run.finish().err;
+      std::error_code ignored;
+      const auto stamp = [&] { return last_write_time(folder / "run/data.json", ignored); };
+      const auto before = stamp();
+      ASSERT_TRUE(run.wait_until([&] { return stamp() != before; })) << run.finish().err;
     }
     std::this_thread::sleep_for(std::chrono::microseconds(random.below(25'000)));
     const int signal = std::array{SIGKILL, SIGKILL, SIGTERM, SIGINT, SIGUSR1}[random.below(5)];

@@ -6,8 +6,8 @@ namespace {
 
 TEST(Usage, EveryCommandHasHelpWithAnExample) {
   const ScratchFolder folder;
-  for (const std::string command :
-       {"init", "check", "train", "enhance", "score", "verify", "import", "bench"}) {
+  for (const std::string command : {"init", "check", "train", "enhance", "score", "verify",
+                                    "predict", "evaluate", "import", "bench"}) {
     const Finished run = run_tutti(folder, command + " --help");
     EXPECT_EQ(run.status, 0);
     EXPECT_TRUE(contains(run.out, "\n  tutti " + command + " "));
@@ -20,7 +20,7 @@ TEST(Usage, InitWritesATemplateThatWorksAndNeverOverwrites) {
   const ScratchFolder folder;
   ASSERT_TRUE(ended_with(run_tutti(folder, "init denoiser"), 0));
   EXPECT_TRUE(ended_with(run_tutti(folder, "init quickstart denoiser.toml"), 2, "already exists"));
-  EXPECT_TRUE(ended_with(run_tutti(folder, "init other"), 2, "denoiser, quickstart"));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "init other"), 2, "cnn, denoiser, "));
   folder.write_pairs("corpus", std::vector<Index>(60, 10));
   const Finished check = run_tutti(folder, "check denoiser.toml --json");
   ASSERT_TRUE(ended_with(check, 0));

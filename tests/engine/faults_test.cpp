@@ -76,7 +76,7 @@ TEST_P(Faults, ABitThatFlipsInASumOfTheStepEndsTheRun) {
   }
 }
 
-TEST(Faults, NoSumOfAWholeEpochCanBeSpoiltUnnoticed) {
+TEST(CpuFaults, NoSumOfAWholeEpochCanBeSpoiltUnnoticed) {
   for (int victim = 1; victim <= 12; ++victim) {
     EXPECT_TRUE(contains(with_faulty_link("cpu", victim, flip_a_bit), "on replica 1")) << victim;
     const auto zeros = [](auto& words) { std::ranges::fill(words, 0); };
@@ -133,12 +133,12 @@ std::string with_faulty_device(const FaultyDevice::Spoil& spoil) {
   return fault_in(std::move(placements));
 }
 
-TEST(Faults, WrongArithmeticFailsTheSelfTest) {
+TEST(CpuFaults, WrongArithmeticFailsTheSelfTest) {
   EXPECT_TRUE(contains(with_faulty_device([](int, const Gemm& product) { product.c.data[3] += 1; }),
                        "self-test: a matrix product on faulty ("));
 }
 
-TEST(Faults, AFlippedWeightBitIsFoundBeforeAnythingIsSaved) {
+TEST(CpuFaults, AFlippedWeightBitIsFoundBeforeAnythingIsSaved) {
   bool flipped = false;
   const std::string message = with_faulty_device([&](int number, const Gemm& product) {
     if (number < 10 || !product.b.transposed || product.n != 6 || std::exchange(flipped, true))
@@ -147,10 +147,10 @@ TEST(Faults, AFlippedWeightBitIsFoundBeforeAnythingIsSaved) {
   });
   EXPECT_TRUE(contains(message,
                        "no longer hold the same weights: replica 1 (faulty) differs from 2 "
-                       "others, which agree, first in encoder."));
+                       "others, which agree, first in decoder.1.0.weight"));
 }
 
-TEST(Faults, ADeviceThatErrsOnceIsToldFromABadExample) {
+TEST(CpuFaults, ADeviceThatErrsOnceIsToldFromABadExample) {
   const std::string message = with_faulty_device([](int number, const Gemm& product) {
     if (number == 10) product.c.data[0] = NAN;
   });
@@ -158,7 +158,7 @@ TEST(Faults, ADeviceThatErrsOnceIsToldFromABadExample) {
   EXPECT_TRUE(contains(message, "on a second run with the same inputs all is well"));
 }
 
-TEST(Faults, ADeviceThatAlwaysErrsIsToldFromDivergence) {
+TEST(CpuFaults, ADeviceThatAlwaysErrsIsToldFromDivergence) {
   const std::string message = with_faulty_device([](int number, const Gemm& product) {
     if (number >= 4) product.c.data[0] = NAN;
   });
