@@ -61,7 +61,7 @@ class Predict final : public Command {
 
     Json predictions = Json::array();
     std::string csv = "path,class";
-    for (const std::string& name : classes) csv += "," + csv_cell(name);
+    for (const std::string& name : classes) csv.append(",").append(csv_cell(name));
     for (const ListedFile& file : files) {
       const std::vector<float> logits =
           predictor.logits(read_model_input(file.path, predictor.format()).pixels);
