@@ -26,6 +26,8 @@ Sitting::Sitting(Job& job, DeviceChoice& devices, const Table& recipe, Experimen
   if (resume && lock_) from_ = find_resumption(files_, run_, data_, experiment);
   share_resumption();
   if (has_work()) trainer_->prepare(from_.checkpoint.has_value());
+  // Nothing is written until every process has come this far.
+  job.gather("");
 }
 
 void Sitting::lock_folder() {

@@ -138,6 +138,7 @@ std::optional<Index> ShardRunner::probe(const Batch& batch, Index micro, Index s
   run.feed(*inputs);
   for (const Stretch& stretch : plan.plan.stretches) run.run(stretch, &inspection);
   collectives_.stream().wait_for(*probe_stream_);
+  fork();  // the arena may be fed next
   return inspection.first_fault();
 }
 

@@ -66,7 +66,9 @@ TEST_F(Mpi, ThreeProcessesGiveOneProcesssFilesAlsoAcrossAResume) {
 }
 
 TEST_F(Mpi, AndSoDoTwoHosts) {
-  if (Running(folder, "unshare -Urnmu ip link add a type veth peer name b").finish().status != 0) {
+  if (Running(folder, "unshare -Urnmu /sbin/ip link add one type veth peer name two")
+          .finish()
+          .status != 0) {
     GTEST_SKIP() << "this user may not make network namespaces";
   }
   const std::string launcher = "'" + fixture("two-hosts").string() + "'";

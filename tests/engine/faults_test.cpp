@@ -91,8 +91,9 @@ TEST_P(Faults, AnExampleThatOverflowsIsToldFromDivergence) {
   const Record record = train(recipe, {"train.shards=2", "train.epochs=1"}, place(2));
   ASSERT_EQ(record.refusals.size(), 1U);
   const std::string& account = record.refusals[0];
-  EXPECT_TRUE(
-      contains(account, "the forward pass of deviation gives the first values that are not"));
+  EXPECT_TRUE(contains(account,
+                       "the forward pass of spectral_means (after decoder.1.2.bias) gives the "
+                       "first values that are not"));
   EXPECT_TRUE(contains(account, "This is a bad example, since others pass with the same weights: " +
                                     (folder / "train/clean/2.wav").string()));
 

@@ -15,7 +15,7 @@ std::string with_header(const std::string& header, const std::string& data) {
 
 ParameterLayout one_convolution() {
   ParameterLayout layout;
-  layout.add("w", {1, 3, 2}, 1);
+  layout.add({"w", {1, 3, 2}, 1});
   return layout;
 }
 

@@ -1,10 +1,11 @@
 # The real host code of cuda/, linked against the stand-in instead of NVIDIA's libraries.
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(tutti_stand_in OBJECT ${sources})
 tutti_add_all_kernels(tutti_stand_in all_kernels.cpp launcher.h)
 target_include_directories(tutti_stand_in PRIVATE .)
-target_link_libraries(tutti_stand_in PUBLIC tutti_cuda_host)
+target_link_libraries(tutti_stand_in PUBLIC tutti_cuda_host Boost::context)
 
 # With this folder on LD_LIBRARY_PATH, unchanged programs find a driver and a module: the stand-in's.
 set(folder ${PROJECT_BINARY_DIR}/stand_in)

@@ -1,6 +1,7 @@
 #include "threads.h"
 
-#include <ucontext.h>
+#include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
 
 #include <array>
 #include <cstring>
@@ -14,15 +15,15 @@ namespace {
 constexpr unsigned kThreads = gpu::threads_in_block(Form::Rows);
 constexpr std::size_t kStackBytes = 32768;
 
+using boost::context::fiber;
+
 struct Team {
-  std::array<ucontext_t, kThreads> threads;
-  std::array<std::array<std::byte, kStackBytes>, kThreads> stacks;
+  boost::context::pooled_fixedsize_stack stacks{kStackBytes};
   /// Two sets, so that a shuffle needs only one barrier.
   std::array<std::array<double, kThreads>, 2> shuffled;
   std::array<unsigned, kThreads> shuffles;
-  ucontext_t launcher;
-  unsigned blocks;
-  std::function<void()> body;
+  /// Where the running thread goes back to at a barrier.
+  fiber launcher;
 };
 
 Team& team() {
@@ -30,29 +31,28 @@ Team& team() {
   return team;
 }
 
-void run_thread_through_all_blocks() {
-  for (unsigned block = team().blocks; block-- > 0;) {
-    running_block().index.x = block;
-    team().body();
-    barrier();
-  }
-}
-
 // Blocks and threads run last to first, which code that leans on their order is unlikely to
 // survive.
 void run_with_barriers(unsigned blocks, const std::function<void()>& body) {
-  Team& t = team();
-  t.blocks = blocks;
-  t.body = body;
-  t.shuffles = {};
-  for (unsigned i = 0; i < kThreads; ++i) {
-    if (t.threads[i].uc_link == nullptr) getcontext(&t.threads[i]);
-    t.threads[i].uc_stack = {.ss_sp = t.stacks[i].data(), .ss_size = kStackBytes};
-    t.threads[i].uc_link = &t.launcher;
-    makecontext(&t.threads[i], run_thread_through_all_blocks, 0);
+  const auto through_all_blocks = [&](fiber&& launcher) {
+    team().launcher = std::move(launcher);
+    for (unsigned block = blocks; block-- > 0;) {
+      running_block().index.x = block;
+      body();
+      barrier();
+    }
+    return std::move(team().launcher);
+  };
+  team().shuffles = {};
+  std::array<fiber, kThreads> threads;
+  for (fiber& thread : threads) thread = {std::allocator_arg, team().stacks, through_all_blocks};
+  while (threads.front()) {
+    for (unsigned i = kThreads; i-- > 0;) {
+      require(static_cast<bool>(threads[i]), "all threads of a block must reach each barrier");
+      running_block().thread.x = i;
+      threads[i] = std::move(threads[i]).resume();
+    }
   }
-  running_block().thread.x = kThreads - 1;
-  swapcontext(&t.launcher, &t.threads.back());
 }
 
 void run_independently(unsigned blocks, unsigned threads, const std::function<void()>& body) {
@@ -71,12 +71,7 @@ Block& running_block() {
   return block;
 }
 
-void barrier() {
-  const unsigned own = running_block().thread.x;
-  const unsigned next = (own + kThreads - 1) % kThreads;
-  running_block().thread.x = next;
-  swapcontext(&team().threads[own], &team().threads[next]);
-}
+void barrier() { team().launcher = std::move(team().launcher).resume(); }
 
 double shuffle_down(double value, int distance) {
   const unsigned own = running_block().thread.x;
