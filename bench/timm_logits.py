@@ -1,4 +1,4 @@
-"""Imports timm's pretrained ResNet-50 into tutti, and compares the logits of the two on photographs."""
+"""Imports timm's pretrained ResNet-50 into tutti, and compares their logits on photographs."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The PyTorch twins of tutti's image models and losses. They take [batch, channels, height, width]."""
+"""PyTorch twins of the image models and losses. They take [batch, channels, height, width]."""
 
 from collections.abc import Callable
 from itertools import pairwise

@@ -1,5 +1,5 @@
 """Trains one U-Net recipe with tutti and with PyTorch, and prints the Dice of each on held-out
-pictures. A picture holds four Fashion-MNIST photographs, and its mask is the outline of the tops."""
+pictures. A picture holds four Fashion-MNIST photographs, and its mask marks the tops."""
 
 import argparse
 import gzip
