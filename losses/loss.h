@@ -21,15 +21,23 @@ class Loss {
   virtual std::vector<LossTerm> terms() const = 0;
 
   /// Gives the unweighted terms over the global batch, as doubles [1, terms]. Only the estimate
-  /// gets a gradient. Either both are waveforms [examples, time, 1], or they are logits and a class
-  /// number for each row of those, which is negative where nothing is to be scored.
+  /// gets a gradient. Either both are waveforms [examples, time, channels], or they are logits and
+  /// a class number for each row of those, which is negative where nothing is to be scored.
   virtual Value build(Value estimate, Value reference) const = 0;
+
+  /// The same, for a loss that may speak of frequencies. A rate of 0 is unknown.
+  virtual Value build_at(Value estimate, Value reference, Index /*sample_rate*/) const {
+    return build(estimate, reference);
+  }
 
   /// Shorter signals are zero-padded when scored, and refused as training segments.
   virtual Index shortest_signal() const { return 1; }
 
   /// Whether an estimate of pure silence still gets a gradient.
   virtual bool moves_silence() const { return true; }
+
+  /// Whether it must see two channels at once.
+  virtual bool needs_stereo() const { return false; }
 };
 
 }  // namespace tutti

@@ -6,7 +6,8 @@
 #include "losses/bce.h"
 #include "losses/cross_entropy.h"
 #include "losses/dice.h"
-#include "losses/l1.h"
+#include "losses/mean_penalty.h"
+#include "losses/signal_ratio.h"
 #include "losses/stft.h"
 #include "ops/objective.h"
 #include "recipe/factory.h"
@@ -16,6 +17,10 @@ namespace {
 
 constexpr auto kWaveformLosses = std::to_array<Factory<Loss>>({
     {"l1", make_l1_loss},
+    {"l2", make_l2_loss},
+    {"huber", make_huber_loss},
+    {"si_sdr", make_si_sdr_loss},
+    {"snr", make_snr_loss},
     {"stft", make_stft_loss},
 });
 
@@ -32,7 +37,8 @@ constexpr auto kReserved = std::to_array<std::string_view>(
      "per_file"});
 
 /// A loss may have one of these names, but its term gets "_loss" after it.
-constexpr auto kAlsoMetrics = std::to_array<std::string_view>({"dice", "iou", "si_sdr", "snr"});
+constexpr auto kAlsoMetrics = std::to_array<std::string_view>(
+    {"dice", "iou", "si_sdr", "snr", "stoi", "estoi", "segmental_snr", "lsd"});
 
 std::string term_name(const std::string& loss, const LossTerm& term) {
   if (!term.name.empty()) return loss + "." + term.name;
@@ -61,12 +67,13 @@ LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domai
   }
 }
 
-Value LossSet::build(Value estimate, Value reference, double scale) const {
+Value LossSet::build(Value estimate, Value reference, double scale, Index sample_rate) const {
   expect_shapes(!waveforms_ || estimate.shape() == reference.shape(), "a loss",
                 {estimate, reference});
   std::vector<Value> parts;
   parts.reserve(losses_.size());
-  for (const auto& loss : losses_) parts.push_back(loss->build(estimate, reference));
+  for (const auto& loss : losses_)
+    parts.push_back(loss->build_at(estimate, reference, sample_rate));
   std::vector<double> weights;
   weights.reserve(terms_.size());
   for (const LossTerm& term : terms_) weights.push_back(scale * term.weight);
@@ -89,5 +96,7 @@ Index LossSet::shortest_signal() const {
   for (const auto& loss : losses_) shortest = std::max(shortest, loss->shortest_signal());
   return shortest;
 }
+
+bool LossSet::needs_stereo() const { return std::ranges::any_of(losses_, &Loss::needs_stereo); }
 
 }  // namespace tutti

@@ -18,7 +18,8 @@ class LossSet {
 
   /// Adds all losses to the graph, and gives their unweighted terms as one kept vector of doubles.
   /// If the estimate needs a gradient, the graph minimises `scale` times their weighted sum.
-  Value build(Value estimate, Value reference, double scale = 1) const;
+  /// Without a sample rate, a loss that speaks of frequencies is an InputError.
+  Value build(Value estimate, Value reference, double scale = 1, Index sample_rate = 0) const;
 
   /// Names the values of that vector, after `loss`, their weighted sum.
   Metrics describe(std::span<const double> values) const;
@@ -26,6 +27,7 @@ class LossSet {
   Index term_count() const { return std::ssize(terms_); }
   Index shortest_signal() const;
   bool moves_silence() const { return moves_silence_; }
+  bool needs_stereo() const;
 
  private:
   bool waveforms_;

@@ -1,45 +1,32 @@
 // Frames go through all stages a tile at a time: a cache's worth on the CPU, the whole shard on a
-// GPU. Only the estimate's spectrum and the reference's magnitude are kept for the backward pass.
+// GPU. The backward pass gets the estimate's spectrum, and what the comparison keeps.
 #include "losses/spectral_means.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <optional>
 
 #include "graph/pass.h"
-#include "losses/spectral_means_kernels.h"
+#include "losses/spectral_comparison.h"
 #include "ops/partial_sums_kernels.h"
 #include "ops/reflect_pad.h"
 
 namespace tutti {
 namespace {
 
-std::vector<float> hann_window(Index length, Framing framing) {
-  // TensorFlow's periodic window is symmetric when its length is odd.
-  const Index period = framing == Framing::TensorFlow && length % 2 == 1 ? length - 1 : length;
-  std::vector<float> window(length);
-  for (Index i = 0; i < length; ++i) {
-    const double turns = static_cast<double>(i) / static_cast<double>(period);
-    window[i] = static_cast<float>(0.5 - 0.5 * std::cos(2 * std::numbers::pi * turns));
-  }
-  return window;
-}
-
 /// One resolution, applied to signals of a known length.
 struct Analysis {
-  Resolution resolution;
+  Index fft_size;
+  Index hop;
   /// Of the first window, in the padded signal.
   Index start;
   Index frames;
   Value window;
+  SpectralComparison comparison;
   // Kept for the backward pass, if there is one.
   std::optional<Value> spectrum;
-  std::optional<Value> magnitude;
+  std::optional<Value> kept;
 
-  double per_element() const {
-    return 1 / static_cast<double>(frames * Fft{resolution.fft_size, 1}.bins());
-  }
+  double per_element() const { return 1 / static_cast<double>(frames * comparison.elements()); }
 };
 
 /// Some frames of one example, or all frames of all.
@@ -56,11 +43,12 @@ struct SpectralMeans {
   static constexpr const char* kName = "spectral_means";
   Value estimate, reference, means;
   std::vector<Analysis> analyses;
-  float eps;
+  /// The means of each resolution.
+  Index width;
 
   /// The transform of the largest tile.
   Fft tile_shape(Pass& pass, const Analysis& analysis) const {
-    const Index size = analysis.resolution.fft_size;
+    const Index size = analysis.fft_size;
     const Index limit = pass.traits().tile_bytes;
     if (limit == 0) return {size, estimate.extent(0) * analysis.frames};
     return {size, std::clamp<Index>(limit / bytes_of<float>(size), 1, analysis.frames)};
@@ -68,7 +56,9 @@ struct SpectralMeans {
 
   template <class F>
   void for_each_tile(const Analysis& analysis, Index rows, F visit) const {
-    const auto [size, hop, window] = analysis.resolution;
+    const Index size = analysis.fft_size;
+    const Index hop = analysis.hop;
+    const Index window = analysis.window.count();
     const Index time = estimate.extent(1);
     const Index examples = ceil_div(rows, analysis.frames);
     for (Index example = 0; example < estimate.extent(0); example += examples) {
@@ -88,7 +78,7 @@ struct SpectralMeans {
     auto* all_means = pass.write<double>(means);
     const Workspace work = workspace(pass);
     for (std::size_t r = 0; r < analyses.size(); ++r) {
-      compare(pass, analyses[r], work, all_means + r * kSpectralMeans);
+      compare(pass, analyses[r], work, all_means + r * width);
     }
   }
 
@@ -97,7 +87,7 @@ struct SpectralMeans {
     const auto* d_means = pass.gradient<double>(means);
     const Workspace work = workspace(pass);
     for (std::size_t r = 0; r < analyses.size(); ++r) {
-      add_gradient(pass, analyses[r], work, d_means + r * kSpectralMeans, d_estimate);
+      add_gradient(pass, analyses[r], work, d_means + r * width, d_estimate);
     }
   }
 
@@ -105,17 +95,21 @@ struct SpectralMeans {
   struct Workspace {
     float* frames;
     Complex* bins;
+    float* scratch;
   };
 
   Workspace workspace(Pass& pass) const {
     Index samples = 0;
     Index bins = 0;
+    Index scratch = 0;
     for (const Analysis& analysis : analyses) {
       const Fft tile = tile_shape(pass, analysis);
       samples = std::max(samples, tile.count * tile.sample_stride());
       bins = std::max(bins, tile.count * tile.bin_stride());
+      scratch = std::max(scratch, tile.count * analysis.comparison.scratch_floats());
     }
-    return {pass.scratch(samples), pass.scratch<Complex>(bins)};
+    return {pass.scratch(samples), pass.scratch<Complex>(bins),
+            scratch > 0 ? pass.scratch(scratch) : nullptr};
   }
 
   void compare(Pass& pass, const Analysis& analysis, const Workspace& work, double* out) const {
@@ -125,27 +119,34 @@ struct SpectralMeans {
     const float* got = pass.read(estimate);
     const float* wanted = pass.read(reference);
     const float* window = pass.read(analysis.window);
-    auto* partials = pass.scratch<double>(examples * analysis.frames * kSpectralMeans);
+    auto* partials = pass.scratch<double>(examples * analysis.frames * width);
     Complex* spectrum = analysis.spectrum ? pass.write<Complex>(*analysis.spectrum)
                                           : pass.scratch<Complex>(largest.count * stride);
-    float* magnitude =
-        analysis.magnitude ? pass.write(*analysis.magnitude) : pass.scratch(largest.count * stride);
+    const Index kept_floats = analysis.comparison.kept_floats();
+    float* kept =
+        analysis.kept ? pass.write(*analysis.kept) : pass.scratch(largest.count * kept_floats);
 
     for_each_tile(analysis, largest.count, [&](const Tile& tile) {
       const auto transform = [&](const float* signal, Complex* bins) {
         pass.run(CutFrames{signal + tile.sample, window, work.frames, tile.layout}, tile.fft.count);
         pass.stream().fft(tile.fft, work.frames, bins);
       };
-      const Index kept = analysis.spectrum ? tile.row * stride : 0;
+      const Index row = analysis.spectrum ? tile.row : 0;
       transform(wanted, work.bins);
-      transform(got, spectrum + kept);
-      pass.run(CompareSpectra{spectrum + kept, work.bins, magnitude + kept,
-                              partials + tile.row * kSpectralMeans, tile.fft.bins(), stride, eps},
-               tile.fft.count);
+      transform(got, spectrum + row * stride);
+      analysis.comparison.compare(pass,
+                                  {.estimate = spectrum + row * stride,
+                                   .reference = work.bins,
+                                   .kept = kept + row * kept_floats,
+                                   .scratch = work.scratch,
+                                   .partials = partials + tile.row * width,
+                                   .bins = tile.fft.bins(),
+                                   .bin_stride = stride},
+                                  tile.fft.count);
     });
-    pass.run(AddPartialSums{partials, out, analysis.frames, kSpectralMeans, means.extent(1),
+    pass.run(AddPartialSums{partials, out, analysis.frames, width, means.extent(1),
                             analysis.per_element()},
-             examples * kSpectralMeans);
+             examples * width);
   }
 
   void add_gradient(Pass& pass, const Analysis& analysis, const Workspace& work,
@@ -154,21 +155,21 @@ struct SpectralMeans {
     const Index stride = largest.bin_stride();
     const Index means_stride = means.extent(1);
     const auto* spectrum = pass.read<Complex>(analysis.spectrum.value());
-    const float* magnitude = pass.read(analysis.magnitude.value());
+    const float* kept = pass.read(analysis.kept.value());
     const float* window = pass.read(analysis.window);
 
     for_each_tile(analysis, largest.count, [&](const Tile& tile) {
-      pass.run(SpectrumGradient{.estimate = spectrum + tile.row * stride,
-                                .reference_magnitude = magnitude + tile.row * stride,
-                                .d_means = d_means + tile.examples.first * means_stride,
-                                .gradient = work.bins,
-                                .means_stride = means_stride,
-                                .frames = tile.layout.frames,
-                                .fft_size = tile.fft.size,
-                                .bin_stride = stride,
-                                .per_element = analysis.per_element(),
-                                .eps = eps},
-               tile.fft.count);
+      const ComparedSpectra spectra{.estimate = spectrum + tile.row * stride,
+                                    .kept = kept + tile.row * analysis.comparison.kept_floats(),
+                                    .scratch = work.scratch,
+                                    .d_means = d_means + tile.examples.first * means_stride,
+                                    .gradient = work.bins,
+                                    .means_stride = means_stride,
+                                    .frames = tile.layout.frames,
+                                    .fft_size = tile.fft.size,
+                                    .bin_stride = stride,
+                                    .per_element = analysis.per_element()};
+      analysis.comparison.differentiate(pass, spectra, tile.fft.count);
       pass.stream().inverse_fft(tile.fft, work.bins, work.frames);
       const Index samples = (tile.layout.frames - 1) * tile.layout.hop + tile.layout.window;
       const Index spans = ceil_div(samples, OverlapAdd::kSpan);
@@ -179,17 +180,23 @@ struct SpectralMeans {
 };
 
 Analysis analyse(Value signal, const Resolution& resolution, const SpectralOptions& options) {
-  const auto [size, hop, window] = resolution;
+  const Index size = resolution.fft_size;
+  const Index hop = resolution.hop;
+  const Index window = resolution.window;
+  // TensorFlow's periodic window is symmetric when its length is odd.
+  const Index period = options.framing == Framing::TensorFlow ? window - window % 2 : window;
   const Index frame_length = options.framing == Framing::Torch ? size : window;
   Graph& graph = signal.graph();
-  Analysis analysis{.resolution = resolution,
+  Analysis analysis{.fft_size = size,
+                    .hop = hop,
                     .start = options.padding() - size / 2 + (frame_length - window) / 2,
                     .frames = 1 + (signal.extent(1) + size / 2 * 2 - frame_length) / hop,
-                    .window = graph.constant(hann_window(window, options.framing))};
+                    .window = graph.constant(options.taper.samples(window, period)),
+                    .comparison = {graph, resolution, options}};
   if (signal.needs_gradient()) {
     const Fft all{size, signal.extent(0) * analysis.frames};
     analysis.spectrum = graph.tensor({all.count, all.bin_stride(), 2});
-    analysis.magnitude = graph.tensor({all.count, all.bin_stride()});
+    analysis.kept = graph.tensor({all.count, analysis.comparison.kept_floats()});
   }
   return analysis;
 }
@@ -197,7 +204,14 @@ Analysis analyse(Value signal, const Resolution& resolution, const SpectralOptio
 }  // namespace
 
 Index SpectralOptions::padding() const {
-  return std::ranges::max(resolutions, {}, &Resolution::fft_size).fft_size / 2;
+  return std::ranges::max_element(resolutions, {}, &Resolution::fft_size)->fft_size / 2;
+}
+
+Index SpectralOptions::means() const {
+  const bool every_bin = std::ranges::all_of(resolutions, [](const Resolution& resolution) {
+    return !resolution.mel && resolution.band.count == resolution.fft_size / 2 + 1;
+  });
+  return every_bin && !squared && !linear && !compression ? kSpectralMeans : kAllSpectralMeans;
 }
 
 Value spectral_means(Value estimate, Value reference, const SpectralOptions& options) {
@@ -206,15 +220,16 @@ Value spectral_means(Value estimate, Value reference, const SpectralOptions& opt
   SpectralMeans op{
       .estimate = reflect_pad(estimate, options.padding()),
       .reference = reflect_pad(reference, options.padding()),
-      .means = graph.tensor({estimate.extent(0), std::ssize(options.resolutions) * kSpectralMeans},
+      .means = graph.tensor({estimate.extent(0), std::ssize(options.resolutions) * options.means()},
                             Type::Double),
-      .eps = options.eps};
+      .width = options.means()};
   std::vector<Value> inputs{op.estimate, op.reference};
   std::vector<Value> outputs{op.means};
   for (const Resolution& resolution : options.resolutions) {
     const Analysis& analysis = op.analyses.emplace_back(analyse(estimate, resolution, options));
     inputs.push_back(analysis.window);
-    if (analysis.spectrum) outputs.insert(outputs.end(), {*analysis.spectrum, *analysis.magnitude});
+    if (const auto& filters = analysis.comparison.filters()) inputs.push_back(*filters);
+    if (analysis.spectrum) outputs.insert(outputs.end(), {*analysis.spectrum, *analysis.kept});
   }
   graph.add(op, std::move(inputs), std::move(outputs));
   return op.means;

@@ -7,7 +7,7 @@
 
 namespace tutti {
 
-// The means that each resolution gives.
+// The means that each resolution always gives.
 constexpr Index kErrorPower = 0;
 constexpr Index kReferencePower = 1;
 constexpr Index kLogDistance = 2;
@@ -24,8 +24,8 @@ struct FrameLayout {
   Index frame_stride;
 };
 
-// Magnitudes do not change when a frame is rotated, so under either framing the window can go
-// first and the zeros after it.
+// No term changes when the frames of both signals are rotated alike, so under either framing the
+// window can go first and the zeros after it.
 struct CutFrames {
   static constexpr Form kForm = Form::Rows;
   const float* signal;
@@ -75,6 +75,11 @@ struct CompareSpectra {
 };
 TUTTI_SHARE_KERNEL(CompareSpectra);
 
+TUTTI_KERNEL void double_real_bins(Complex* bins, Index fft_size) {
+  bins[0] = {2 * bins[0].re, 0};
+  if (fft_size % 2 == 0) bins[fft_size / 2] = {2 * bins[fft_size / 2].re, 0};
+}
+
 // Gives the bins whose inverse transform is the gradient of each frame. That transform counts every
 // bin twice but DC and Nyquist, so the others are halved here.
 struct SpectrumGradient {
@@ -111,10 +116,7 @@ struct SpectrumGradient {
       out[k].re = factor * re;
       out[k].im = factor * im;
     });
-    team.once([&] {
-      out[0] = {2 * out[0].re, 0};
-      if (fft_size % 2 == 0) out[fft_size / 2] = {2 * out[fft_size / 2].re, 0};
-    });
+    team.once([&] { double_real_bins(out, fft_size); });
   }
 };
 TUTTI_SHARE_KERNEL(SpectrumGradient);

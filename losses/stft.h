@@ -1,4 +1,5 @@
-// The multi-resolution STFT loss: spectral convergence and log magnitude.
+// The multi-resolution STFT loss: spectral convergence, and distances between magnitudes or
+// compressed spectra.
 #pragma once
 
 #include <memory>

@@ -1,10 +1,10 @@
-// From the spectral means of each resolution to the two terms of the STFT loss, and back.
+// From the spectral means of each resolution to the terms of the STFT loss, and back.
 #pragma once
 
 #include <array>
 
 #include "device/maths.h"
-#include "losses/spectral_means_kernels.h"
+#include "losses/spectral_terms_kernels.h"
 
 namespace tutti {
 
@@ -12,26 +12,33 @@ constexpr Index kMaxResolutions = 16;
 
 struct StftResolutions {
   Index count;
+  /// The means of each.
+  Index width;
   /// The least mean square that the reference counts as having.
   std::array<double, kMaxResolutions> floors;
+};
+
+/// The mean that each term comes from. The first is convergence; the others are plain averages.
+struct StftTermSources {
+  Index count;
+  std::array<Index, kAllSpectralMeans> means;
 };
 
 struct StftTermsForward {
   const double* means;
   double* terms;
   StftResolutions resolutions;
+  StftTermSources sources;
 
-  TUTTI_KERNEL void operator()(Index row) const {
-    double convergence = 0;
-    double log_magnitude = 0;
+  TUTTI_KERNEL void operator()(Index row, Index term) const {
+    double total = 0;
     for (Index r = 0; r < resolutions.count; ++r) {
-      const double* m = means + (row * resolutions.count + r) * kSpectralMeans;
-      convergence +=
-          sqrt(m[kErrorPower] / maths::at_least(m[kReferencePower], resolutions.floors[r]));
-      log_magnitude += m[kLogDistance];
+      const double* m = means + (row * resolutions.count + r) * resolutions.width;
+      const double mean = m[sources.means[term]];
+      total += term == 0 ? sqrt(mean / maths::at_least(m[kReferencePower], resolutions.floors[r]))
+                         : mean;
     }
-    terms[2 * row] = convergence / static_cast<double>(resolutions.count);
-    terms[2 * row + 1] = log_magnitude / static_cast<double>(resolutions.count);
+    terms[row * sources.count + term] = total / static_cast<double>(resolutions.count);
   }
 };
 TUTTI_SHARE_KERNEL(StftTermsForward);
@@ -42,16 +49,19 @@ struct StftTermsBackward {
   const double* d_terms;
   double* d_means;
   StftResolutions resolutions;
+  StftTermSources sources;
 
   TUTTI_KERNEL void operator()(Index row, Index r) const {
-    const Index at = (row * resolutions.count + r) * kSpectralMeans;
+    const Index at = (row * resolutions.count + r) * resolutions.width;
+    const double* d = d_terms + row * sources.count;
     const auto count = static_cast<double>(resolutions.count);
     const double error = means[at + kErrorPower];
     const double reference = maths::at_least(means[at + kReferencePower], resolutions.floors[r]);
-    d_means[at + kErrorPower] =
-        error == 0 ? 0 : d_terms[2 * row] / (2 * count * sqrt(error * reference));
-    d_means[at + kReferencePower] = 0;
-    d_means[at + kLogDistance] = d_terms[2 * row + 1] / count;
+    for (Index j = 0; j < resolutions.width; ++j) d_means[at + j] = 0;
+    d_means[at + kErrorPower] = error == 0 ? 0 : d[0] / (2 * count * sqrt(error * reference));
+    for (Index term = 1; term < sources.count; ++term) {
+      d_means[at + sources.means[term]] = d[term] / count;
+    }
   }
 };
 TUTTI_SHARE_KERNEL(StftTermsBackward);

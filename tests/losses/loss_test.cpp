@@ -1,11 +1,9 @@
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "direct_stft.h"
-#include "graph/evaluator.h"
-#include "losses/loss_set.h"
-#include "recipe/recipe.h"
-#include "support/every_device.h"
-#include "support/samples.h"
+#include "run_loss.h"
 
 namespace tutti {
 namespace {
@@ -13,22 +11,6 @@ namespace {
 TUTTI_ON_EVERY_DEVICE(Losses);
 
 constexpr const char* kDefaultLoss = "[loss.l1]\n[loss.stft]";
-
-struct Outcome {
-  std::vector<double> terms;
-  Samples gradient;
-};
-
-Outcome run_loss(Device& device, const std::string& recipe, const Samples& estimate,
-                 const Samples& reference, Index examples = 1) {
-  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value input = graph->differentiable_input({examples, std::ssize(estimate) / examples, 1});
-  const Value terms =
-      LossSet(parse_recipe(recipe, "r").table("loss")).build(input, graph->input(input.shape()));
-  Evaluator evaluator(device);
-  evaluator.run(std::move(graph), std::vector{estimate, reference});
-  return {evaluator.read<double>(terms), evaluator.read_gradient(input)};
-}
 
 std::string recipe_of(const DirectStft& stft) {
   std::array<std::string, 3> lists;
@@ -51,7 +33,7 @@ void check_against_definition(Device& device, const DirectStft& stft, Index time
   const auto batch = [&](const Samples& x) {
     return DirectStft::Batch{{x.begin(), x.begin() + time}, {x.begin() + time, x.end()}};
   };
-  const Outcome got = run_loss(device, recipe_of(stft), estimate, reference, 2);
+  const LossOutcome got = run_loss(device, recipe_of(stft), estimate, reference, {2});
   const auto wanted = stft(batch(estimate), batch(reference));
   EXPECT_NEAR(got.terms[0], wanted[0], 1e-5);
   EXPECT_NEAR(got.terms[1], wanted[1], 1e-5);
@@ -92,24 +74,25 @@ TEST_P(Losses, StftMatchesItsDefinitionAcrossTilesAndAtTheShortestLength) {
 TEST_P(Losses, AShortSignalIsScoredAsIfPaddedWithZeros) {
   Samples estimate = uniform_noise(300, 1);
   Samples reference = uniform_noise(300, 2);
-  const Outcome brief = run_loss(device(), "[loss.stft]", estimate, reference);
+  const LossOutcome brief = run_loss(device(), "[loss.stft]", estimate, reference);
   estimate.resize(1025);
   reference.resize(1025);
   EXPECT_EQ(brief.terms, run_loss(device(), "[loss.stft]", estimate, reference).terms);
 }
 
 TEST_P(Losses, L1IsTheMeanDistanceWithASignForItsGradient) {
-  const Outcome got = run_loss(device(), "[loss.l1]\nweight = 2", {1, 2, 3, 4}, {2, 2, 0, 4.5}, 2);
+  const LossOutcome got =
+      run_loss(device(), "[loss.l1]\nweight = 2", {1, 2, 3, 4}, {2, 2, 0, 4.5}, {2});
   EXPECT_EQ(got.terms, std::vector{4.5 / 4});
   EXPECT_EQ(got.gradient, (Samples{-0.5, 0, 0.5, -0.5}));
-  EXPECT_NEAR(run_loss(device(), "[loss.l1]", Samples(5000, 0.25), Samples(5000, 1), 2).terms[0],
+  EXPECT_NEAR(run_loss(device(), "[loss.l1]", Samples(5000, 0.25), Samples(5000, 1), {2}).terms[0],
               0.75, 1e-12);
 }
 
 TEST_P(Losses, IdenticalSignalsGiveExactlyZero) {
   for (const double amplitude : {0.0, 1e-6, 1.0, 1e4}) {
     const Samples signal = uniform_noise(1100, 1, amplitude);
-    const Outcome got = run_loss(device(), kDefaultLoss, signal, signal);
+    const LossOutcome got = run_loss(device(), kDefaultLoss, signal, signal);
     EXPECT_EQ(got.terms, std::vector<double>(3));
     EXPECT_EQ(got.gradient, Samples(1100));
   }
@@ -118,8 +101,8 @@ TEST_P(Losses, IdenticalSignalsGiveExactlyZero) {
 TEST_P(Losses, StayFiniteFromSilenceToHugeAmplitudes) {
   for (const double estimate : {0.0, 1e-6, 1.0, 1e4}) {
     for (const double reference : {0.0, 1e-6, 1e-3, 1e4}) {
-      const Outcome got = run_loss(device(), kDefaultLoss, uniform_noise(1100, 1, estimate),
-                                   sine(1100, 0.125, reference));
+      const LossOutcome got = run_loss(device(), kDefaultLoss, uniform_noise(1100, 1, estimate),
+                                       sine(1100, 0.125, reference));
       EXPECT_TRUE(std::isfinite(got.terms[0] + got.terms[1] + got.terms[2]) &&
                   all_finite(got.gradient))
           << estimate << " against " << reference;
@@ -135,7 +118,7 @@ TEST_P(Losses, ASilentEstimateGetsNoStftGradient) {
 TEST_P(Losses, TheFloorDoesNotHideANaN) {
   Samples estimate(1100);
   estimate[500] = NAN;
-  const Outcome got = run_loss(device(), "[loss.stft]", estimate, uniform_noise(1100, 1));
+  const LossOutcome got = run_loss(device(), "[loss.stft]", estimate, uniform_noise(1100, 1));
   EXPECT_TRUE(std::isnan(got.terms[0]) && std::isnan(got.terms[1]) &&
               std::isnan(got.gradient[500]));
 }

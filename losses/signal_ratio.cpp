@@ -1,0 +1,74 @@
+#include "losses/signal_ratio.h"
+
+#include "graph/pass.h"
+#include "losses/channel_signals.h"
+#include "losses/signal_ratio_kernels.h"
+#include "ops/batch_mean.h"
+#include "ops/partial_sums_kernels.h"
+
+namespace tutti {
+namespace {
+
+struct SignalRatios {
+  static constexpr const char* kName = "signal_ratios";
+  Value estimate, reference, losses, sums;
+  SignalRatioRule rule;
+
+  Index signals() const { return estimate.extent(0); }
+  Index pieces() const { return ceil_div(rule.time, SumSignalMoments::kPiece); }
+
+  void forward(Pass& pass) const {
+    auto* partials = pass.scratch<double>(signals() * pieces() * kSignalMoments);
+    auto* totals = pass.write<double>(sums);
+    pass.run(
+        SumSignalMoments{pass.read(estimate), pass.read(reference), partials, rule.time, pieces()},
+        signals() * pieces());
+    pass.run(AddPartialSums{partials, totals, pieces(), kSignalMoments, kSignalMoments, 1},
+             signals() * kSignalMoments);
+    pass.run(SignalRatioForward{totals, pass.write<double>(losses), rule}, signals());
+  }
+
+  void backward(Pass& pass) const {
+    pass.run(SignalRatioBackward{pass.read(estimate), pass.read(reference), pass.read<double>(sums),
+                                 pass.gradient<double>(losses), pass.input_gradient(estimate),
+                                 pieces(), rule},
+             signals() * pieces());
+  }
+};
+
+class SignalRatioLoss final : public Loss {
+ public:
+  SignalRatioLoss(const Table& table, bool scale_invariant)
+      : eps_(table.number("eps", 1e-8, {1e-20, 1})), scale_invariant_(scale_invariant) {}
+
+  std::vector<LossTerm> terms() const override { return {{}}; }
+  bool moves_silence() const override { return !scale_invariant_; }
+
+  Value build(Value estimate, Value reference) const override {
+    Graph& graph = estimate.graph();
+    const Index signals = estimate.extent(0) * estimate.extent(2);
+    const SignalRatios op{.estimate = channel_signals(estimate),
+                          .reference = channel_signals(reference),
+                          .losses = graph.tensor({signals, 1}, Type::Double),
+                          .sums = graph.tensor({signals, kSignalMoments}, Type::Double),
+                          .rule = {estimate.extent(1), eps_, scale_invariant_}};
+    graph.add(op, {op.estimate, op.reference}, {op.losses, op.sums});
+    return batch_mean(op.losses);
+  }
+
+ private:
+  double eps_;
+  bool scale_invariant_;
+};
+
+}  // namespace
+
+std::unique_ptr<Loss> make_si_sdr_loss(const Table& table) {
+  return std::make_unique<SignalRatioLoss>(table, true);
+}
+
+std::unique_ptr<Loss> make_snr_loss(const Table& table) {
+  return std::make_unique<SignalRatioLoss>(table, false);
+}
+
+}  // namespace tutti
