@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "models/spectral_keys.h"
 #include "ops/activation.h"
 #include "ops/add.h"
 #include "ops/concat.h"
@@ -13,6 +14,7 @@
 #include "ops/pooling.h"
 #include "ops/resize.h"
 #include "ops/sinc_resample.h"
+#include "ops/spectrum.h"
 
 namespace tutti {
 namespace {
@@ -81,12 +83,13 @@ Layer read_norm(const Table& table) {
   }};
 }
 
-Layer read_lstm(const Table& table) {
-  const LstmOptions options{table.integer("hidden", kRequired, kChannels),
-                            table.integer("layers", 1, {1, 16}),
-                            table.flag("bidirectional", false)};
+template <Value (*kApply)(const Builder&, Value, const RecurrentOptions&)>
+Layer read_recurrent(const Table& table) {
+  const RecurrentOptions options{table.integer("hidden", kRequired, kChannels),
+                                 table.integer("layers", 1, {1, 16}),
+                                 table.flag("bidirectional", false)};
   return {[=](const Builder& net, Value x, Index /*outputs*/) {
-    return lstm(net, of_rank(x, 1), options);
+    return kApply(net, of_rank(x, 1), options);
   }};
 }
 
@@ -104,6 +107,17 @@ Layer read_plain(const Table& /*table*/) {
 template <Value (*kResample)(Value)>
 Layer read_resampling(const Table& /*table*/) {
   return plain([](Value x) { return kResample(of_rank(x, 1)); });
+}
+
+template <Value (*kTransform)(Value, FrameSizes)>
+Layer read_transform(const Table& table) {
+  const FrameSizes sizes = read_frame_sizes(table);
+  return plain([=](Value x) { return kTransform(of_rank(x, 1), sizes); });
+}
+
+Layer read_magnitude(const Table& table) {
+  const auto exponent = static_cast<float>(table.number("compression", 1, kCompression));
+  return plain([=](Value x) { return magnitudes(x, exponent); });
 }
 
 template <Value (*kPool)(Value, const PoolOptions&)>
@@ -150,7 +164,8 @@ constexpr auto kTypes = std::to_array<LayerType>({
     {"conv_transpose1d", read_conv<1, true>},
     {"conv_transpose2d", read_conv<2, true>},
     {"linear", read_linear},
-    {"lstm", read_lstm},
+    {"lstm", read_recurrent<lstm>},
+    {"gru", read_recurrent<gru>},
     {"batch_norm", read_norm},
     {"relu", read_plain<relu>},
     {"leaky_relu", read_leaky_relu},
@@ -164,10 +179,14 @@ constexpr auto kTypes = std::to_array<LayerType>({
     {"upsample", read_upsample},
     {"double_rate", read_resampling<double_rate>},
     {"halve_rate", read_resampling<halve_rate>},
+    {"stft", read_transform<stft>},
+    {"istft", read_transform<inverse_stft>},
+    {"magnitude", read_magnitude},
     {"flatten", read_plain<flatten>},
     {"add", read_merge<add>},
     {"multiply", read_merge<multiply>},
     {"concat", read_merge<concat>},
+    {"apply_mask", read_merge<apply_mask>},
 });
 
 }  // namespace

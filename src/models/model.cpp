@@ -11,6 +11,7 @@
 #include "models/demucs.h"
 #include "models/fcn8.h"
 #include "models/layer_stack.h"
+#include "models/mask.h"
 #include "models/pretrained.h"
 #include "models/resnet.h"
 #include "models/unet.h"
@@ -21,6 +22,7 @@ namespace {
 
 constexpr auto kEnhancers = std::to_array<Factory<Architecture>>({
     {"demucs", make_demucs},
+    {"mask", make_mask},
     {"layers", make_layer_stack},
 });
 

@@ -8,6 +8,7 @@
 #include "ops/add.h"
 #include "ops/concat.h"
 #include "ops/convolution.h"
+#include "ops/gru.h"
 #include "ops/lstm.h"
 #include "ops/matmul.h"
 
@@ -16,19 +17,41 @@ namespace {
 
 double bound_for(Index fan_in) { return 1 / std::sqrt(static_cast<double>(fan_in)); }
 
-Value lstm_direction(const Builder& net, Value x, Index hidden, Index layer, Direction direction) {
-  const auto parameter = [&](const char* name, Shape shape) {
-    const char* suffix = direction == Direction::Backward ? "_reverse" : "";
-    return net.parameter(fmt::format("{}_l{}{}", name, layer, suffix), std::move(shape),
-                         bound_for(hidden));
-  };
-  const Value input_weight = parameter("weight_ih", {4 * hidden, x.extent(-1)});
-  const Value hidden_weight = parameter("weight_hh", {4 * hidden, hidden});
-  const Value input_bias = parameter("bias_ih", {4 * hidden});
-  const Value hidden_bias = parameter("bias_hh", {4 * hidden});
-  const Value projected = matmul(x, input_weight);
-  return lstm_recurrence(add_bias(projected, add(input_bias, hidden_bias)), hidden_weight,
+/// Of one layer, in one direction.
+struct RecurrentWeights {
+  Value input_weight, hidden_weight, input_bias, hidden_bias;
+};
+
+Value lstm_direction(Value x, const RecurrentWeights& w, Direction direction) {
+  const Value projected = matmul(x, w.input_weight);
+  return lstm_recurrence(add_bias(projected, add(w.input_bias, w.hidden_bias)), w.hidden_weight,
                          direction);
+}
+
+Value gru_direction(Value x, const RecurrentWeights& w, Direction direction) {
+  return gru_recurrence(add_bias(matmul(x, w.input_weight), w.input_bias), w.hidden_weight,
+                        w.hidden_bias, direction);
+}
+
+Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, Index gates,
+                       Value (*apply)(Value, const RecurrentWeights&, Direction)) {
+  const Index rows = gates * o.hidden;
+  const auto run = [&](Index layer, Direction direction) {
+    const auto parameter = [&](const char* name, Shape shape) {
+      const char* suffix = direction == Direction::Backward ? "_reverse" : "";
+      return net.parameter(fmt::format("{}_l{}{}", name, layer, suffix), std::move(shape),
+                           bound_for(o.hidden));
+    };
+    const RecurrentWeights weights{parameter("weight_ih", {rows, x.extent(-1)}),
+                                   parameter("weight_hh", {rows, o.hidden}),
+                                   parameter("bias_ih", {rows}), parameter("bias_hh", {rows})};
+    return apply(x, weights, direction);
+  };
+  for (Index layer = 0; layer < o.layers; ++layer) {
+    const Value onward = run(layer, Direction::Forward);
+    x = o.bidirectional ? concat(onward, run(layer, Direction::Backward)) : onward;
+  }
+  return x;
 }
 
 /// [first, height, width, second / groups]. PyTorch takes all but the first axis as the fan-in,
@@ -75,14 +98,12 @@ Value linear(const Builder& net, Value x, Index channels, bool bias) {
                 [&](Value weight) { return matmul(x, weight); });
 }
 
-Value lstm(const Builder& net, Value x, const LstmOptions& options) {
-  for (Index layer = 0; layer < options.layers; ++layer) {
-    const Value onward = lstm_direction(net, x, options.hidden, layer, Direction::Forward);
-    x = options.bidirectional
-            ? concat(onward, lstm_direction(net, x, options.hidden, layer, Direction::Backward))
-            : onward;
-  }
-  return x;
+Value lstm(const Builder& net, Value x, const RecurrentOptions& options) {
+  return recurrent_layers(net, x, options, 4, lstm_direction);
+}
+
+Value gru(const Builder& net, Value x, const RecurrentOptions& options) {
+  return recurrent_layers(net, x, options, 3, gru_direction);
 }
 
 }  // namespace tutti

@@ -23,12 +23,13 @@ Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
                      Sizes output_padding = 0);
 Value linear(const Builder& net, Value x, Index channels, bool bias = true);
 
-struct LstmOptions {
+struct RecurrentOptions {
   Index hidden;
   Index layers = 1;
   bool bidirectional = false;
 };
 
-Value lstm(const Builder& net, Value x, const LstmOptions& options);
+Value lstm(const Builder& net, Value x, const RecurrentOptions& options);
+Value gru(const Builder& net, Value x, const RecurrentOptions& options);
 
 }  // namespace tutti
