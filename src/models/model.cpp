@@ -1,7 +1,6 @@
 #include "models/model.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/random.h"
@@ -99,9 +98,12 @@ std::vector<float> Model::initial_weights(std::uint64_t seed) const {
     return read_pretrained(SafetensorsReader(*weights_file_), parameters_, replaceable,
                            std::move(weights));
   }
-  if (architecture_->has_polarity() && inverts(weights)) {
-    for (const Parameter& parameter : std::span(parameters_.all()).last(2)) {
-      for (float& value : slice(std::span(weights), parameter)) value = -value;
+  if (!architecture_->has_polarity()) return weights;
+  const std::vector<bool> inverted = inverts(weights);
+  for (const Parameter& parameter : std::span(parameters_.all()).last(2)) {
+    const std::span<float> values = slice(std::span(weights), parameter);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (inverted[i % inverted.size()]) values[i] = -values[i];
     }
   }
   return weights;
@@ -110,7 +112,7 @@ std::vector<float> Model::initial_weights(std::uint64_t seed) const {
 // Half of all draws turn the signal upside down. Spectral losses cannot see that and amplify it,
 // and a waveform loss turns it round only slowly. The CPU decides, so that
 // every back end starts alike.
-bool Model::inverts(std::span<const float> weights) const {
+std::vector<bool> Model::inverts(std::span<const float> weights) const {
   // Low-passed noise, as speech roughly is, and its negative: the difference of the two outputs
   // leaves out what the biases add.
   constexpr Index kLength = 4096;
@@ -119,16 +121,28 @@ bool Model::inverts(std::span<const float> weights) const {
   for (Index t = 1; t < kLength; ++t) probe[t] += 0.85F * probe[t - 1];
   for (Index t = 0; t < kLength; ++t) probe[kLength + t] = -probe[t];
 
+  // The channels of a recording are much alike, so all get the same.
+  const Index channels = signature_.input.back();
+  std::vector<float> input(2 * kLength * channels);
+  for (Index i = 0; i < std::ssize(input); ++i) input[i] = probe[i / channels];
+
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value output = build(graph->input({2, kLength, 1}));
+  const Value output = build(graph->input({2, kLength, channels}));
   graph->keep(output);
   CpuDevice cpu;
   cpu.enter();
   const Buffer aligned = upload(cpu, *cpu.make_stream(), weights);
   Evaluator evaluator(cpu, aligned.as<float>());
-  evaluator.run(std::move(graph), {&probe, 1});
+  evaluator.run(std::move(graph), {&input, 1});
   const std::vector<float> response = evaluator.read(output);
-  return std::inner_product(probe.begin(), probe.end(), response.begin(), 0.0) < 0;
+  const Index outputs = signature_.outputs;
+  std::vector<bool> inverted(outputs);
+  for (Index c = 0; c < outputs; ++c) {
+    double agreement = 0;
+    for (Index t = 0; t < 2 * kLength; ++t) agreement += probe[t] * response[t * outputs + c];
+    inverted[c] = agreement < 0;
+  }
+  return inverted;
 }
 
 }  // namespace tutti

@@ -31,7 +31,8 @@ class Model {
 
  private:
   void try_out(const Table& table);
-  bool inverts(std::span<const float> weights) const;
+  /// For each output channel.
+  std::vector<bool> inverts(std::span<const float> weights) const;
 
   Signature signature_;
   std::optional<Path> weights_file_;

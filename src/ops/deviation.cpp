@@ -10,14 +10,15 @@ struct Deviation {
   static constexpr const char* kName = "deviation";
   Value x, y, means;
 
+  Downmix downmix(Pass& pass) const { return {pass.read(x), x.extent(1), x.extent(2)}; }
+
   void forward(Pass& pass) const {
-    pass.run(DeviationForward{pass.read(x), pass.write(means), pass.write(y), x.extent(1)},
-             x.extent(0));
+    pass.run(DeviationForward{downmix(pass), pass.write(means), pass.write(y)}, x.extent(0));
   }
 
   void backward(Pass& pass) const {
-    pass.run(DeviationBackward{pass.read(x), pass.read(means), pass.read(y), pass.gradient(y),
-                               pass.input_gradient(x), x.extent(1)},
+    pass.run(DeviationBackward{downmix(pass), pass.read(means), pass.read(y), pass.gradient(y),
+                               pass.input_gradient(x)},
              {x.extent(0), x.extent(1)});
   }
 };
@@ -25,7 +26,6 @@ struct Deviation {
 }  // namespace
 
 Value deviation(Value x) {
-  expect_shapes(x.extent(2) == 1, Deviation::kName, {x});
   const Value y = x.graph().tensor({x.extent(0)});
   const Value means = x.graph().tensor({x.extent(0)});
   x.graph().add(Deviation{x, y, means}, {x}, {y, means});

@@ -5,8 +5,8 @@
 
 namespace tutti {
 
-/// The unbiased standard deviation over time of x [examples, time, 1], as [examples]. That of a
-/// single sample is zero, and a deviation of zero has no gradient.
+/// The unbiased standard deviation over time of the channel mean of x [examples, time, channels],
+/// as [examples]. That of a single sample is zero, and a deviation of zero has no gradient.
 Value deviation(Value x);
 
 }  // namespace tutti

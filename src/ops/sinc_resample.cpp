@@ -8,6 +8,7 @@
 #include "ops/copy_kernels.h"
 #include "ops/resize_time.h"
 #include "ops/sinc_resample_kernels.h"
+#include "ops/split_channels.h"
 
 namespace tutti {
 namespace {
@@ -62,11 +63,12 @@ struct HalveRate : Resampler {
 
 template <class T>
 Value resample(Value x, Index length) {
-  expect_shapes(x.extent(2) == 1, T::kName, {x});
+  const Index channels = x.extent(2);
+  x = split_channels(x);
   const Value taps = x.graph().constant(sinc_taps());
   const Value y = x.graph().tensor({x.extent(0), length, 1});
   x.graph().add(T{{x, taps, y, x.extent(0), std::min(length, x.extent(1))}}, {x, taps}, {y});
-  return y;
+  return join_channels(y, channels);
 }
 
 }  // namespace

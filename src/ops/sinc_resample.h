@@ -1,4 +1,4 @@
-// Doubles and halves the rate of x [examples, time, 1], with a windowed sinc of 112 taps.
+// Doubles and halves the rate of x [examples, time, channels], with a windowed sinc of 112 taps.
 #pragma once
 
 #include "graph/graph.h"

@@ -1,0 +1,34 @@
+// The encoder and decoder on waveforms that Demucs and CleanUNet share.
+#pragma once
+
+#include <functional>
+
+#include "models/architecture.h"
+
+namespace tutti {
+
+struct WaveUNetOptions {
+  Index hidden;
+  Index depth;
+  Index kernel;
+  Index stride;
+  double growth;
+  Index max_hidden;
+};
+
+/// Added to the input's deviation before it divides.
+constexpr float kLevelOffset = 1e-3F;
+
+WaveUNetOptions read_wave_u_net(const Table& table, const WaveUNetOptions& defaults);
+
+/// The shortest length of at least `length` that every strided convolution covers exactly.
+Index covered_length(Index length, const WaveUNetOptions& options);
+
+/// The last two parameters give the waveform. `bottleneck` must keep its input's shape.
+Value wave_u_net(const Builder& net, Value x, Index outputs, const WaveUNetOptions& options,
+                 const std::function<Value(Value)>& bottleneck);
+
+/// Pulls each convolution's weight, and the bias that follows it, towards a deviation of 0.1.
+void rescale_convolutions(const ParameterLayout& layout, std::span<float> weights);
+
+}  // namespace tutti
