@@ -83,6 +83,18 @@ Layer read_norm(const Table& table) {
   }};
 }
 
+Layer read_layer_norm(const Table& table) {
+  const double eps = table.number("eps", 1e-5, kPositive);
+  return {[=](const Builder& net, Value x, Index /*outputs*/) { return layer_norm(net, x, eps); }};
+}
+
+Layer read_attention(const Table& table) {
+  const Index heads = table.integer("heads", 1, kChannels);
+  return {[=](const Builder& net, Value x, Index /*outputs*/) {
+    return causal_attention(net, of_rank(x, 1), heads);
+  }};
+}
+
 template <Value (*kApply)(const Builder&, Value, const RecurrentOptions&)>
 Layer read_recurrent(const Table& table) {
   const RecurrentOptions options{table.integer("hidden", kRequired, kChannels),
@@ -166,7 +178,9 @@ constexpr auto kTypes = std::to_array<LayerType>({
     {"linear", read_linear},
     {"lstm", read_recurrent<lstm>},
     {"gru", read_recurrent<gru>},
+    {"attention", read_attention},
     {"batch_norm", read_norm},
+    {"layer_norm", read_layer_norm},
     {"relu", read_plain<relu>},
     {"leaky_relu", read_leaky_relu},
     {"sigmoid", read_plain<sigmoid>},

@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "cpu/cpu_device.h"
 #include "graph/evaluator.h"
+#include "models/cleanunet.h"
 #include "models/cnn.h"
 #include "models/demucs.h"
 #include "models/fcn8.h"
@@ -21,6 +22,7 @@ namespace {
 
 constexpr auto kEnhancers = std::to_array<Factory<Architecture>>({
     {"demucs", make_demucs},
+    {"cleanunet", make_cleanunet},
     {"mask", make_mask},
     {"layers", make_layer_stack},
 });

@@ -6,11 +6,13 @@
 
 #include "ops/activation.h"
 #include "ops/add.h"
+#include "ops/attention.h"
 #include "ops/concat.h"
 #include "ops/convolution.h"
 #include "ops/gru.h"
 #include "ops/lstm.h"
 #include "ops/matmul.h"
+#include "ops/standardise.h"
 
 namespace tutti {
 namespace {
@@ -96,6 +98,19 @@ Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
 Value linear(const Builder& net, Value x, Index channels, bool bias) {
   return affine(net, {channels, x.extent(-1)}, bias,
                 [&](Value weight) { return matmul(x, weight); });
+}
+
+Value layer_norm(const Builder& net, Value x, double eps) {
+  const Value y = standardise(x, net.parameter("weight", {x.extent(-1)}, 0, 1), eps);
+  return add_bias(y, net.parameter("bias", {x.extent(-1)}, 0));
+}
+
+Value causal_attention(const Builder& net, Value x, Index heads) {
+  const Index width = x.extent(-1);
+  const Value queries = linear(net / "w_qs", x, width, false);
+  const Value keys = linear(net / "w_ks", x, width, false);
+  const Value values = linear(net / "w_vs", x, width, false);
+  return linear(net / "fc", attend_causally(queries, keys, values, heads), width, false);
 }
 
 Value lstm(const Builder& net, Value x, const RecurrentOptions& options) {

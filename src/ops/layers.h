@@ -23,6 +23,12 @@ Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
                      Sizes output_padding = 0);
 Value linear(const Builder& net, Value x, Index channels, bool bias = true);
 
+/// Over the channels.
+Value layer_norm(const Builder& net, Value x, double eps);
+
+/// Self-attention between four square projections without biases, named as in CleanUNet.
+Value causal_attention(const Builder& net, Value x, Index heads);
+
 struct RecurrentOptions {
   Index hidden;
   Index layers = 1;

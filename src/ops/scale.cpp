@@ -42,7 +42,9 @@ Value scale(Value x, Value levels, float offset, bool divide) {
 
 }  // namespace
 
-Value multiply_by_level(Value x, Value levels) { return scale(x, levels, 0, false); }
+Value multiply_by_level(Value x, Value levels, float offset) {
+  return scale(x, levels, offset, false);
+}
 
 Value divide_by_level(Value x, Value levels, float offset) {
   return scale(x, levels, offset, true);

@@ -5,7 +5,8 @@
 
 namespace tutti {
 
-Value multiply_by_level(Value x, Value levels);
+/// x·(level + offset).
+Value multiply_by_level(Value x, Value levels, float offset = 0);
 
 /// x / (level + offset).
 Value divide_by_level(Value x, Value levels, float offset);

@@ -1,0 +1,89 @@
+#include "models/cleanunet.h"
+
+#include <fmt/core.h>
+
+#include "models/wave_u_net.h"
+#include "ops/activation.h"
+#include "ops/add.h"
+#include "ops/deviation.h"
+#include "ops/layers.h"
+#include "ops/resize_time.h"
+#include "ops/scale.h"
+
+namespace tutti {
+namespace {
+
+struct CleanUNetOptions {
+  WaveUNetOptions levels;
+  Index width;
+  Index layers;
+  Index heads;
+  Index feed_forward;
+  bool normalize;
+};
+
+Value normalised(const Builder& net, Value x) { return layer_norm(net / "layer_norm", x, 1e-6); }
+
+Value transformer_block(const Builder& net, Value x, const CleanUNetOptions& o) {
+  x = normalised(net / "slf_attn", add(x, causal_attention(net / "slf_attn", x, o.heads)));
+  const Builder feed = net / "pos_ffn";
+  const Value inner = relu(linear(feed / "w_1", x, o.feed_forward));
+  return normalised(feed, add(x, linear(feed / "w_2", inner, o.width)));
+}
+
+Value transformer(const Builder& net, Value x, const CleanUNetOptions& o) {
+  const Index channels = x.extent(-1);
+  x = normalised(net / "tsfm_encoder", conv(net / "tsfm_conv1", x, {.channels = o.width}));
+  for (Index i = 0; i < o.layers; ++i) {
+    x = transformer_block(net / "tsfm_encoder" / "layer_stack" / i, x, o);
+  }
+  return conv(net / "tsfm_conv2", x, {.channels = channels});
+}
+
+class CleanUNet final : public Architecture {
+ public:
+  explicit CleanUNet(const CleanUNetOptions& options) : options_(options) {}
+
+  Value build(const Builder& net, Value x, Index outputs) const override {
+    const CleanUNetOptions& o = options_;
+    const Index length = x.extent(1);
+    const Value level = deviation(x);
+    if (o.normalize) x = divide_by_level(x, level, kLevelOffset);
+    x = resize_time(x, covered_length(length, o.levels));
+    x = wave_u_net(net, x, outputs, o.levels, [&](Value y) { return transformer(net, y, o); });
+    x = resize_time(x, length);
+    return o.normalize ? multiply_by_level(x, level, kLevelOffset) : x;
+  }
+
+  void adjust(const ParameterLayout& layout, std::span<float> weights,
+              std::uint64_t /*seed*/) const override {
+    rescale_convolutions(layout, weights);
+  }
+
+  bool has_polarity() const override { return true; }
+
+ private:
+  CleanUNetOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Architecture> make_cleanunet(const Table& table) {
+  const CleanUNetOptions options{
+      .levels = read_wave_u_net(
+          table,
+          {.hidden = 64, .depth = 8, .kernel = 4, .stride = 2, .growth = 2, .max_hidden = 768}),
+      .width = table.integer("width", 512, kChannels),
+      .layers = table.integer("layers", 5, {1, 64}),
+      .heads = table.integer("heads", 8, kChannels),
+      .feed_forward = table.integer("feed_forward", 2048, {1, 65536}),
+      .normalize = table.flag("normalize", true)};
+  table.finish();
+  if (options.width % options.heads != 0) {
+    table.fail("heads", fmt::format("is {}, but must divide width, which is {}", options.heads,
+                                    options.width));
+  }
+  return std::make_unique<CleanUNet>(options);
+}
+
+}  // namespace tutti
