@@ -3,10 +3,12 @@
 #include <dnnl.h>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 
 namespace tutti::cpu {
 
 void gemm(const Gemm& product) {
+  beat();  // one operation on a long recording can be thousands of these
   const auto& [m, n, k, a, b, c, accumulate] = product;
   const dnnl_status_t status =
       dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1.0F, a.data,

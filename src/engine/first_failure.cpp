@@ -4,12 +4,10 @@
 
 namespace tutti {
 
-void FirstFailure::failed(const std::exception& error, const std::string& context) {
+void FirstFailure::failed(Failure failure) {
   const std::lock_guard lock(mutex_);
   if (failure_) return;
-  failure_ = failure_of(error);
-  failure_->message += context;
-  if (dynamic_cast<const OutOfMemory*>(&error) != nullptr) lack_of_memory_ = error.what();
+  failure_ = std::move(failure);
   changed_.notify_all();
 }
 
@@ -32,7 +30,6 @@ std::optional<Failure> FirstFailure::wait(double grace_seconds) {
 
 void FirstFailure::rethrow() const {
   if (!failure_) return;
-  if (lack_of_memory_) throw OutOfMemory("{}", *lack_of_memory_);
   if (failure_->status == kBadInput) throw InputError("{}", failure_->message);
   if (failure_->status == kTrainingFault) throw TrainingFault("{}", failure_->message);
   throw Error("{}", failure_->message);

@@ -14,8 +14,8 @@ class FirstFailure {
  public:
   explicit FirstFailure(Index threads) : running_(threads) {}
 
-  /// Call it before the other replicas are told. `context` is added to the message.
-  void failed(const std::exception& error, const std::string& context);
+  /// Call it before the other replicas are told.
+  void failed(Failure failure);
   void ended();
 
   /// Waits until all have ended. Gives the failure if some have not, `grace_seconds` after it.
@@ -28,7 +28,6 @@ class FirstFailure {
   std::condition_variable changed_;
   Index running_;
   std::optional<Failure> failure_;
-  std::optional<std::string> lack_of_memory_;
 };
 
 }  // namespace tutti

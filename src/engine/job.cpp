@@ -10,31 +10,31 @@ void Job::perform(const std::function<Processes&()>& join, const std::function<v
   const Beating beating(&watchdog_.heartbeat(0));
   const std::string self = "the process on " + host_name();
   try {
+    watchdog_.watch({self}, nullptr, true);
     if (join) {
       now_doing("waiting for the other processes to start");
-      watchdog_.watch({self}, nullptr);
       processes_ = &join();
       if (!leads()) mute_notices();
       name_replicas({});
       now_doing("starting");
     }
     work();
-    if (processes_ == nullptr) return;
+    if (processes_ == nullptr) return watchdog_.watch({}, nullptr);
     gather("");
     now_doing("leaving MPI");
-    watchdog_.watch({self}, nullptr);
+    watchdog_.watch({self}, nullptr, true);
     processes_->finish();
     watchdog_.watch({}, nullptr);
   } catch (const std::exception& error) {
     Failure failure = failure_of(error);
     if (processes_ == nullptr) {
+      watchdog_.watch({}, nullptr);
       watchdog_.record(failure.message);
       throw;
     }
-    const std::string name = fmt::format("replica {} (", processes_->rank());
-    if (!leads() && failure.message.find(name) == std::string::npos) {
-      failure.message = fmt::format("{}on {}): {}", name, host_name(), failure.message);
-    }
+    if (!leads())
+      failure.message.insert(0,
+                             fmt::format("replica {} (on {}): ", processes_->rank(), host_name()));
     watchdog_.end(failure);
   }
 }
@@ -73,7 +73,7 @@ void Job::name_replicas(std::span<const Placement> placements) {
       names_.push_back(fmt::format("replica {} ({})", names_.size(), placement.device->name()));
     }
   }
-  watchdog_.watch(names_, processes_);
+  watchdog_.watch(names_, processes_, placements.empty());
 }
 
 void Job::run(std::span<const Placement> placements, const ReplicaBody& body,
@@ -89,11 +89,14 @@ void Job::run(std::span<const Placement> placements, const ReplicaBody& body,
       placement.device->enter();
       body(placement, state);
     } catch (const std::exception& error) {
-      const bool to_blame =
-          names_.size() > 1 && dynamic_cast<const SharedFault*>(&error) == nullptr;
-      outcome.failed(error, to_blame ? fmt::format("\n{} met this {}", names_[rank],
-                                                   whereabouts(heartbeat.pulse()))
-                                     : "");
+      Failure failure = failure_of(error);
+      if (names_.size() > 1 && dynamic_cast<const SharedFault*>(&error) == nullptr) {
+        failure.message +=
+            fmt::format("\n{} met this {}", names_[rank], whereabouts(heartbeat.pulse()));
+      }
+      // Before the link is broken, or another process could report that instead of the cause.
+      if (processes_ != nullptr) watchdog_.end(failure);
+      outcome.failed(std::move(failure));
       placement.communicator->abandon();
     }
     now_doing("freeing its memory");

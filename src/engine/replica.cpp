@@ -171,27 +171,33 @@ void Replica::update(const Batch& batch, const StepResult& result, double lr, In
 
 void Replica::discard() { stream().zero(sums_.as<void>(), sums_.bytes()); }
 
-std::optional<std::vector<double>> Replica::validate(const Validation& validation,
-                                                     const std::function<bool()>& interrupted) {
+Replica::Measured Replica::validate(const Validation& validation,
+                                    const std::function<bool()>& interrupted) {
   const Label label(stream(), "validate");
   now_doing("validating");
-  // Each slot is zero on all replicas but one, so an integer sum gathers the table.
+  // Each slot is zero on all replicas but one, so an integer sum gathers the table. Two flags
+  // follow.
   const Index width = validation.width();
-  Words words(validation.size() * width + 1);
+  const Index size = validation.size() * width;
+  Words words(size + 2);
+  Measured measured;
   evaluator_.wait_for(stream());
-  for (Index i = collectives_.rank(); i < validation.size(); i += collectives_.size()) {
-    if (interrupted()) {
-      words.back() = 1;
-      break;
+  try {
+    for (Index i = collectives_.rank(); i < validation.size(); i += collectives_.size()) {
+      words[size] = interrupted() ? 1 : 0;
+      if (words[size] != 0) break;
+      std::memcpy(&words[i * width], validation.measure(i, evaluator_).data(),
+                  width * sizeof(double));
     }
-    std::memcpy(&words[i * width], validation.measure(i, evaluator_).data(),
-                width * sizeof(double));
+  } catch (const InputError&) {
+    measured.failure = std::current_exception();
+    words[size + 1] = 1;
   }
   words = collectives_.sum(std::move(words), "the sum of the validation scores");
-  if (words.back() != 0) return std::nullopt;
-  std::vector<double> table(words.size() - 1);
-  std::memcpy(table.data(), words.data(), table.size() * sizeof(double));
-  return table;
+  measured.bad_file = words[size + 1] != 0;
+  if (words[size] != 0 || measured.bad_file) return measured;
+  std::memcpy(measured.table.emplace(size).data(), words.data(), size * sizeof(double));
+  return measured;
 }
 
 void Replica::compare_with_others() {

@@ -62,9 +62,15 @@ class Replica {
   void update(const Batch& batch, const StepResult& result, double lr, Index number);
   void discard();
 
-  /// The replicas share out the examples. Gives nothing if any of them was `interrupted`.
-  std::optional<std::vector<double>> validate(const Validation& validation,
-                                              const std::function<bool()>& interrupted);
+  struct Measured {
+    /// Empty if any replica was interrupted, or met a bad file.
+    std::optional<std::vector<double>> table;
+    bool bad_file = false;
+    /// On the replica that met it.
+    std::exception_ptr failure;
+  };
+  /// The replicas share out the examples.
+  Measured validate(const Validation& validation, const std::function<bool()>& interrupted);
 
   /// Throws a SharedFault that names replica and tensor, unless all hold the same state.
   void compare_with_others();

@@ -45,18 +45,18 @@ Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
   const Run run{task_, options_, batching_, plans_, course};
   const int loaders = std::clamp(available_cores() / static_cast<int>(placements_.size()), 2, 8);
   Outcome outcome;
-  try {
-    job.run(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
+  job.run(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
+    try {
       self_test(placements_, placement);
       const auto loop = std::make_shared<TrainingLoop>(
           run, placement, job.names(), placement.communicator->rank() == 0 ? &observer : nullptr);
       state = loop;
       const Outcome own = loop->train(*initial_weights_, loaders);
       if (&placement == &placements_.front()) outcome = own;
-    });
-  } catch (const OutOfMemory& error) {
-    out_of_memory(error.what());
-  }
+    } catch (const OutOfMemory& error) {
+      out_of_memory(error.what());
+    }
+  });
   return outcome;
 }
 

@@ -142,7 +142,16 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
   if (saved_step_ < state_.step) save_checkpoint();
   replica_.collectives().barrier("the meeting after a bad file");
   now_doing("loading data");
-  if (failure) std::rethrow_exception(failure);
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const InputError& error) {
+    if (state_.step == 0 || !run_.course.saves) throw;
+    throw InputError(
+        "{}\nStep {} is saved. If the file can be put back as it was, --resume goes on. If not, "
+        "`tutti check` lists all bad files, and model.weights starts a new run from "
+        "last.safetensors",
+        error.what(), state_.step);
+  }
   // The replica that knows which file it was never comes, and its failure ends this wait.
   for (;;) replica_.collectives().barrier("the meeting after a bad file");
 }
@@ -150,8 +159,10 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
 void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const auto table =
-      validation != nullptr ? replica_.validate(*validation, interrupted) : std::vector<double>();
+  const auto [table, bad_file, failure] = validation != nullptr
+                                              ? replica_.validate(*validation, interrupted)
+                                              : Replica::Measured{std::vector<double>()};
+  if (bad_file) give_up(failure);
   state_.closed = table.has_value();
   if (!table || (!milestone && !is_due(run_.options.log_every))) return;
 

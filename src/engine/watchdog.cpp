@@ -41,8 +41,9 @@ Watchdog::~Watchdog() {
   thread_.join();
 }
 
-void Watchdog::watch(const std::vector<std::string>& names, Processes* processes) {
+void Watchdog::watch(const std::vector<std::string>& names, Processes* processes, bool starting) {
   const std::lock_guard lock(mutex_);
+  starting_ = starting;
   processes_ = processes;
   replicas_.clear();
   for (const std::string& name : names) replicas_.push_back({name, Heartbeat().pulse()});
@@ -89,18 +90,18 @@ std::optional<Failure> Watchdog::look(double elapsed) {
   }
   const std::size_t watched = own == 0 ? replicas_.size() : 1;
   for (std::size_t i = 0; i < watched; ++i) replicas_[i].lost = unheard_[i] > kSilence;
+  const bool any_lost = std::ranges::any_of(replicas_, &Sighting::lost);
 
   // When a process dies, a launcher signals the rest, and kills them long before the deadline.
-  if (own == 0 && pause_signalled() && !warned_ &&
-      std::ranges::any_of(replicas_, &Sighting::lost)) {
-    warned_ = true;
+  if (own == 0 && any_lost && pause_signalled() && !std::exchange(warned_, true)) {
     warn(describe_stall(replicas_, kSilence));
   }
+  const double limit = starting_ && !any_lost ? std::max(timeout_, 60.0) : timeout_;
   // Should the first process be lost, the second reports it, and the rest only if that one fails
   // to.
-  if ((own == 0 ? stalled_ : unheard_[0]) < timeout_ + (own > 1 ? 3 : 0)) return std::nullopt;
-  const std::string text = own == 0 ? describe_stall(replicas_, timeout_)
-                                    : describe_stall({{replicas_[0], replicas_[own]}}, timeout_);
+  if ((own == 0 ? stalled_ : unheard_[0]) < limit + (own > 1 ? 3 : 0)) return std::nullopt;
+  const std::string text = own == 0 ? describe_stall(replicas_, limit)
+                                    : describe_stall({{replicas_[0], replicas_[own]}}, limit);
   return Failure{kTrainingFault, text};
 }
 

@@ -23,8 +23,9 @@ class Watchdog {
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
 
-  /// Watches these replicas from now on, by rank. With `processes`, only one of them is here.
-  void watch(const std::vector<std::string>& names, Processes* processes);
+  /// Watches these replicas from now on, by rank. With `processes`, only one of them is here. Those
+  /// that are `starting` up, which libraries do without a sign of life, get a minute at least.
+  void watch(const std::vector<std::string>& names, Processes* processes, bool starting = false);
   /// Of a replica that is here. It lives as long as the watchdog.
   Heartbeat& heartbeat(int rank);
 
@@ -52,6 +53,7 @@ class Watchdog {
   /// In seconds: since each was last heard, and since any got further.
   std::vector<double> unheard_;
   double stalled_ = 0;
+  bool starting_ = false;
   bool warned_ = false;
   std::function<void(const std::string&)> record_;
   std::thread thread_;

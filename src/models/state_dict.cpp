@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/floats.h"
+#include "core/heartbeat.h"
 
 namespace tutti {
 namespace {
@@ -44,6 +45,7 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
   for (const Parameter& parameter : layout.all()) {
     std::vector<float> values(parameter.range.count);
     for_each_value(parameter, [&](Index ours, Index theirs) { values[theirs] = weights[ours]; });
+    beat();
     tensors.push_back({parameter.name, torch_shape(parameter), std::move(values)});
   }
   return tensors;

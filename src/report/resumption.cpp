@@ -63,9 +63,12 @@ Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                            const DataManifest& data, const Experiment& experiment) {
   const Json status = exists(files.status) ? files.read_status() : Json::object();
   const bool finished = status.value("status", "") == "finished";
-  if (finished && status.value("steps", Index{0}) == run.steps) {
+  const auto check_folder = [&] {
     check_recipe(files, text_if_any(files.recipe), run);
     check_data(files, status.value("data_fingerprint", run.data_fingerprint), data);
+  };
+  if (finished && status.value("steps", Index{0}) == run.steps) {
+    check_folder();
     return {.finished = true};
   }
 
@@ -74,7 +77,7 @@ Resumption find_resumption(const RunFiles& files, const RunDescription& run,
     // Starting afresh writes over the folder, which must not cost a model that would not come
     // again.
     if (status.empty()) files.check_unused();
-    if (exists(files.last)) check_recipe(files, text_if_any(files.recipe), run);
+    if (exists(files.last)) check_folder();
     if (finished) {
       throw InputError(
           "{} has finished and has no checkpoint to go on from; start a new run from its model "

@@ -111,7 +111,9 @@ TEST_F(Mpi, OneRanksFailureIsPrintedOnceAndRecorded) {
   spoilt[3] = NAN;
   folder.write("valid/noisy/1.wav", spoilt);
   const Finished run = train(3, "");
-  EXPECT_TRUE(ended_with(run, 2, "1.wav holds samples that are not finite\nreplica 1 ("));
+  EXPECT_TRUE(ended_with(run, 2, "1.wav holds samples that are not finite\nStep 2 is saved"));
+  EXPECT_TRUE(contains(run.err, "\nreplica 1 ("));
+  EXPECT_TRUE(exists(folder / "run/checkpoints/step-00000002.safetensors"));
   EXPECT_EQ(run.err.find("error:"), run.err.rfind("error:"));
   EXPECT_EQ(status(), "failed");
 }

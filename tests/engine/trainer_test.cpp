@@ -50,7 +50,7 @@ TEST_P(Guards, OneReplicasFailureEndsTheRunWithItsMessage) {
     if (epoch == 2 && std::ranges::count(examples, 4) > 0) throw InputError("4.wav is gone");
   };
   EXPECT_TRUE(contains(message_of<InputError>([&] { train(recipe, {}, place(3), unreadable); }),
-                       "4.wav is gone\nreplica "));
+                       "4.wav is gone\nStep "));
 }
 
 TEST(Trainer, EachEpochVisitsEverySegmentOnce) {
