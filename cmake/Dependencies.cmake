@@ -14,6 +14,7 @@ pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(images REQUIRED IMPORTED_TARGET libpng>=1.6.32 libjpeg libtiff-4>=4.5 libexif)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(pcre REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
 
 # libcsv comes without a file for CMake or pkg-config.
 find_path(TUTTI_LIBCSV_INCLUDE csv.h REQUIRED)

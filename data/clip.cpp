@@ -5,18 +5,22 @@
 
 #include "core/error.h"
 #include "core/terminal.h"
+#include "data/audio_cache.h"
 #include "data/resample.h"
 
 namespace tutti {
 
-Clip::Clip(const Path& path, Index rate)
-    : path_(path), info_(probe_audio(path)), rate_(rate > 0 ? rate : info_.rate) {}
+Clip::Clip(const Path& path, Index rate, std::shared_ptr<AudioCache> cache)
+    : path_(path),
+      info_(probe_audio(path)),
+      rate_(rate > 0 ? rate : info_.rate),
+      cache_(std::move(cache)) {}
 
 Index Clip::length() const { return resampled_length(info_.frames, info_.rate, rate_); }
 
-Samples Clip::read(Index channel, Range samples) const {
+Channels Clip::read(Range channels, Range samples) const {
   const Index end = std::min(samples.end(), length());
-  Samples result(samples.count);
+  Channels result(channels.count, Samples(samples.count));
   if (end <= samples.first) return result;
 
   // Starting where the two sample grids meet, and a filter's reach early, gives the same samples as
@@ -28,10 +32,18 @@ Samples Clip::read(Index channel, Range samples) const {
   const Index first_frame = start * info_.rate / rate_;
   const Index end_frame = std::min(ceil_div((end + margin) * info_.rate, rate_), info_.frames);
 
-  const Audio audio = read_audio(path_, {first_frame, end_frame - first_frame});
-  const Samples span = resample(audio.channels.at(channel), info_.rate, rate_, end - start);
-  std::copy(span.begin() + (samples.first - start), span.end(), result.begin());
+  const Range frames{first_frame, end_frame - first_frame};
+  const Audio audio = cache_ ? cache_->read(path_, info_, frames) : read_audio(path_, frames);
+  for (Index c = 0; c < channels.count; ++c) {
+    const Samples span =
+        resample(audio.channels.at(channels.first + c), info_.rate, rate_, end - start);
+    std::copy(span.begin() + (samples.first - start), span.end(), result[c].begin());
+  }
   return result;
+}
+
+Samples Clip::read(Index channel, Range samples) const {
+  return std::move(read(Range{channel, 1}, samples).front());
 }
 
 Audio Clip::read_all() const {

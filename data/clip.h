@@ -2,14 +2,16 @@
 // they need.
 #pragma once
 
-#include "data/audio_file.h"
+#include "data/channels.h"
 
 namespace tutti {
+
+class AudioCache;
 
 class Clip {
  public:
   /// A `rate` of 0 keeps the file's own.
-  Clip(const Path& path, Index rate);
+  Clip(const Path& path, Index rate, std::shared_ptr<AudioCache> cache = nullptr);
 
   Path path() const { return path_; }
   const AudioInfo& info() const { return info_; }
@@ -17,6 +19,7 @@ class Clip {
   Index length() const;
 
   /// Whatever lies past the end is zero.
+  Channels read(Range channels, Range samples) const;
   Samples read(Index channel, Range samples) const;
   Audio read_all() const;
 
@@ -25,6 +28,7 @@ class Clip {
   std::string path_;
   AudioInfo info_;
   Index rate_;
+  std::shared_ptr<AudioCache> cache_;
 };
 
 /// Throws an InputError unless the two have the same duration and channels.

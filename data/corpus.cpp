@@ -1,43 +1,40 @@
 #include "data/corpus.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "core/terminal.h"
+#include "data/audio_cache.h"
+#include "data/noise_leaks.h"
 #include "data/pairing.h"
+#include "data/reverb.h"
 
 namespace tutti {
 namespace {
 
-bool matches(const std::string& pattern, const FilePair& pair) {
-  return ::fnmatch(pattern.c_str(), pair.either().name.c_str(), FNM_LEADING_DIR) == 0;
-}
-
-bool any_matches(const std::vector<std::string>& patterns, const FilePair& pair) {
-  return std::ranges::any_of(patterns, [&](const auto& pattern) { return matches(pattern, pair); });
-}
-
 class Indexer {
  public:
-  Indexer(Corpus& corpus, Index rate, Scrutiny scrutiny)
-      : corpus_(corpus), rate_(rate), scrutiny_(scrutiny) {}
+  Indexer(Corpus& corpus, const DataOptions& options, Scrutiny scrutiny)
+      : corpus_(corpus),
+        options_(options),
+        scrutiny_(scrutiny),
+        cache_(std::make_shared<AudioCache>(options.cache_bytes)) {}
 
   Split index(const SplitOptions& options) {
-    Split split{.noise = index_noise(options.noise),
-                .min_snr_db = options.min_snr_db,
-                .max_snr_db = options.max_snr_db};
-    const std::size_t problems = corpus_.problems.size();
-    const std::vector<ListedFile> clean = list(options.clean);
-    std::vector<FilePair> pairs = pair_by_name(clean, list(options.noisy));
-    // With a folder missing, every file would be reported as lacking its partner.
-    if (corpus_.problems.size() > problems) return split;
-    filter(pairs, options);
-    for (const FilePair& pair : pairs) {
-      attempt("", [&] { split.recordings.push_back(open(pair, !options.noisy.entries.empty())); });
+    Split split{.snr_db = options.snr_db, .channels = options_.channels};
+    for (const NoiseOptions& noise : options.noise) split.noise.push_back(index_noise(noise));
+    for (const AugmentStep& step : options.augment) {
+      split.responses.push_back(index_responses(step.change->responses()));
+    }
+    for (const FilePair& pair : list_pairs(options.clean, options.noisy, options.selection)) {
+      attempt("", [&] {
+        Recording recording = open(pair, !options.noisy.entries.empty());
+        split.channels.check(recording.clean.path(), recording.clean.info());
+        recording.weight = options.weights[pair.either().entry];
+        split.recordings.push_back(std::move(recording));
+      });
     }
     return split;
   }
@@ -56,35 +53,30 @@ class Indexer {
 
   std::vector<ListedFile> list(const Sources& sources) {
     std::vector<ListedFile> files;
-    for (const std::string& entry : sources.entries) {
-      attempt(sources.where + ": ",
-              [&] { std::ranges::move(list_audio(entry), std::back_inserter(files)); });
+    for (Index entry = 0; entry < std::ssize(sources.entries); ++entry) {
+      attempt(sources.where + ": ", [&] {
+        for (ListedFile& file : list_audio(sources.entries[entry])) {
+          files.emplace_back(std::move(file)).entry = entry;
+        }
+      });
     }
     return files;
   }
 
-  void filter(std::vector<FilePair>& pairs, const SplitOptions& options) {
-    for (const auto* patterns : {&options.include, &options.exclude}) {
-      for (const std::string& pattern : *patterns) {
-        if (std::ranges::any_of(pairs, [&](const auto& pair) { return matches(pattern, pair); })) {
-          continue;
-        }
-        corpus_.warnings.push_back(
-            fmt::format(R"({} has no file that matches "{}"; names look like "{}")",
-                        options.clean.where, pattern, pairs.front().either().name));
-      }
-    }
-    std::erase_if(pairs, [&](const FilePair& pair) {
-      return (!options.include.empty() && !any_matches(options.include, pair)) ||
-             any_matches(options.exclude, pair);
-    });
-    if (pairs.empty()) {
-      corpus_.problems.push_back(options.clean.where + ": include and exclude leave no files");
-    }
+  std::vector<FilePair> list_pairs(const Sources& clean, const Sources& noisy,
+                                   const Selection& selection) {
+    const std::size_t problems = corpus_.problems.size();
+    const std::vector<ListedFile> references = list(clean);
+    std::vector<FilePair> pairs = pair_by_name(references, list(noisy));
+    // With a folder missing, every file would be reported as lacking its partner.
+    if (corpus_.problems.size() > problems || pairs.empty()) return {};
+    selection.apply(
+        pairs, [](const FilePair& pair) { return pair.either().name; }, corpus_);
+    return pairs;
   }
 
   Clip open(const ListedFile& file) const {
-    Clip clip(file.path, rate_);
+    Clip clip(file.path, options_.sample_rate, cache_);
     if (scrutiny_ == Scrutiny::AllSamples) {
       constexpr Index kPiece = Index{1} << 22;
       const Index frames = clip.info().frames;
@@ -102,43 +94,64 @@ class Indexer {
     return recording;
   }
 
-  std::vector<NoiseSource> index_noise(const Sources& sources) {
-    std::vector<NoiseSource> noise;
-    for (const std::string& entry : sources.entries) {
-      if (entry.starts_with(kBuiltinPrefix)) {
-        attempt(sources.where + ": ", [&] { noise.emplace_back(colour_named(entry)); });
-        continue;
-      }
-      std::vector<Clip> clips;
-      for (const ListedFile& file : list({{entry}, sources.where})) {
-        attempt("", [&] { clips.push_back(open(file)); });
-      }
-      noise.emplace_back(std::move(clips));
+  NoiseSource index_noise(const NoiseOptions& options) {
+    NoiseSource source{.weight = options.weight};
+    const std::string& first = options.sound.entries.front();
+    if (first.starts_with(kBuiltinPrefix)) {
+      attempt(options.sound.where + ": ", [&] { source.sound = colour_named(first); });
+    } else {
+      source.sound = options.speech.entries.empty() ? noise_files(options) : pair_noise(options);
     }
-    return noise;
+    return source;
+  }
+
+  std::vector<NoiseFile> noise_files(const NoiseOptions& options) {
+    std::vector<ListedFile> listed = list(options.sound);
+    if (listed.empty()) return {};
+    options.selection.apply(
+        listed, [](const ListedFile& file) { return file.name; }, corpus_);
+    std::vector<NoiseFile> files;
+    for (const ListedFile& file : listed) {
+      attempt("", [&] { files.push_back({file.stem(), open(file)}); });
+    }
+    return files;
+  }
+
+  std::vector<NoiseFile> pair_noise(const NoiseOptions& options) {
+    std::vector<NoiseFile> files;
+    for (const FilePair& pair : list_pairs(options.speech, options.sound, options.selection)) {
+      attempt("", [&] {
+        const Recording recording = open(pair, true);
+        files.push_back({recording.name, recording.noisy.value(), recording.clean});
+      });
+    }
+    return files;
+  }
+
+  std::vector<Clip> index_responses(const Sources& sources) {
+    std::vector<Clip> clips;
+    for (const ListedFile& file : list(sources)) {
+      attempt("", [&] {
+        Clip clip(file.path, options_.sample_rate, cache_);
+        check_response(clip, scrutiny_ == Scrutiny::AllSamples);
+        clips.push_back(std::move(clip));
+      });
+    }
+    return clips;
   }
 
   Corpus& corpus_;
-  Index rate_;
+  const DataOptions& options_;
   Scrutiny scrutiny_;
+  std::shared_ptr<AudioCache> cache_;
   std::set<std::string> reported_;
 };
 
-/// A hash of the name decides, so a file stays on its side when the corpus grows or moves.
-void hold_out(Corpus& corpus, double fraction) {
-  std::vector<Recording> all = std::exchange(corpus.train.recordings, {});
-  corpus.valid = corpus.train;
-  for (Recording& recording : all) {
-    const bool held_out = unit_fraction(stable_hash(recording.name)) < fraction;
-    (held_out ? corpus.valid : corpus.train).recordings.push_back(std::move(recording));
-  }
-  const bool one_sided = corpus.train.recordings.empty() || corpus.valid.recordings.empty();
-  if (one_sided && corpus.problems.empty()) {
-    corpus.problems.push_back(fmt::format(
-        "data.valid_fraction = {} leaves none of the {} for {}; change it, or give [data.valid]",
-        fraction, counted(std::ssize(all), "file"),
-        corpus.valid.recordings.empty() ? "validation" : "training"));
-  }
+void hold_out(Corpus& corpus, const HoldOut& rule) {
+  Split& train = corpus.train;
+  corpus.valid = {rule.take_from(train.recordings, &Recording::name, "file", corpus), train.noise,
+                  train.snr_db, train.channels};
+  part_pair_noise(corpus);
 }
 
 }  // namespace
@@ -154,11 +167,13 @@ double Split::seconds() const {
 
 Corpus index_corpus(const DataOptions& options, Scrutiny scrutiny) {
   Corpus corpus;
-  Indexer indexer(corpus, options.sample_rate, scrutiny);
+  Indexer indexer(corpus, options, scrutiny);
   corpus.train = indexer.index(options.train);
   if (options.valid) corpus.valid = indexer.index(*options.valid);
   if (options.test) corpus.test = indexer.index(*options.test);
-  if (options.valid_fraction) hold_out(corpus, *options.valid_fraction);
+  if (options.hold_out) hold_out(corpus, *options.hold_out);
+  if (options.valid) warn_of_pair_noise(corpus, corpus.valid, "valid");
+  if (options.test) warn_of_pair_noise(corpus, corpus.test, "test");
   return corpus;
 }
 

@@ -11,30 +11,31 @@ struct Recording {
   std::string name;
   Clip clean;
   std::optional<Clip> noisy;
+  /// How often an epoch passes over it.
+  double weight = 1;
 };
 
 struct Split {
   std::vector<Recording> recordings;
   /// Empty for recorded pairs.
   std::vector<NoiseSource> noise;
-  double min_snr_db = 0;
-  double max_snr_db = 0;
+  Spread snr_db;
+  ChannelLayout channels;
+  /// For each step of `augment`.
+  std::vector<std::vector<Clip>> responses;
 
   double seconds() const;
 };
 
-struct Corpus {
+struct Corpus : Remarks {
   Split train;
   Split valid;
   Split test;
-  /// Whatever stands in the way of training. The files concerned are left out of the splits.
-  std::vector<std::string> problems;
-  /// What is legal but probably not meant.
-  std::vector<std::string> warnings;
 };
 
 enum class Scrutiny { Headers, AllSamples };
 
+/// Its clips share one cache.
 Corpus index_corpus(const DataOptions& options, Scrutiny scrutiny);
 
 /// Throws an InputError that lists the first few, if there are any.

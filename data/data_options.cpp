@@ -4,48 +4,95 @@
 
 #include <cmath>
 
-#include "data/audio_file.h"
 #include "data/noise.h"
 #include "ops/mask_padding.h"
 
 namespace tutti {
 namespace {
 
-Sources read_sources(const Table& split, std::string_view key, std::string_view verbatim = "") {
-  return {split.paths(key, verbatim), split.where(key)};
+double read_weight(const Table& entry) {
+  return entry.number("weight", 1, {.low = 0, .high = 1000, .exclude_low = true});
 }
 
-void read_snr(const Table& split, SplitOptions& options) {
-  constexpr Bounds kDecibels{-100, 100};
-  if (split.has("snr_db") && !split.holds_table("snr_db")) {
-    options.min_snr_db = options.max_snr_db = split.number("snr_db", kRequired, kDecibels);
-    return;
+std::string read_path(const Table& entry, std::string_view verbatim = "") {
+  // Unlike `paths`, this refuses a list or a missing key.
+  entry.text("path", kRequired);
+  return entry.paths("path", verbatim).front();
+}
+
+void read_clean(const Table& split, SplitOptions& options) {
+  options.clean.where = split.where("clean");
+  for (const auto& item : split.paths_or_tables("clean")) {
+    const Table* entry = std::get_if<Table>(&item);
+    options.weights.push_back(entry != nullptr ? read_weight(*entry) : 1);
+    options.clean.entries.push_back(entry != nullptr ? read_path(*entry)
+                                                     : std::get<std::string>(item));
+    if (entry != nullptr) entry->finish();
   }
-  const Table range = split.table("snr_db");
-  options.min_snr_db = range.number("min", 0, kDecibels);
-  options.max_snr_db = range.number("max", 15, kDecibels);
-  range.finish();
-  if (options.min_snr_db > options.max_snr_db) {
-    range.fail(fmt::format("has min {} above max {}", options.min_snr_db, options.max_snr_db));
+}
+
+NoiseOptions read_noise_table(const Table& entry) {
+  NoiseOptions options{.sound = read_sources(entry, "noisy"),
+                       .speech = read_sources(entry, "clean"),
+                       .selection = {entry, entry.has("path") ? "path" : "clean"},
+                       .weight = read_weight(entry)};
+  entry.finish();
+  const bool paired = !entry.has("path");
+  if (paired == options.sound.entries.empty() || paired == options.speech.entries.empty()) {
+    entry.fail(R"(needs either "path", or "clean" and "noisy" for the noise of recorded pairs)");
   }
+  if (!paired) options.sound = {{read_path(entry, kBuiltinPrefix)}, entry.where("path")};
+  return options;
+}
+
+std::vector<NoiseOptions> read_noise(const Table& split) {
+  std::vector<NoiseOptions> noise;
+  for (const auto& item : split.paths_or_tables("noise", kBuiltinPrefix)) {
+    const Table* entry = std::get_if<Table>(&item);
+    noise.push_back(entry != nullptr
+                        ? read_noise_table(*entry)
+                        : NoiseOptions{{{std::get<std::string>(item)}, split.where("noise")}});
+  }
+  return noise;
 }
 
 SplitOptions read_split(const Table& split) {
-  SplitOptions options{.clean = read_sources(split, "clean"),
-                       .noisy = read_sources(split, "noisy"),
-                       .noise = read_sources(split, "noise", kBuiltinPrefix),
-                       .include = split.texts("include"),
-                       .exclude = split.texts("exclude")};
+  SplitOptions options;
+  read_clean(split, options);
+  options.noisy = read_sources(split, "noisy");
+  options.noise = read_noise(split);
+  options.selection = Selection(split, "clean");
   const bool has_snr = split.has("snr_db");
+  split.has("augment");
   split.finish();
   const bool paired = !options.noisy.entries.empty();
   if (options.clean.entries.empty()) split.missing("clean");
-  if (paired == !options.noise.entries.empty()) {
+  if (paired == !options.noise.empty()) {
     split.fail(R"(needs either "noisy", for recorded pairs, or "noise", to mix with the speech)");
   }
   if (paired && has_snr) split.fail("snr_db", "applies only to mixing, not to recorded pairs");
-  if (!paired) read_snr(split, options);
+  if (!paired) options.snr_db = read_spread(split, "snr_db", {0, 15}, kDecibels);
   return options;
+}
+
+std::optional<SplitOptions> read_whole_split(const Table& data, std::string_view key) {
+  if (!data.has(key)) return std::nullopt;
+  const Table split = data.table(key);
+  SplitOptions options = read_split(split);
+  if (split.has("augment")) split.fail("augment", "applies only to [data.train]");
+  if (std::ranges::count(options.weights, 1.0) != std::ssize(options.weights)) {
+    split.fail("clean", "takes a weight only in [data.train]; here each file counts once");
+  }
+  return options;
+}
+
+Index read_duration(const Table& data, std::string_view key, Index rate) {
+  const double samples =
+      std::round(data.number(key, kRequired, kPositive) * static_cast<double>(rate));
+  if (samples < 1 || samples > kMaxMaskedLength) {
+    data.fail(key, fmt::format("must come to 1 to {} samples", kMaxMaskedLength));
+  }
+  return static_cast<Index>(samples);
 }
 
 }  // namespace
@@ -54,31 +101,34 @@ Index read_sample_rate(const Table& data, std::optional<Index> fallback) {
   return data.integer("sample_rate", fallback, {kMinSampleRate, kMaxSampleRate});
 }
 
+Index read_cache_bytes(const Table& data) {
+  return data.integer("cache_mb", 1024, {0, 1 << 24}) << 20;
+}
+
 DataOptions read_data_shape(const Table& data) {
   const Index rate = read_sample_rate(data, kRequired);
-  const double samples =
-      std::round(data.number("segment_seconds", kRequired, kPositive) * static_cast<double>(rate));
-  if (samples < 1 || samples > kMaxMaskedLength) {
-    data.fail("segment_seconds", fmt::format("must come to 1 to {} samples", kMaxMaskedLength));
+  DataOptions options{.sample_rate = rate,
+                      .segment = read_duration(data, "segment_seconds", rate),
+                      .channels = read_channel_layout(data)};
+  for (const char* key :
+       {"stride_seconds", "valid_fraction", "group_by", "cache_mb", "train", "valid", "test"}) {
+    data.has(key);
   }
-  data.choice("channel_mode", "each", {"each"});
-  for (const char* key : {"valid_fraction", "train", "valid", "test"}) data.has(key);
   data.finish();
-  return {.sample_rate = rate, .segment = static_cast<Index>(samples)};
+  return options;
 }
 
 DataOptions read_data_options(const Table& data) {
   DataOptions options = read_data_shape(data);
-  options.train = read_split(data.table("train"));
-  if (data.has("valid")) options.valid = read_split(data.table("valid"));
-  if (data.has("test")) options.test = read_split(data.table("test"));
-  if (data.has("valid_fraction")) {
-    const double fraction = data.number("valid_fraction", kRequired, kFraction);
-    if (fraction > 0 && options.valid) {
-      data.fail("valid_fraction", "cannot stand beside [data.valid]; remove one of them");
-    }
-    if (fraction > 0) options.valid_fraction = fraction;
+  if (data.has("stride_seconds")) {
+    options.stride = read_duration(data, "stride_seconds", options.sample_rate);
   }
+  options.cache_bytes = read_cache_bytes(data);
+  options.train = read_split(data.table("train"));
+  options.train.augment = read_audio_augmentations(data.table("train"), options.sample_rate);
+  options.valid = read_whole_split(data, "valid");
+  options.test = read_whole_split(data, "test");
+  options.hold_out = HoldOut::read(data);
   return options;
 }
 

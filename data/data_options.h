@@ -1,44 +1,50 @@
 // A recipe's [data] table, for waveforms.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "recipe/table.h"
+#include "data/audio_augmentation.h"
+#include "data/selection.h"
 
 namespace tutti {
 
-/// Folders, globs or list files, with the place in the recipe that names them.
-struct Sources {
-  std::vector<std::string> entries;
-  std::string where;
+/// One entry of `noise`.
+struct NoiseOptions {
+  /// Files of noise, or a builtin colour; with `speech`, the noisy side of recorded pairs.
+  Sources sound;
+  Sources speech;
+  Selection selection;
+  double weight = 1;
 };
 
 /// Pairs if `noisy` has entries; otherwise `clean` is mixed with `noise`.
 struct SplitOptions {
   Sources clean;
+  /// One for each entry of `clean`.
+  std::vector<double> weights;
   Sources noisy;
-  Sources noise;
-  double min_snr_db = 0;
-  double max_snr_db = 0;
-  std::vector<std::string> include;
-  std::vector<std::string> exclude;
+  std::vector<NoiseOptions> noise;
+  Spread snr_db;
+  Selection selection;
+  std::vector<AugmentStep> augment;
 };
 
 struct DataOptions {
   Index sample_rate = 0;
   /// In samples.
   Index segment = 0;
-  std::optional<double> valid_fraction;
+  ChannelLayout channels;
+  /// In samples, if segments lie on a grid.
+  std::optional<Index> stride;
+  Index cache_bytes = 0;
+  std::optional<HoldOut> hold_out;
   SplitOptions train;
   std::optional<SplitOptions> valid;
   std::optional<SplitOptions> test;
 };
 
 Index read_sample_rate(const Table& data, std::optional<Index> fallback);
+Index read_cache_bytes(const Table& data);
 
-/// Reads only the rate and the segment, and lets the other keys be.
+/// Reads only the rate, the segment and the channels, and lets the other keys be.
 DataOptions read_data_shape(const Table& data);
 
 DataOptions read_data_options(const Table& data);

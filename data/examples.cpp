@@ -3,73 +3,168 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "data/unshuffle.h"
 
 namespace tutti {
 namespace {
 
-struct Origin {
-  const Recording& recording;
-  Index channel;
-};
-
-Origin origin_of(const Split& split, const std::vector<Index>& ends, Index number) {
-  const Index file = std::ranges::upper_bound(ends, number) - ends.begin() - 1;
-  const Recording& recording = split.recordings.at(file);
-  return {recording, (number - ends[file]) % recording.clean.info().channels};
+/// How many examples one stretch of a recording gives.
+Index parts_of(const Split& split, const Recording& recording) {
+  return split.channels.mode == ChannelMode::Each ? recording.clean.info().channels : 1;
 }
 
-Example load_span(const Split& split, const Origin& origin, Range span, Random& random) {
-  const Recording& recording = origin.recording;
-  Example example{.clean = recording.clean.read(origin.channel, span)};
+struct Place {
+  Index file;
+  /// Among the examples of that file.
+  Index number;
+};
+
+Place place_of(const std::vector<Index>& ends, Index number) {
+  const Index file = std::ranges::upper_bound(ends, number) - ends.begin() - 1;
+  return {file, number - ends[file]};
+}
+
+Channels read_part(const Clip& clip, ChannelMode mode, Index part, Range span) {
+  if (mode == ChannelMode::Each) return clip.read(Range{part, 1}, span);
+  Channels all = clip.read(Range{0, clip.info().channels}, span);
+  if (mode == ChannelMode::Mix) return {mixed_down(all)};
+  return all;
+}
+
+Mixture load_span(const Split& split, const Recording& recording, Index part, Range span,
+                  Random& random) {
+  const Clip& clip = recording.clean;
+  Mixture mixture{.speech = read_part(clip, split.channels.mode, part, span)};
+  mixture.clean = mixture.speech;
   std::string other;
   if (recording.noisy) {
     other = recording.noisy->path();
-    example.noisy = recording.noisy->read(origin.channel, span);
+    mixture.noisy = read_part(*recording.noisy, split.channels.mode, part, span);
   } else {
-    const double snr_db = random.uniform(split.min_snr_db, split.max_snr_db);
-    example.noisy = example.clean;
-    mix_in(example.noisy,
-           draw_noise(split.noise, span.count, recording.clean.rate(), random, &other), snr_db);
+    const double snr_db = split.snr_db.draw(random);
+    Noise noise = draw_noise(split.noise, split.channels.count, span.count, clip.rate(), random);
+    other = std::move(noise.origin);
+    mixture.noisy = mixture.speech;
+    mix_in(mixture.noisy, noise.channels, snr_db);
   }
-  example.origin = fmt::format(
-      "{}{}{} from {:.2f} s", recording.clean.path().string(), other.empty() ? "" : " with ", other,
-      static_cast<double>(span.first) / static_cast<double>(recording.clean.rate()));
-  return example;
+  mixture.origin =
+      fmt::format("{}{}{} from {:.2f} s", clip.path().string(), other.empty() ? "" : " with ",
+                  other, static_cast<double>(span.first) / static_cast<double>(clip.rate()));
+  return mixture;
+}
+
+Example example_of(Mixture mixture) {
+  return {interleaved(std::move(mixture.noisy)), interleaved(std::move(mixture.clean)),
+          std::move(mixture.origin)};
 }
 
 }  // namespace
 
-Segments::Segments(Split split, Index segment, std::uint64_t seed)
-    : split_(std::move(split)), segment_(segment), seed_(seed) {
-  for (const Recording& recording : split_.recordings) {
-    const Clip& clip = recording.clean;
-    ends_.push_back(ends_.back() + ceil_div(clip.length(), segment) * clip.info().channels);
+Segments::Segments(Split split, SegmentOptions options)
+    : split_(std::move(split)), options_(std::move(options)), window_(options_.length) {
+  for (const AugmentStep& step : options_.augment) window_ += step.change->margin();
+  std::map<double, Pool> by_weight;
+  for (Index i = 0; i < std::ssize(split_.recordings); ++i) {
+    const Recording& recording = split_.recordings[i];
+    Pool& pool = by_weight[recording.weight];
+    pool.recordings.push_back(i);
+    pool.ends.push_back(pool.ends.back() +
+                        crops_in(recording.clean.length()) * parts_of(split_, recording));
+  }
+  pools_.reserve(by_weight.size());
+  for (auto& [weight, pool] : by_weight) {
+    const Index count = std::llround(weight * static_cast<double>(pool.ends.back()));
+    pool.numbers = {size_, std::max<Index>(count, 1)};
+    size_ = pool.numbers.end();
+    pools_.push_back(std::move(pool));
   }
 }
 
+Index Segments::crops_in(Index length) const {
+  if (!options_.stride) return ceil_div(length, options_.length);
+  const Index to_cover = 1 + ceil_div(std::max<Index>(length - window_, 0), *options_.stride);
+  // A stride beyond the window could step over the end.
+  return std::min(to_cover, ceil_div(length, *options_.stride));
+}
+
+Mixture Segments::crop(Index epoch, Index number) const {
+  const Pool& pool =
+      *std::ranges::find_if(pools_, [&](const Pool& each) { return number < each.numbers.end(); });
+  const Index segments = pool.ends.back();
+  const Index own = number - pool.numbers.first;
+  Index segment = own % segments;
+  // A last, partial pass takes other segments in each epoch.
+  if (own / segments == pool.numbers.count / segments) {
+    const std::uint64_t key = Random(options_.seed, "partial pass", 0, pool.numbers.first).bits();
+    segment = shuffled(segment, segments, key, epoch);
+  }
+  const Place place = place_of(pool.ends, segment);
+  const Recording& recording = split_.recordings[pool.recordings[place.file]];
+  const Index parts = parts_of(split_, recording);
+  const Index available = recording.clean.length();
+  Random random(options_.seed, "segment", epoch, number);
+  const Index first = options_.stride ? place.number / parts * *options_.stride
+                                      : random.below(std::max<Index>(available - window_, 0) + 1);
+  return load_span(split_, recording, place.number % parts,
+                   {first, std::min(window_, available - first)}, random);
+}
+
+Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
+  Mixture mixture = crop(epoch, number);
+  if (steps == 0) return mixture;
+  // The engine cuts the epoch's shuffled order into batches.
+  const std::uint64_t seed = options_.seed;
+  const Index position = unshuffled(number, size_, seed, epoch);
+  const Index seat = position % options_.batch_size;
+  const Range batch{position - seat, std::min(options_.batch_size, size_ - position + seat)};
+  for (Index i = 0; i < steps; ++i) {
+    const AugmentStep& step = options_.augment[i];
+    Random random(seed, fmt::format("augment {}", i), epoch,
+                  step.change->spans_batch() ? batch.first : number);
+    if (random.uniform(0, 1) >= step.probability) continue;
+    const auto mate = [&](std::uint64_t key) {
+      const Index other = batch.first + shuffled(seat, batch.count, key, epoch);
+      return augmented(epoch, shuffled(other, size_, seed, epoch), i);
+    };
+    step.change->apply(mixture, {split_.recordings[0].clean.rate(), split_.responses.at(i), mate},
+                       random);
+  }
+  return mixture;
+}
+
 Example Segments::load(Index epoch, Index number) const {
-  const Origin origin = origin_of(split_, ends_, number);
-  const Index available = origin.recording.clean.length();
-  const Index length = std::min(segment_, available);
-  Random random(seed_, "segment", epoch, number);
-  return load_span(split_, origin, {random.below(available - length + 1), length}, random);
+  Mixture mixture = augmented(epoch, number, std::ssize(options_.augment));
+  mixture.shorten(options_.length);
+  return example_of(std::move(mixture));
 }
 
 WholeFiles::WholeFiles(Split split) : split_(std::move(split)) {
   for (const Recording& recording : split_.recordings) {
-    ends_.push_back(ends_.back() + recording.clean.info().channels);
+    ends_.push_back(ends_.back() + parts_of(split_, recording));
   }
 }
 
 std::string WholeFiles::path(Index number) const {
-  const Recording& recording = origin_of(split_, ends_, number).recording;
+  const Recording& recording = split_.recordings.at(place_of(ends_, number).file);
   return recording.noisy.value_or(recording.clean).path();
 }
 
+std::string WholeFiles::name(Index number) const {
+  const Place place = place_of(ends_, number);
+  const Recording& recording = split_.recordings.at(place.file);
+  if (parts_of(split_, recording) == 1) return recording.name;
+  return fmt::format("{}.ch{}", recording.name, place.number + 1);
+}
+
 Example WholeFiles::load(Index number) const {
-  const Origin origin = origin_of(split_, ends_, number);
-  Random random(stable_hash(origin.recording.name), "validation", 0, origin.channel);
-  return load_span(split_, origin, {0, origin.recording.clean.length()}, random);
+  const Place place = place_of(ends_, number);
+  const Recording& recording = split_.recordings.at(place.file);
+  Random random(stable_hash(recording.name), "validation", 0, place.number);
+  return example_of(
+      load_span(split_, recording, place.number, {0, recording.clean.length()}, random));
 }
 
 }  // namespace tutti

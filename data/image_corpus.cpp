@@ -22,8 +22,9 @@ std::uint64_t content_hash(const Image& image) {
 
 class Indexer {
  public:
-  Indexer(const ImageOptions& options, Scrutiny scrutiny)
-      : options_(options), scrutiny_(scrutiny), corpus_{.format = options.format} {}
+  Indexer(const ImageOptions& options, Scrutiny scrutiny) : options_(options), scrutiny_(scrutiny) {
+    corpus_.format = options.format;
+  }
 
   ImageCorpus index() && {
     corpus_.train = list(options_.train);
@@ -32,7 +33,7 @@ class Indexer {
     // Without training data, every other label would be reported as unknown.
     const bool has_labels = options_.target == Target::Label && !corpus_.train.entries.empty();
     if (has_labels) choose_classes();
-    if (options_.valid_fraction) hold_out(*options_.valid_fraction);
+    if (options_.hold_out) hold_out(*options_.hold_out);
     for (ImageSplit* split : {&corpus_.train, &corpus_.valid, &corpus_.test}) {
       if (has_labels) name_classes(*split);
       open_all(*split);
@@ -74,21 +75,11 @@ class Indexer {
     }
   }
 
-  /// A hash of the name decides, so a file stays on its side when the corpus grows or moves.
-  void hold_out(double fraction) {
-    std::vector<ImageEntry> all = std::exchange(corpus_.train.entries, {});
-    for (ImageEntry& entry : all) {
-      const std::string stem = Path(entry.name).replace_extension();
-      const bool held_out = unit_fraction(stable_hash(stem)) < fraction;
-      (held_out ? corpus_.valid : corpus_.train).entries.push_back(std::move(entry));
-    }
-    const bool one_sided = corpus_.train.entries.empty() || corpus_.valid.entries.empty();
-    if (one_sided && corpus_.problems.empty()) {
-      report(fmt::format(
-          "data.valid_fraction = {} leaves none of the {} for {}; change it, or give [data.valid]",
-          fraction, counted(std::ssize(all), "image"),
-          corpus_.valid.entries.empty() ? "validation" : "training"));
-    }
+  void hold_out(const HoldOut& rule) {
+    const auto stem = [](const ImageEntry& entry) {
+      return Path(entry.name).replace_extension().string();
+    };
+    corpus_.valid.entries = rule.take_from(corpus_.train.entries, stem, "image", corpus_);
   }
 
   void name_classes(ImageSplit& split) {

@@ -13,16 +13,12 @@ struct ImageSplit {
   std::vector<Index> class_counts;
 };
 
-struct ImageCorpus {
+struct ImageCorpus : Remarks {
   /// The recipe's, with the classes that were found.
   ImageFormat format;
   ImageSplit train;
   ImageSplit valid;
   ImageSplit test;
-  /// Whatever stands in the way of training. The files concerned are left out of the splits.
-  std::vector<std::string> problems;
-  /// What is legal but probably not meant.
-  std::vector<std::string> warnings;
 };
 
 ImageCorpus index_images(const ImageOptions& options, Scrutiny scrutiny);

@@ -1,7 +1,5 @@
 #include "data/image_entries.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -64,32 +62,6 @@ void add_idx(const std::string& images, const Path& labels_file, ImageEntries& f
   }
 }
 
-void filter(const ImageSplitOptions& options, ImageEntries& found) {
-  const auto matches = [](const std::string& pattern, const ImageEntry& entry) {
-    return ::fnmatch(pattern.c_str(), entry.name.c_str(), FNM_LEADING_DIR) == 0;
-  };
-  const auto any_matches = [&](const std::vector<std::string>& patterns, const ImageEntry& entry) {
-    return std::ranges::any_of(patterns, [&](const auto& one) { return matches(one, entry); });
-  };
-  for (const auto* patterns : {&options.include, &options.exclude}) {
-    for (const std::string& pattern : *patterns) {
-      if (std::ranges::any_of(found.entries, [&](const auto& e) { return matches(pattern, e); })) {
-        continue;
-      }
-      found.warnings.push_back(
-          fmt::format(R"({} has no file that matches "{}"; names look like "{}")", options.where,
-                      pattern, found.entries.front().name));
-    }
-  }
-  std::erase_if(found.entries, [&](const ImageEntry& entry) {
-    return (!options.include.empty() && !any_matches(options.include, entry)) ||
-           any_matches(options.exclude, entry);
-  });
-  if (found.entries.empty()) {
-    found.problems.push_back(options.where + ": include and exclude leave no files");
-  }
-}
-
 void drop_unpaired(ImageEntries& found) {
   std::erase_if(found.entries, [&](const ImageEntry& entry) {
     if (!entry.path.empty() && !entry.mask_path.empty()) return false;
@@ -140,7 +112,8 @@ ImageEntries list_entries(const ImageSplitOptions& options) {
     found.problems.push_back(fmt::format("{}: {}", options.where, error.what()));
   }
   if (found.entries.empty()) return found;
-  filter(options, found);
+  options.selection.apply(
+      found.entries, [](const ImageEntry& e) { return e.name; }, found);
   // Only now, so that `exclude` can leave such files out.
   if (paired) {
     drop_unpaired(found);

@@ -24,10 +24,8 @@ struct ImageEntry {
   std::string origin() const;
 };
 
-struct ImageEntries {
+struct ImageEntries : Remarks {
   std::vector<ImageEntry> entries;
-  std::vector<std::string> problems;
-  std::vector<std::string> warnings;
 };
 
 /// Opens no image file other than IDX.

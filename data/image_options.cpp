@@ -28,14 +28,14 @@ void read_label_source(const Table& split, ImageSplitOptions& options) {
 }
 
 ImageSplitOptions read_split(const Table& split, Target target) {
-  ImageSplitOptions options{.images = {split.paths("images"), split.where("images")},
-                            .include = split.texts("include"),
-                            .exclude = split.texts("exclude"),
-                            .where = split.where("images")};
+  ImageSplitOptions options{
+      .images = read_sources(split, "images"),
+      .selection = {split, target == Target::Label && split.has("table") ? "table" : "images"},
+      .where = split.where("images")};
   if (target == Target::Label) {
     read_label_source(split, options);
   } else {
-    options.masks = {split.paths("masks"), split.where("masks")};
+    options.masks = read_sources(split, "masks");
   }
   split.finish();
   if (options.images.entries.empty() && !options.table) {
@@ -77,18 +77,12 @@ ImageOptions read_image_options(const Table& data, Target target) {
   } else if (data.has("ignore")) {
     data.fail("ignore", "applies only to masks");
   }
-  options.cache_bytes = data.integer("cache_mb", 1024, {0, 1 << 24}) << 20;
+  options.cache_bytes = read_cache_bytes(data);
   options.augmentations = Augmentations(data.table("train"));
   options.train = read_split(data.table("train"), target);
   options.valid = read_scored_split(data, "valid", target);
   options.test = read_scored_split(data, "test", target);
-  if (data.has("valid_fraction")) {
-    const double fraction = data.number("valid_fraction", kRequired, kFraction);
-    if (fraction > 0 && options.valid) {
-      data.fail("valid_fraction", "cannot stand beside [data.valid]; remove one of them");
-    }
-    if (fraction > 0) options.valid_fraction = fraction;
-  }
+  options.hold_out = HoldOut::read(data);
   return options;
 }
 

@@ -19,8 +19,7 @@ struct ImageSplitOptions {
   Sources masks;
   std::optional<Path> labels;
   std::optional<LabelTable> table;
-  std::vector<std::string> include;
-  std::vector<std::string> exclude;
+  Selection selection;
   /// The place in the recipe of `table` or of `images`.
   std::string where;
 };
@@ -30,7 +29,7 @@ struct ImageOptions {
   ImageFormat format;
   MaskCoding masks;
   Index cache_bytes = 0;
-  std::optional<double> valid_fraction;
+  std::optional<HoldOut> hold_out;
   Augmentations augmentations;
   ImageSplitOptions train;
   std::optional<ImageSplitOptions> valid;

@@ -1,6 +1,7 @@
 #include "data/listing.h"
 
 #include <fnmatch.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <sstream>
@@ -87,17 +88,37 @@ Found glob(const Path& source, Wanted wanted) {
   return found;
 }
 
-Found read_list(const Path& list) {
+std::vector<std::string> lines_of(const Path& list) {
   const std::string text = read_file(list, kMaxListBytes);
   std::istringstream lines(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text);
-  Found found;
+  std::vector<std::string> paths;
   for (std::string line; std::getline(lines >> std::ws, line);) {
     line.erase(line.find_last_not_of(" \t\r") + 1);
-    if (line.starts_with('#')) continue;
-    if (line.find('\0') != std::string::npos) {
+    if (!line.starts_with('#')) paths.push_back(line);
+  }
+  return paths;
+}
+
+/// The Demucs denoiser's lists. Their counts of frames are not needed, since each header is read.
+std::vector<std::string> rows_of(const Path& list) {
+  using Rows = std::vector<std::pair<std::string, Index>>;
+  try {
+    const auto rows = nlohmann::json::parse(read_file(list, kMaxListBytes)).get<Rows>();
+    std::vector<std::string> paths(rows.size());
+    std::ranges::transform(rows, paths.begin(), &Rows::value_type::first);
+    return paths;
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError("{} must be a JSON list of [path, frames]: {}", list.string(), error.what());
+  }
+}
+
+Found read_list(const Path& list, const std::vector<std::string>& paths) {
+  Found found;
+  for (const std::string& path : paths) {
+    if (path.find('\0') != std::string::npos) {
       throw InputError("{} is not UTF-8 text; save it as UTF-8", list.string());
     }
-    const Path file = fs::absolute(list.parent_path() / line).lexically_normal();
+    const Path file = fs::absolute(list.parent_path() / path).lexically_normal();
     if (found.files.empty()) found.base = file.parent_path();
     while (*file.lexically_relative(found.base).begin() == "..") {
       found.base = found.base.parent_path();
@@ -111,7 +132,10 @@ Found find_files(const Path& source, Wanted wanted) {
   if (fs::is_directory(source)) return {source, files_below(source, wanted)};
   if (!fs::exists(source)) return glob(source, wanted);
   const Path extension = source.extension();
-  if (extension == ".txt" || extension == ".lst" || extension == ".list") return read_list(source);
+  if (extension == ".txt" || extension == ".lst" || extension == ".list") {
+    return read_list(source, lines_of(source));
+  }
+  if (extension == ".json") return read_list(source, rows_of(source));
   return {source.parent_path(), {source}};
 }
 

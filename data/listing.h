@@ -12,6 +12,8 @@ struct ListedFile {
   std::string path;
   /// Relative to the folder, to the fixed start of the pattern, or to what a list's files share.
   std::string name;
+  /// Which entry it comes from, where a caller joins several.
+  Index entry = 0;
 
   /// The name without its extension, by which files are paired and split.
   std::string stem() const { return Path(name).replace_extension().string(); }

@@ -1,9 +1,11 @@
 #include "data/noise.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "core/error.h"
+#include "data/filters.h"
 
 namespace tutti {
 namespace {
@@ -24,22 +26,44 @@ void filter(Samples& samples, double pole, double zero) {
   }
 }
 
-Samples draw_from_file(const Clip& clip, Index length, Random& random) {
-  const Index channel = random.below(clip.info().channels);
-  if (clip.length() >= length) {
-    return clip.read(channel, {random.below(clip.length() - length + 1), length});
+Channels read_noise_file(const NoiseFile& file, Range channels, Range samples) {
+  Channels noise = file.clip.read(channels, samples);
+  if (!file.speech) return noise;
+  const Channels speech = file.speech->read(channels, samples);
+  for (Index c = 0; c < channels.count; ++c) {
+    std::ranges::transform(noise[c], speech[c], noise[c].begin(), std::minus());
   }
-  const Samples whole = clip.read(channel, {0, clip.length()});
-  const Index offset = random.below(clip.length());
-  Samples looped(length);
-  for (Index i = 0; i < length; ++i) looped[i] = whole[(offset + i) % std::ssize(whole)];
-  return looped;
+  return noise;
 }
 
-double energy(std::span<const float> samples) {
+Channels draw_from_file(const NoiseFile& file, Index count, Index length, Random& random) {
+  const Range channels{random.below(file.clip.info().channels - count + 1), count};
+  const Index available = file.clip.length();
+  if (available >= length) {
+    return read_noise_file(file, channels, {random.below(available - length + 1), length});
+  }
+  Channels noise = read_noise_file(file, channels, {0, available});
+  const Index offset = random.below(available);
+  for (Samples& channel : noise) {
+    std::ranges::rotate(channel, channel.begin() + offset);
+    channel.resize(length);
+    for (Index t = available; t < length; ++t) channel[t] = channel[t - available];
+  }
+  return noise;
+}
+
+const NoiseSource& draw_source(std::span<const NoiseSource> sources, Random& random) {
+  if (std::ranges::count(sources, sources[0].weight, &NoiseSource::weight) == std::ssize(sources)) {
+    return sources[random.below(std::ssize(sources))];
+  }
   double total = 0;
-  for (const double sample : samples) total += sample * sample;
-  return total;
+  for (const NoiseSource& source : sources) total += source.weight;
+  double rest = random.uniform(0, total);
+  for (const NoiseSource& source : sources) {
+    rest -= source.weight;
+    if (rest < 0) return source;
+  }
+  return sources.back();
 }
 
 }  // namespace
@@ -67,23 +91,37 @@ Samples coloured_noise(Colour colour, Index length, Index rate, Random& random) 
   return samples;
 }
 
-Samples draw_noise(std::span<const NoiseSource> sources, Index length, Index rate, Random& random,
-                   std::string* file) {
-  const NoiseSource& source = sources[random.below(std::ssize(sources))];
-  if (const auto* colour = std::get_if<Colour>(&source)) {
-    return coloured_noise(*colour, length, rate, random);
+Noise draw_noise(std::span<const NoiseSource> sources, Index channels, Index length, Index rate,
+                 Random& random) {
+  const NoiseSource& source = draw_source(sources, random);
+  Noise noise{Channels(channels)};
+  if (const auto* colour = std::get_if<Colour>(&source.sound)) {
+    for (Samples& channel : noise.channels) channel = coloured_noise(*colour, length, rate, random);
+    return noise;
   }
-  const auto& clips = std::get<std::vector<Clip>>(source);
-  const Clip& clip = clips[random.below(std::ssize(clips))];
-  if (file != nullptr) *file = clip.path();
-  return draw_from_file(clip, length, random);
+  const auto& files = std::get<std::vector<NoiseFile>>(source.sound);
+  const NoiseFile& file = files[random.below(std::ssize(files))];
+  noise.origin = file.clip.path();
+  if (file.speech) noise.origin += " minus " + file.speech->path().string();
+  if (file.clip.info().channels == channels) {
+    noise.channels = draw_from_file(file, channels, length, random);
+    return noise;
+  }
+  for (Samples& channel : noise.channels) {
+    channel = std::move(draw_from_file(file, 1, length, random).front());
+  }
+  return noise;
 }
 
-void mix_in(std::span<float> speech, std::span<const float> noise, double snr_db) {
-  const double noise_energy = energy(noise);
+void mix_in(Channels& speech, const Channels& noise, double snr_db) {
+  const double noise_energy = energy_of(noise);
   if (noise_energy == 0) return;
-  const double gain = std::sqrt(energy(speech) / noise_energy) * std::pow(10, -snr_db / 20);
-  for (std::size_t i = 0; i < speech.size(); ++i) speech[i] += static_cast<float>(gain * noise[i]);
+  const double gain = std::sqrt(energy_of(speech) / noise_energy) * std::pow(10, -snr_db / 20);
+  for (std::size_t c = 0; c < speech.size(); ++c) {
+    for (std::size_t t = 0; t < speech[c].size(); ++t) {
+      speech[c][t] += static_cast<float>(gain * noise[c][t]);
+    }
+  }
 }
 
 }  // namespace tutti

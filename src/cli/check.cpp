@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "cli/device_choice.h"
+#include "cli/protected_files.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
 #include "models/state_dict.h"
@@ -8,10 +11,13 @@
 namespace tutti {
 namespace {
 
+constexpr Index kSampleCount = 8;
+
 struct Findings : Survey {
   // These need at least one usable training file.
   std::optional<RunLength> length;
   std::optional<Index> memory_bytes;
+  Json samples = Json::array();
 };
 
 class Check final : public Command {
@@ -23,6 +29,8 @@ class Check final : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.required("RECIPE", "", recipe_, "A TOML recipe");
+    arguments.optional("--samples", "DIR", samples_,
+                       "Write the first training examples there, mixed and augmented");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
@@ -50,6 +58,8 @@ class Check final : public Command {
     std::vector<Placement> placements = devices_.open_replicas(experiment.options(), job);
     Findings findings{experiment.survey(Scrutiny::AllSamples)};
     if (findings.train_files == 0) return findings;
+    // Examples cannot be drawn from a source that has no usable files.
+    if (!samples_.empty() && findings.problems.empty()) write_samples(experiment, findings);
     try {
       const auto task = experiment.make_task();
       Trainer trainer(*task, experiment.options(), std::move(placements));
@@ -65,6 +75,26 @@ class Check final : public Command {
     return findings;
   }
 
+  void write_samples(const Experiment& experiment, Findings& findings) const {
+    ProtectedFiles inputs;
+    for (const DataFile& file : findings.files) {
+      if (!file.path.empty()) inputs.add(file.path);
+    }
+    for (const TrainingSample& sample : experiment.samples(kSampleCount)) {
+      std::vector<std::string> paths;
+      paths.reserve(sample.files.size());
+      for (const TrainingSample::File& file : sample.files) {
+        const Path path =
+            Path(samples_) / fmt::format("{}-{}", findings.samples.size() + 1, file.name);
+        inputs.check(path);
+        file.write(path);
+        paths.push_back(path.string());
+      }
+      notice(fmt::format("wrote {}: {}", fmt::join(paths, " and "), sample.origin));
+      findings.samples.push_back({{"files", paths}, {"origin", sample.origin}});
+    }
+  }
+
   static void print_json(const Findings& findings, const ParameterLayout& parameters) {
     const Json json{
         {"parameters", parameters.count()},
@@ -72,6 +102,7 @@ class Check final : public Command {
         {"valid_examples", findings.valid_files},
         {"problems", findings.problems},
         {"warnings", findings.warnings},
+        {"samples", findings.samples},
         {"memory_bytes", findings.memory_bytes ? Json(*findings.memory_bytes) : Json()}};
     fmt::print("{}", to_text(json, 2));
   }
@@ -91,6 +122,7 @@ class Check final : public Command {
   }
 
   std::string recipe_;
+  std::string samples_;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

@@ -45,6 +45,9 @@ class Enhance final : public Command {
     const std::vector<Piece> pieces = plan_pieces();
     const std::shared_ptr<Device> device = devices_.open_one();
     Enhancer enhancer(model, *device);
+    for (const Piece& piece : pieces) {
+      enhancer.channels().check(piece.input.path(), piece.input.info());
+    }
     warn_of_bandwidth(pieces, enhancer.sample_rate());
 
     Json files = Json::array();

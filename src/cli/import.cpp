@@ -44,8 +44,9 @@ class Import final : public Command {
     if (!data.has("sample_rate")) {
       warn(fmt::format("the recipe has no data.sample_rate; taking {} Hz", kUsualRate));
     }
-    const Model model(recipe.table("model"));
-    write(model, model_recipe(model, read_sample_rate(data, kUsualRate)), weights);
+    const ChannelLayout channels = read_channel_layout(data);
+    const Model model = waveform_model(recipe, channels);
+    write(model, model_recipe(model, read_sample_rate(data, kUsualRate), channels), weights);
   }
 
  private:

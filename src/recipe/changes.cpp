@@ -33,14 +33,14 @@ void flatten(const Node& node, const std::string& key, Settings& settings) {
   // A single value is the same as a list of one.
   const auto* list = std::get_if<Array>(&node.value);
   Array items = list != nullptr ? *list : Array{node};
-  std::erase_if(items, is_path);
   if (std::ranges::any_of(items, is_table)) {
     for (std::size_t i = 0; i < items.size(); ++i) {
       flatten(items[i], fmt::format("{}[{}]", key, i + 1), settings);
     }
-  } else if (!items.empty()) {
-    settings[key] = to_inline_toml(items.size() == 1 ? items.front() : Node{items});
+    return;
   }
+  std::erase_if(items, is_path);
+  if (!items.empty()) settings[key] = to_inline_toml(items.size() == 1 ? items[0] : Node{items});
 }
 
 }  // namespace

@@ -36,6 +36,12 @@ std::span<Node> items_of(Node* node) {
   return items != nullptr ? std::span(*items) : std::span(node, 1);
 }
 
+std::string path_of(Node& item, std::string_view key, std::string_view verbatim) {
+  std::string written = recipe::as_text(item, key);
+  if (!verbatim.empty() && written.starts_with(verbatim)) return written;
+  return recipe::as_path(item, key);
+}
+
 }  // namespace
 
 Table::Table(std::shared_ptr<Node> node, std::string name)
@@ -149,10 +155,20 @@ std::vector<std::string> Table::texts(std::string_view key) const {
 
 std::vector<std::string> Table::paths(std::string_view key, std::string_view verbatim) const {
   std::vector<std::string> values;
+  for (Node& item : items_of(find(key))) values.push_back(path_of(item, dotted(key), verbatim));
+  return values;
+}
+
+std::vector<std::variant<std::string, Table>> Table::paths_or_tables(
+    std::string_view key, std::string_view verbatim) const {
+  if (holds_table(key)) return {table(key)};
+  std::vector<std::variant<std::string, Table>> values;
   for (Node& item : items_of(find(key))) {
-    const std::string written = recipe::as_text(item, dotted(key));
-    const bool is_path = verbatim.empty() || !written.starts_with(verbatim);
-    values.push_back(is_path ? recipe::as_path(item, dotted(key)).string() : written);
+    if (std::holds_alternative<Members>(item.value)) {
+      values.emplace_back(Table({node_, &item}, fmt::format("{}[{}]", dotted(key), values.size())));
+    } else {
+      values.emplace_back(path_of(item, dotted(key), verbatim));
+    }
   }
   return values;
 }

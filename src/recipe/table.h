@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "core/files.h"
@@ -68,6 +69,9 @@ class Table {
   std::vector<std::string> texts(std::string_view key) const;
   /// Entries that start with `verbatim`, if that is not empty, are not paths and stay as they are.
   std::vector<std::string> paths(std::string_view key, std::string_view verbatim = "") const;
+  /// The same, for a list in which an entry may also be a table.
+  std::vector<std::variant<std::string, Table>> paths_or_tables(
+      std::string_view key, std::string_view verbatim = "") const;
 
   /// Refuses any key that nothing has asked for.
   void finish() const;

@@ -15,17 +15,35 @@ std::string split_text(const Split& split) {
                      duration_text(split.seconds()));
 }
 
+void list_noise(const NoiseSource& source, const std::string& folder,
+                std::vector<DataFile>& files) {
+  const auto* recorded = std::get_if<std::vector<NoiseFile>>(&source.sound);
+  if (recorded == nullptr) return;
+  for (const auto& [name, clip, speech] : *recorded) {
+    if (speech) {
+      files.push_back({fmt::format("{}clean/{}", folder, name), speech->path()});
+      files.push_back({fmt::format("{}noisy/{}", folder, name), clip.path()});
+    } else {
+      files.push_back({folder + clip.path().filename().string(), clip.path()});
+    }
+  }
+}
+
 void list_files(const Split& split, const char* title, std::vector<DataFile>& files) {
-  for (const auto& [name, clean, noisy] : split.recordings) {
-    files.push_back({fmt::format("{}/clean/{}", title, name), clean.path()});
+  for (const auto& [name, clean, noisy, weight] : split.recordings) {
+    // Entries are merged by name, so nothing else would tell which weight a file has.
+    const std::string weighted = weight == 1 ? "" : fmt::format(" with weight {}", weight);
+    files.push_back({fmt::format("{}/clean/{}{}", title, name, weighted), clean.path()});
     if (noisy) files.push_back({fmt::format("{}/noisy/{}", title, name), noisy->path()});
   }
   for (std::size_t source = 0; source < split.noise.size(); ++source) {
-    const std::string folder = fmt::format("{}/noise {}/", title, source + 1);
-    if (const auto* clips = std::get_if<std::vector<Clip>>(&split.noise[source])) {
-      for (const Clip& clip : *clips) {
-        files.push_back({folder + clip.path().filename().string(), clip.path()});
-      }
+    list_noise(split.noise[source], fmt::format("{}/noise {}/", title, source + 1), files);
+  }
+  for (std::size_t step = 0; step < split.responses.size(); ++step) {
+    for (const Clip& clip : split.responses[step]) {
+      files.push_back(
+          {fmt::format("{}/augment {}/{}", title, step + 1, clip.path().filename().string()),
+           clip.path()});
     }
   }
 }
@@ -58,7 +76,23 @@ class EnhanceExperiment final : public Experiment {
   const ParameterLayout& parameters() const override { return recipe_.model.value().parameters(); }
 
   std::string model_recipe() const override {
-    return tutti::model_recipe(recipe_.model.value(), recipe_.data.sample_rate);
+    return tutti::model_recipe(recipe_.model.value(), recipe_.data.sample_rate,
+                               recipe_.data.channels);
+  }
+
+  std::vector<TrainingSample> samples(Index count) const override {
+    const auto writer = [&](const Samples& signal) {
+      const Audio audio{recipe_.data.sample_rate, separated(signal, recipe_.data.channels.count)};
+      return [audio](const Path& path) { write_audio(path, audio, float_wav_format()); };
+    };
+    const Segments segments = segments_of(recipe_, corpus_.value().train);
+    std::vector<TrainingSample> samples(std::min(count, segments.size()));
+    for (Index i = 0; i < std::ssize(samples); ++i) {
+      const Example example = segments.load(1, shuffled(i, segments.size(), recipe_.train.seed, 1));
+      samples[i] = {example.origin,
+                    {{"noisy.wav", writer(example.noisy)}, {"clean.wav", writer(example.clean)}}};
+    }
+    return samples;
   }
 
   std::unique_ptr<Task> make_task() override {
@@ -75,8 +109,9 @@ class EnhanceExperiment final : public Experiment {
     wanted.valid = wanted.test = std::nullopt;
     if (own) {
       wanted.train = *own;
-      wanted.valid_fraction.reset();
+      wanted.hold_out.reset();
     }
+    wanted.train.augment.clear();
     Corpus corpus = index_corpus(wanted, Scrutiny::Headers);
     refuse_problems(corpus.problems);
     return std::make_unique<EnhanceValidation>(

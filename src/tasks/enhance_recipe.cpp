@@ -30,19 +30,24 @@ EnhanceRecipe complete(const Table& recipe, DataOptions data, std::optional<Mode
 
 EnhanceRecipe EnhanceRecipe::for_training(const Table& recipe) {
   DataOptions data = read_data_options(recipe.table("data"));
-  return complete(recipe, std::move(data), Model(recipe.table("model")), std::nullopt);
+  Model model = waveform_model(recipe, data.channels);
+  return complete(recipe, std::move(data), std::move(model), std::nullopt);
 }
 
 EnhanceRecipe EnhanceRecipe::for_benchmark(const Table& recipe, Index steps, bool loss_only) {
   DataOptions data = read_data_shape(recipe.table("data"));
   std::optional<Model> model;
-  if (!loss_only) model.emplace(recipe.table("model"));
+  if (!loss_only) model = waveform_model(recipe, data.channels);
   return complete(recipe, std::move(data), std::move(model), steps);
 }
 
-std::string model_recipe(const Model& model, Index sample_rate) {
-  return fmt::format("task = \"enhance\"\n\n[data]\nsample_rate = {}\n\n[model]\n{}", sample_rate,
-                     model.options());
+Model waveform_model(const Table& recipe, const ChannelLayout& channels) {
+  return Model(recipe.table("model"), {Domain::Waveforms, {1, channels.count}, channels.count});
+}
+
+std::string model_recipe(const Model& model, Index sample_rate, const ChannelLayout& channels) {
+  return fmt::format("task = \"enhance\"\n\n[data]\nsample_rate = {}\n{}\n[model]\n{}", sample_rate,
+                     to_toml(channels), model.options());
 }
 
 }  // namespace tutti

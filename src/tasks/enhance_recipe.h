@@ -19,7 +19,10 @@ struct EnhanceRecipe {
   TrainOptions train;
 };
 
+/// A recipe's [model], for examples of this layout.
+Model waveform_model(const Table& recipe, const ChannelLayout& channels);
+
 /// The recipe that a model file carries.
-std::string model_recipe(const Model& model, Index sample_rate);
+std::string model_recipe(const Model& model, Index sample_rate, const ChannelLayout& channels);
 
 }  // namespace tutti

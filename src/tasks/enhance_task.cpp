@@ -4,6 +4,7 @@
 
 #include "ops/dropout.h"
 #include "ops/mask_padding.h"
+#include "ops/multiply.h"
 #include "tasks/enhance_validation.h"
 
 namespace tutti {
@@ -13,12 +14,15 @@ std::vector<float> WaveformTask::initial_weights() const {
 }
 
 Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
-  const Shape shape{examples, recipe_.data.segment, 1};
+  const Shape shape{examples, recipe_.data.segment, recipe_.data.channels.count};
   const Value noisy = recipe_.model ? graph.input(shape) : graph.differentiable_input(shape);
   const Value clean = graph.input(shape);
-  const Value lengths = graph.input({examples});
+  const bool mono = recipe_.data.channels.count == 1;
+  const Value kept = graph.input(mono ? Shape{examples} : Shape{examples, shape[1], 1});
   graph.declare_random_keys(examples);
-  const Value estimate = recipe_.model ? mask_padding(recipe_.model->build(noisy), lengths) : noisy;
+  if (!recipe_.model) return recipe_.losses.build(noisy, clean, scale);
+  const Value output = recipe_.model->build(noisy);
+  const Value estimate = mono ? mask_padding(output, kept) : multiply(output, kept);
   return recipe_.losses.build(estimate, clean, scale);
 }
 
@@ -28,25 +32,41 @@ Metrics WaveformTask::describe(std::span<const double> terms) const {
 
 ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index epoch,
                                std::span<const Index> numbers) const {
-  const Index segment = recipe_.data.segment;
+  const Index channels = recipe_.data.channels.count;
+  const Index segment = recipe_.data.segment * channels;
   auto inputs = std::make_shared<std::vector<Samples>>(3);
   Samples& noisy = (*inputs)[0];
   Samples& clean = (*inputs)[1];
-  Samples& lengths = (*inputs)[2];
+  // Each example's length; with several channels, a mask over its time.
+  Samples& kept = (*inputs)[2];
   noisy.resize(std::ssize(examples) * segment);
   clean.resize(noisy.size());
   for (Index i = 0; i < std::ssize(examples); ++i) {
     std::ranges::copy(examples[i].noisy, noisy.begin() + i * segment);
     std::ranges::copy(examples[i].clean, clean.begin() + i * segment);
-    lengths.push_back(static_cast<float>(examples[i].clean.size()));
+    const Index length = std::ssize(examples[i].clean) / channels;
+    if (channels == 1) {
+      kept.push_back(static_cast<float>(length));
+    } else {
+      kept.insert(kept.end(), length, 1);
+      kept.resize((i + 1) * recipe_.data.segment);
+    }
   }
   inputs->push_back(random_keys(recipe_.train.seed, epoch, numbers));
   return inputs;
 }
 
+Segments segments_of(const EnhanceRecipe& recipe, Split split) {
+  return {std::move(split),
+          {.length = recipe.data.segment,
+           .seed = recipe.train.seed,
+           .stride = recipe.data.stride,
+           .augment = recipe.data.train.augment,
+           .batch_size = recipe.train.batch_size}};
+}
+
 EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
-    : WaveformTask(recipe),
-      segments_(std::move(corpus.train), recipe.data.segment, recipe.train.seed) {
+    : WaveformTask(recipe), segments_(segments_of(recipe, std::move(corpus.train))) {
   if (corpus.valid.recordings.empty()) return;
   validation_ = std::make_unique<EnhanceValidation>(recipe.model.value(), recipe.losses,
                                                     WholeFiles(std::move(corpus.valid)));
@@ -61,7 +81,7 @@ ShardInputs EnhanceTask::load(Index epoch, std::span<const Index> examples) cons
 // One epoch lasts the whole run, so nothing is saved in between.
 GeneratedTask::GeneratedTask(const EnhanceRecipe& recipe)
     : WaveformTask(recipe),
-      segment_(recipe.data.segment),
+      samples_(recipe.data.segment * recipe.data.channels.count),
       epoch_size_(recipe.train.batch_size * recipe.train.length.count) {}
 
 ShardInputs GeneratedTask::load(Index epoch, std::span<const Index> examples) const {
@@ -69,7 +89,7 @@ ShardInputs GeneratedTask::load(Index epoch, std::span<const Index> examples) co
   ShardInputs& shard = shards_[examples.size()];
   if (shard) return shard;
   Random random(0, "generated");
-  std::vector<Example> generated(examples.size(), {Samples(segment_), Samples(segment_)});
+  std::vector<Example> generated(examples.size(), {Samples(samples_), Samples(samples_)});
   for (Example& example : generated) {
     random.fill_uniform(example.clean, -0.2, 0.2);
     random.fill_uniform(example.noisy, -0.1, 0.1);

@@ -29,6 +29,8 @@ class WaveformTask : public Task {
   const EnhanceRecipe& recipe_;
 };
 
+Segments segments_of(const EnhanceRecipe& recipe, Split split);
+
 /// On a corpus.
 class EnhanceTask final : public WaveformTask {
  public:
@@ -55,7 +57,8 @@ class GeneratedTask final : public WaveformTask {
   ShardInputs load(Index epoch, std::span<const Index> examples) const override;
 
  private:
-  Index segment_;
+  /// Of one example, over all its channels.
+  Index samples_;
   Index epoch_size_;
   mutable std::mutex mutex_;
   /// By the number of examples. Made on first use, after the run is known to fit in memory.

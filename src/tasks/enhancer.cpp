@@ -5,6 +5,7 @@
 #include "data/resample.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
+#include "tasks/enhance_recipe.h"
 #include "tasks/experiment.h"
 
 namespace tutti {
@@ -23,23 +24,35 @@ Enhancer::Enhancer(const SafetensorsReader& model_file, Device& device)
 
 Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device)
     : sample_rate_(read_sample_rate(recipe.table("data"), kRequired)),
-      model_(recipe.table("model")),
+      channels_(read_channel_layout(recipe.table("data"))),
+      model_(waveform_model(recipe, channels_)),
       weights_(
           upload(device, *device.make_stream(), read_state_dict(model_file, model_.parameters()))),
       evaluator_(device, weights_.as<float>()) {}
 
 Audio Enhancer::enhance(Audio audio) {
-  for (Samples& channel : audio.channels) {
-    const Index frames = std::ssize(channel);
-    const Index length = resampled_length(frames, audio.rate, sample_rate_);
-    const Samples noisy = resample(channel, audio.rate, sample_rate_, length);
-    auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-    const Value estimate = model_.build(graph->input({1, length, 1}));
-    graph->keep(estimate);
-    evaluator_.run(std::move(graph), {&noisy, 1});
-    channel = resample(evaluator_.read(estimate), sample_rate_, audio.rate, frames);
+  if (channels_.mode == ChannelMode::Joint) {
+    audio.channels = run(std::move(audio.channels), audio.rate);
+  } else if (channels_.mode == ChannelMode::Mix) {
+    std::ranges::fill(audio.channels, run({mixed_down(audio.channels)}, audio.rate).front());
+  } else {
+    for (Samples& channel : audio.channels) channel = run({channel}, audio.rate).front();
   }
   return audio;
+}
+
+Channels Enhancer::run(Channels signal, Index rate) {
+  const Index frames = std::ssize(signal.at(0));
+  const Index length = resampled_length(frames, rate, sample_rate_);
+  for (Samples& channel : signal) channel = resample(channel, rate, sample_rate_, length);
+  const Samples noisy = interleaved(std::move(signal));
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value estimate = model_.build(graph->input({1, length, channels_.count}));
+  graph->keep(estimate);
+  evaluator_.run(std::move(graph), {&noisy, 1});
+  Channels cleaned = separated(evaluator_.read(estimate), channels_.count);
+  for (Samples& channel : cleaned) channel = resample(channel, sample_rate_, rate, frames);
+  return cleaned;
 }
 
 }  // namespace tutti

@@ -29,6 +29,18 @@ struct Survey {
   std::vector<DataFile> files;
 };
 
+/// A training example, for a person to listen to or look at.
+struct TrainingSample {
+  struct File {
+    /// Such as "noisy.wav".
+    std::string name;
+    std::function<void(const Path&)> write;
+  };
+
+  std::string origin;
+  std::vector<File> files;
+};
+
 enum class ScoredSplit { Valid, Test };
 
 class Experiment {
@@ -42,6 +54,8 @@ class Experiment {
   virtual const ParameterLayout& parameters() const = 0;
   /// The part of the recipe that a model file carries.
   virtual std::string model_recipe() const = 0;
+  /// Up to `count` examples, as the first steps get them. Call it before `make_task`.
+  virtual std::vector<TrainingSample> samples(Index count) const = 0;
   /// Call it once. In a benchmark, the task runs on generated data.
   virtual std::unique_ptr<Task> make_task() = 0;
 

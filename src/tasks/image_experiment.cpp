@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/terminal.h"
+#include "data/image_file.h"
 #include "tasks/image_validation.h"
 
 namespace tutti {
@@ -27,6 +28,29 @@ void list_files(const ImageSplit& split, const char* title, std::vector<DataFile
                      read ? std::string(entry.path) : ""});
     if (!entry.mask_path.empty()) files.push_back({"the mask of " + name, entry.mask_path});
   }
+}
+
+TrainingSample sample_of(ImageExample example, const std::string& origin,
+                         const ImageFormat& format) {
+  const auto writer = [](const Image& image, float scale) {
+    return [image, scale](const Path& path) { write_png(path, image, scale); };
+  };
+  for (Index i = 0; i < std::ssize(example.pixels); ++i) {
+    const Index c = i % format.channels;
+    example.pixels[i] = static_cast<float>(example.pixels[i] * format.std[c] + format.mean[c]);
+  }
+  TrainingSample sample{
+      origin, {{"image.png", writer({format.size, format.channels, example.pixels}, 255)}}};
+  if (example.mask.empty()) {
+    sample.origin += " as " + format.classes.at(example.label);
+    return sample;
+  }
+  // The classes spread from black to white, or to just below it where ignored pixels show.
+  const float classes = std::max(2.0F, static_cast<float>(format.classes.size()));
+  for (float& value : example.mask) value = std::min(value, classes);
+  const float highest = std::max(classes - 1, std::ranges::max(example.mask));
+  sample.files.push_back({"mask.png", writer({format.size, 1, example.mask}, 255 / highest)});
+  return sample;
 }
 
 class ImageExperiment final : public Experiment {
@@ -67,6 +91,16 @@ class ImageExperiment final : public Experiment {
   const ParameterLayout& parameters() const override { return model_.value().model.parameters(); }
   std::string model_recipe() const override { return model_.value().recipe(); }
 
+  std::vector<TrainingSample> samples(Index count) const override {
+    const ImageExamples examples = examples_of(corpus_.value().train);
+    std::vector<TrainingSample> samples(std::min(count, examples.size()));
+    for (Index i = 0; i < std::ssize(samples); ++i) {
+      const Index number = shuffled(i, examples.size(), train_.seed, 1);
+      samples[i] = sample_of(examples.load(1, number), examples.origin(number), corpus_->format);
+    }
+    return samples;
+  }
+
   std::unique_ptr<Task> make_task() override {
     if (!corpus_) {
       return std::make_unique<GeneratedImageTask>(model_ ? &model_->model : nullptr,
@@ -90,7 +124,7 @@ class ImageExperiment final : public Experiment {
     wanted.valid = wanted.test = std::nullopt;
     if (own) {
       wanted.train = *own;
-      wanted.valid_fraction.reset();
+      wanted.hold_out.reset();
     }
     ImageCorpus corpus = index_images(wanted, Scrutiny::Headers);
     refuse_problems(corpus.problems);

@@ -80,7 +80,7 @@ TEST(Segments, CoverEachChannelWithAlignedCropsThatMoveEachEpoch) {
     folder.write("p/" + side + "/long.wav", ramps);
     folder.write("p/" + side + "/short.wav", Samples(40));
   }
-  const Segments segments(index(folder, kPairs).train, 100, 1);
+  const Segments segments(index(folder, kPairs).train, {100, 1});
   ASSERT_EQ(segments.size(), 3 * 2 + 1);
   EXPECT_EQ(segments.load(1, 6).clean.size(), 40U);
   std::set<float> starts;
@@ -100,7 +100,7 @@ TEST(Segments, MixAfreshWithinTheRangeWhileValidationStaysFixed) {
   const Split split = index(folder, kMixed + "snr_db = { min = 2, max = 8 }"s).train;
   std::set<double> ratios;
   for (Index epoch = 1; epoch < 40; ++epoch) {
-    const Example example = Segments(split, 500, 1).load(epoch, 0);
+    const Example example = Segments(split, {500, 1}).load(epoch, 0);
     ratios.insert(snr(example.clean, example.noisy).value());
   }
   EXPECT_NEAR(*ratios.begin(), 2.5, 0.5);

@@ -39,27 +39,28 @@ TEST(Noise, ColoursFallByTheirSlopes) {
 
 TEST(Noise, MixingHitsTheRatio) {
   const Samples speech = sine(1000, 0.01);
-  Samples mixture = speech;
-  mix_in(mixture, uniform_noise(1000, 1, 1e-5), 7);
-  EXPECT_NEAR(snr(speech, mixture).value(), 7, 1e-4);
+  Channels mixture{speech};
+  mix_in(mixture, {uniform_noise(1000, 1, 1e-5)}, 7);
+  EXPECT_NEAR(snr(speech, mixture[0]).value(), 7, 1e-4);
 }
 
 TEST(Noise, SilenceOnEitherSideAddsNothing) {
   for (const Samples& speech : {Samples(100), sine(100, 0.01)}) {
-    Samples mixture = speech;
-    mix_in(mixture, Samples(100), 5);
-    EXPECT_EQ(mixture, speech);
+    Channels mixture{speech};
+    mix_in(mixture, {Samples(100)}, 5);
+    EXPECT_EQ(mixture[0], speech);
   }
-  Samples silence(100);
-  mix_in(silence, uniform_noise(100, 1), 5);
-  EXPECT_EQ(silence, Samples(100));
+  Channels silence{Samples(100)};
+  mix_in(silence, {uniform_noise(100, 1)}, 5);
+  EXPECT_EQ(silence[0], Samples(100));
 }
 
 TEST(Noise, AShortFileIsLooped) {
   const ScratchFolder folder;
-  const NoiseSource source = std::vector{Clip(folder.write("n.wav", Samples{1, 2, 3}), 8000)};
+  const Clip clip(folder.write("n.wav", Samples{1, 2, 3}), 8000);
+  const NoiseSource source{std::vector<NoiseFile>{{"n", clip}}};
   Random random(1, "test");
-  const Samples noise = draw_noise({&source, 1}, 10, 8000, random);
+  const Samples noise = draw_noise({&source, 1}, 1, 10, 8000, random).channels[0];
   for (std::size_t i = 1; i < 10; ++i)
     EXPECT_EQ(noise[i], noise[i - 1] == 3 ? 1 : noise[i - 1] + 1);
 }

@@ -1,0 +1,54 @@
+#include "data/audio_cache.h"
+
+#include <sndfile.h>
+
+#include "core/error.h"
+
+namespace tutti {
+namespace {
+
+/// A lossy decoder has a state, so its samples may depend on where it started. FLAC counts as PCM.
+bool seeks_exactly(const AudioInfo& info) {
+  const int samples = info.format & SF_FORMAT_SUBMASK;
+  return (samples >= SF_FORMAT_PCM_S8 && samples <= SF_FORMAT_DOUBLE) ||
+         samples == SF_FORMAT_ULAW || samples == SF_FORMAT_ALAW;
+}
+
+}  // namespace
+
+Audio AudioCache::read(const std::string& path, const AudioInfo& info, Range frames) {
+  const std::shared_ptr<const Audio> kept = seeks_exactly(info) ? whole(path, info) : nullptr;
+  if (!kept) return read_audio(path, frames);
+  Audio part{kept->rate};
+  part.channels.reserve(kept->channels.size());
+  for (const Samples& channel : kept->channels) {
+    part.channels.emplace_back(channel.begin() + frames.first, channel.begin() + frames.end());
+  }
+  return part;
+}
+
+std::shared_ptr<const Audio> AudioCache::whole(const std::string& path, const AudioInfo& info) {
+  const Index bytes = bytes_of<float>(info.frames * info.channels) +
+                      bytes_of<decltype(files_)::value_type>(1) + std::ssize(path);
+  std::unique_lock lock(mutex_);
+  if (const auto found = files_.find(path); found != files_.end()) return found->second;
+  if (bytes_ + bytes > max_bytes_) return nullptr;
+  bytes_ += bytes;
+  files_.emplace(path, nullptr);
+  lock.unlock();
+  try {
+    auto audio = std::make_shared<const Audio>(read_audio(path, {0, info.frames}));
+    lock.lock();
+    return files_[path] = std::move(audio);
+  } catch (const InputError&) {
+    // Damage must stop a run at the crop that reaches it, whatever the size of the cache.
+    return nullptr;
+  }
+}
+
+Index AudioCache::bytes() const {
+  const std::lock_guard lock(mutex_);
+  return bytes_;
+}
+
+}  // namespace tutti

@@ -1,0 +1,69 @@
+#include "data/noise_leaks.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <utility>
+
+#include "core/terminal.h"
+
+namespace tutti {
+namespace {
+
+/// Null for another kind of source.
+std::vector<NoiseFile>* pairs_of(NoiseSource& source) {
+  auto* files = std::get_if<std::vector<NoiseFile>>(&source.sound);
+  return files != nullptr && !files->empty() && files->front().speech ? files : nullptr;
+}
+
+/// Two entries may reach one file under different names, and through links.
+std::set<Path> real_paths(const Split& split) {
+  std::set<Path> paths;
+  for (const Recording& recording : split.recordings) {
+    paths.insert(canonical(recording.clean.path()));
+  }
+  return paths;
+}
+
+}  // namespace
+
+void part_pair_noise(Corpus& corpus) {
+  for (std::size_t i = 0; i < corpus.train.noise.size(); ++i) {
+    std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
+    if (files == nullptr) continue;
+    const std::set<Path> paths = real_paths(corpus.valid);
+    // The name tells a copy, such as one at another rate.
+    std::set<std::string> names;
+    for (const Recording& recording : corpus.valid.recordings) names.insert(recording.name);
+    std::vector<NoiseFile> held;
+    for (NoiseFile& file : std::exchange(*files, {})) {
+      const bool out = names.contains(file.name) || paths.contains(canonical(file.speech->path()));
+      (out ? held : *files).push_back(std::move(file));
+    }
+    if (files->empty()) {
+      corpus.problems.push_back(
+          fmt::format("data.valid_fraction holds out every pair of data.train.noise[{}]; change "
+                      "it, or remove that entry",
+                      i));
+    }
+    if (!held.empty()) corpus.valid.noise[i].sound = std::move(held);
+  }
+}
+
+void warn_of_pair_noise(Corpus& corpus, const Split& scored, std::string_view title) {
+  for (std::size_t i = 0; i < corpus.train.noise.size(); ++i) {
+    const std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
+    if (files == nullptr) continue;
+    const std::set<Path> paths = real_paths(scored);
+    const Index shared = std::ranges::count_if(*files, [&](const NoiseFile& file) {
+      return paths.contains(canonical(file.speech->path()));
+    });
+    if (shared == 0) continue;
+    corpus.warnings.push_back(
+        fmt::format("data.train.noise[{}] takes the noise of {} of [data.{}], so its scores will "
+                    "flatter the model; give that entry an exclude",
+                    i, counted(shared, "file"), title));
+  }
+}
+
+}  // namespace tutti

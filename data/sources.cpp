@@ -1,0 +1,26 @@
+#include "data/sources.h"
+
+#include <fmt/core.h>
+
+namespace tutti {
+
+Sources read_sources(const Table& table, std::string_view key) {
+  return {table.paths(key), table.where(key)};
+}
+
+Spread read_spread(const Table& table, std::string_view key, Spread usual, Bounds bounds) {
+  if (table.has(key) && !table.holds_table(key)) {
+    const double only = table.number(key, kRequired, bounds);
+    return {only, only};
+  }
+  const Table range = table.table(key);
+  const Spread spread{range.number("min", usual.min, bounds),
+                      range.number("max", usual.max, bounds)};
+  range.finish();
+  if (spread.min > spread.max) {
+    range.fail(fmt::format("has min {} above max {}", spread.min, spread.max));
+  }
+  return spread;
+}
+
+}  // namespace tutti
