@@ -6,8 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "data/unshuffle.h"
-
 namespace tutti {
 namespace {
 

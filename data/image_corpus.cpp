@@ -85,7 +85,8 @@ class Indexer {
   void name_classes(ImageSplit& split) {
     const std::vector<std::string>& classes = corpus_.format.classes;
     // Unless the recipe fixes the order, it would be a guess which word a number means.
-    const ClassNumbers numbers(classes, classes == options_.format.classes);
+    const ClassNumbers numbers(classes,
+                               options_.ordered_classes && classes == options_.format.classes);
     std::set<std::string> unknown;
     for (ImageEntry& entry : split.entries) {
       const std::optional<Index> number = numbers.find(entry.label);

@@ -49,6 +49,10 @@ Bitmap decode(const Path& path, Decode depth) {
                    path.string());
 }
 
+/// A text chunk with its length and CRC, which goes before the last chunk.
+constexpr std::string_view kMark("\0\0\0\x16tEXtSoftware\0tutti predict\xd9\x62\xcb\x4f", 34);
+constexpr std::size_t kLastChunkBytes = 12;
+
 }  // namespace
 
 bool has_image_extension(const Path& path) {
@@ -117,6 +121,16 @@ std::string encode_png(const Image& image, float scale) {
 
 void write_png(const Path& path, const Image& image, float scale) {
   write_file(path, encode_png(image, scale));
+}
+
+void write_prediction(const Path& path, const Image& mask, float scale) {
+  std::string file = encode_png(mask, scale);
+  write_file(path, file.insert(file.size() - kLastChunkBytes, kMark));
+}
+
+bool is_prediction(const Path& path) {
+  const std::string file = read_file(path, Index{1} << 30);
+  return file.substr(0, file.size() - kLastChunkBytes).ends_with(kMark);
 }
 
 }  // namespace tutti

@@ -22,4 +22,8 @@ std::string encode_png(const Image& image, float scale = 255);
 /// All or nothing.
 void write_png(const Path& path, const Image& image, float scale = 255);
 
+/// The same, with a mark that tells it from masks that people have drawn.
+void write_prediction(const Path& path, const Image& mask, float scale);
+bool is_prediction(const Path& path);
+
 }  // namespace tutti

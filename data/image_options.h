@@ -27,6 +27,8 @@ struct ImageSplitOptions {
 struct ImageOptions {
   Target target = Target::Label;
   ImageFormat format;
+  /// Whether the recipe itself orders `format.classes`, so that a label may be a position.
+  bool ordered_classes = true;
   MaskCoding masks;
   Index cache_bytes = 0;
   std::optional<HoldOut> hold_out;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 #include "data/audio_file.h"
 #include "data/image_file.h"
 
@@ -26,6 +27,7 @@ void for_each_entry(const Path& folder, F visit) {
   const fs::directory_iterator entries(folder.empty() ? "." : folder, error);
   if (error) throw InputError("cannot read the folder {}: {}", folder.string(), error.message());
   for (const fs::directory_entry& entry : entries) {
+    beat();
     const Path name = entry.path().filename();
     if (!name.native().starts_with('.')) visit(folder / name, entry.is_directory(error));
   }

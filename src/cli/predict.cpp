@@ -18,7 +18,7 @@ class Predict final : public Command {
     return {"predict", "Give the classes of images, or write their masks",
             "A mask is a PNG of its image's size, with 0 and 255, or with class numbers.\n\n"
             "Examples:\n  tutti predict runs/cnn photos/ --out classes.csv\n"
-            "  tutti predict runs/unet photos/ --out masks/"};
+            "  tutti predict runs/unet photos/ --out predicted/"};
   }
 
   void declare(Arguments& arguments) override {
@@ -88,14 +88,21 @@ class Predict final : public Command {
     if (out_.empty())
       throw InputError("{} gives masks; say where to write them with --out", model_);
     Json predictions = Json::array();
-    for (const auto& [input, output] : plan_outputs(inputs_, list_images, out_, ".png")) {
+    const std::vector<Conversion> conversions = plan_outputs(inputs_, list_images, out_, ".png");
+    for (const auto& [input, output] : conversions) {
       if (output.extension() != ".png") {
         throw InputError("--out {}: masks are PNG files; end it in .png, or in / for a folder",
                          out_);
       }
+      if (exists(output) && !is_prediction(output)) {
+        throw InputError("{} exists and is not an earlier prediction; choose another --out",
+                         output.string());
+      }
+    }
+    for (const auto& [input, output] : conversions) {
       const ModelInput image = read_model_input(input, predictor.format());
-      write_png(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
-                predictor.format().classes.empty() ? 255 : 1);
+      write_prediction(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
+                       predictor.format().classes.empty() ? 255 : 1);
       notice(fmt::format("wrote {}", output.string()));
       predictions.push_back({{"path", input.string()}, {"output", output.string()}});
     }

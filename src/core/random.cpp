@@ -22,6 +22,31 @@ std::uint64_t join(const std::array<std::uint32_t, 4>& block) {
   return (std::uint64_t{block[1]} << 32U) | block[0];
 }
 
+// A Feistel network permutes the next power of four; walking its cycle until the value falls inside
+// [0, count) restricts it to a permutation of that range.
+Index permute(Index position, Index count, std::uint64_t seed, Index epoch, bool backwards) {
+  constexpr int kRounds = 8;
+  // Halves of fewer than three bits mix poorly.
+  const auto half =
+      std::max<unsigned>(3, (std::bit_width(static_cast<std::uint64_t>(count - 1)) + 1) / 2);
+  const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
+  const std::uint64_t key = Random(seed, "shuffle", epoch).bits();
+  auto value = static_cast<std::uint64_t>(position);
+  do {
+    std::uint64_t left = value >> half;
+    std::uint64_t right = value & mask;
+    for (int round = 0; round < kRounds; ++round) {
+      if (backwards) {
+        right = std::exchange(left, right ^ (join(philox(key, kRounds - 1 - round, left)) & mask));
+      } else {
+        left = std::exchange(right, left ^ (join(philox(key, round, right)) & mask));
+      }
+    }
+    value = (left << half) | right;
+  } while (std::cmp_greater_equal(value, count));
+  return static_cast<Index>(value);
+}
+
 }  // namespace
 
 std::uint64_t stable_hash(std::string_view text) { return XXH64(text.data(), text.size(), 0); }
@@ -60,25 +85,12 @@ void Random::fill_normal(std::span<float> values) {
   }
 }
 
-// A Feistel network permutes the next power of four; walking its cycle until the value falls inside
-// [0, count) restricts it to a permutation of that range.
 Index shuffled(Index position, Index count, std::uint64_t seed, Index epoch) {
-  constexpr int kRounds = 8;
-  // Halves of fewer than three bits mix poorly.
-  const auto half =
-      std::max<unsigned>(3, (std::bit_width(static_cast<std::uint64_t>(count - 1)) + 1) / 2);
-  const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
-  const std::uint64_t key = Random(seed, "shuffle", epoch).bits();
-  auto value = static_cast<std::uint64_t>(position);
-  do {
-    std::uint64_t left = value >> half;
-    std::uint64_t right = value & mask;
-    for (int round = 0; round < kRounds; ++round) {
-      left = std::exchange(right, left ^ (join(philox(key, round, right)) & mask));
-    }
-    value = (left << half) | right;
-  } while (std::cmp_greater_equal(value, count));
-  return static_cast<Index>(value);
+  return permute(position, count, seed, epoch, false);
+}
+
+Index unshuffled(Index value, Index count, std::uint64_t seed, Index epoch) {
+  return permute(value, count, seed, epoch, true);
 }
 
 }  // namespace tutti

@@ -40,5 +40,7 @@ class Random {
 
 /// Element `position` of the permutation of [0, count) that belongs to `seed` and `epoch`.
 Index shuffled(Index position, Index count, std::uint64_t seed, Index epoch);
+/// The position at which that has `value`.
+Index unshuffled(Index value, Index count, std::uint64_t seed, Index epoch);
 
 }  // namespace tutti

@@ -29,8 +29,9 @@ class LayerStack final : public Architecture {
   Value build(const Builder& net, Value x, Index outputs) const override {
     if (x.shape().size() != 3) return stack(net, x, outputs);
     // A waveform may have any length, so it is padded to one that the layers can take.
-    const Value y =
-        stack(net, resize_time(x, std::max(x.extent(1), shortest(x.extent(2)))), outputs);
+    const Index least = shortest(x.extent(2));
+    check_rate(std::max<Index>(16 * least, 1 << 18), x.extent(2));
+    const Value y = stack(net, resize_time(x, std::max(x.extent(1), least)), outputs);
     return y.shape().size() == 3 ? resize_time(y, x.extent(1)) : y;
   }
 
@@ -97,6 +98,15 @@ class LayerStack final : public Architecture {
     if (a.shape().size() != 3 || b.shape().size() != 3) return entry.layer.merge(a, b);
     const Index length = std::min(a.extent(1), b.extent(1));
     return entry.layer.merge(resize_time(a, length), resize_time(b, length));
+  }
+
+  /// Cutting or padding is for the edges, and must not hide a stride that nothing undoes.
+  void check_rate(Index length, Index channels) const {
+    Graph graph(Graph::Mode::Inference);
+    const Value y = stack(Builder(graph), graph.input({1, length, channels}), channels);
+    if (y.shape().size() != 3 || std::abs(y.extent(1) - length) < length / 8) return;
+    throw InputError("the layers turn {} samples into {}; each stride needs a layer that undoes it",
+                     length, y.extent(1));
   }
 
   /// A power of two.

@@ -14,16 +14,16 @@ struct MaskPadding {
   void backward(Pass& pass) const { mask(pass, pass.gradient(y), pass.input_gradient(x)); }
 
   void mask(Pass& pass, const float* from, float* to) const {
-    pass.run(KeepPrefix{from, pass.read(lengths), to, x.extent(1)}, {x.extent(0), x.extent(1)});
+    const Index width = x.extent(1) * x.extent(2);
+    pass.run(KeepPrefix{from, pass.read(lengths), to, width, x.extent(2)}, {x.extent(0), width});
   }
 };
 
 }  // namespace
 
 Value mask_padding(Value x, Value lengths) {
-  expect_shapes(
-      x.extent(2) == 1 && x.extent(1) <= kMaxMaskedLength && lengths.count() == x.extent(0),
-      MaskPadding::kName, {x, lengths});
+  expect_shapes(x.extent(1) <= kMaxMaskedLength && lengths.count() == x.extent(0),
+                MaskPadding::kName, {x, lengths});
   const Value y = x.graph().tensor(x.shape());
   x.graph().add(MaskPadding{x, lengths, y}, {x, lengths}, {y});
   return y;

@@ -9,10 +9,11 @@ struct KeepPrefix {
   const float* x;
   const float* lengths;
   float* y;
-  Index time;
-  TUTTI_KERNEL void operator()(Index example, Index t) const {
-    const float value = x[example * time + t];
-    y[example * time + t] = static_cast<float>(static_cast<int>(t)) < lengths[example] ? value : 0;
+  Index width;
+  Index channels;
+  TUTTI_KERNEL void operator()(Index example, Index i) const {
+    const float value = x[example * width + i];
+    y[example * width + i] = i < static_cast<int>(lengths[example]) * channels ? value : 0;
   }
 };
 TUTTI_SHARE_KERNEL(KeepPrefix);

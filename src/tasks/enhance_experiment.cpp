@@ -64,8 +64,7 @@ class EnhanceExperiment final : public Experiment {
                   .warnings = corpus.warnings};
     if (!recipe_.losses.moves_silence()) {
       survey.warnings.emplace_back(
-          "the recipe has no waveform loss, and the STFT loss gives a silent estimate no gradient; "
-          "add [loss.l1]");
+          "no loss of the recipe gives a silent estimate a gradient; add [loss.l1]");
     }
     check_validation(survey, recipe_.train);
     list_files(corpus.train, "train", survey.files);

@@ -4,7 +4,6 @@
 
 #include "ops/dropout.h"
 #include "ops/mask_padding.h"
-#include "ops/multiply.h"
 #include "tasks/enhance_validation.h"
 
 namespace tutti {
@@ -17,13 +16,10 @@ Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
   const Shape shape{examples, recipe_.data.segment, recipe_.data.channels.count};
   const Value noisy = recipe_.model ? graph.input(shape) : graph.differentiable_input(shape);
   const Value clean = graph.input(shape);
-  const bool mono = recipe_.data.channels.count == 1;
-  const Value kept = graph.input(mono ? Shape{examples} : Shape{examples, shape[1], 1});
+  const Value lengths = graph.input({examples});
   graph.declare_random_keys(examples);
-  if (!recipe_.model) return recipe_.losses.build(noisy, clean, scale);
-  const Value output = recipe_.model->build(noisy);
-  const Value estimate = mono ? mask_padding(output, kept) : multiply(output, kept);
-  return recipe_.losses.build(estimate, clean, scale);
+  const Value estimate = recipe_.model ? mask_padding(recipe_.model->build(noisy), lengths) : noisy;
+  return recipe_.losses.build(estimate, clean, scale, recipe_.data.sample_rate);
 }
 
 Metrics WaveformTask::describe(std::span<const double> terms) const {
@@ -37,20 +33,14 @@ ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index epoch
   auto inputs = std::make_shared<std::vector<Samples>>(3);
   Samples& noisy = (*inputs)[0];
   Samples& clean = (*inputs)[1];
-  // Each example's length; with several channels, a mask over its time.
-  Samples& kept = (*inputs)[2];
+  Samples& lengths = (*inputs)[2];
   noisy.resize(std::ssize(examples) * segment);
   clean.resize(noisy.size());
   for (Index i = 0; i < std::ssize(examples); ++i) {
     std::ranges::copy(examples[i].noisy, noisy.begin() + i * segment);
     std::ranges::copy(examples[i].clean, clean.begin() + i * segment);
     const Index length = std::ssize(examples[i].clean) / channels;
-    if (channels == 1) {
-      kept.push_back(static_cast<float>(length));
-    } else {
-      kept.insert(kept.end(), length, 1);
-      kept.resize((i + 1) * recipe_.data.segment);
-    }
+    lengths.push_back(static_cast<float>(length));
   }
   inputs->push_back(random_keys(recipe_.train.seed, epoch, numbers));
   return inputs;

@@ -117,9 +117,10 @@ class ImageExperiment final : public Experiment {
   bool has_test_split() const override { return data_.test.has_value(); }
 
   std::unique_ptr<Scoring> make_scoring(ScoredSplit split, const Table& model_recipe) override {
-    // The model's classes hold, whatever has become of the training data.
+    // The model's format and classes hold, whatever has become of the training data.
     ImageOptions wanted = data_;
-    wanted.format.classes = read_image_format(model_recipe.table("data")).classes;
+    wanted.format = read_image_format(model_recipe.table("data"));
+    wanted.ordered_classes = wanted.format.classes == data_.format.classes;
     const auto own = split == ScoredSplit::Test ? data_.test : data_.valid;
     wanted.valid = wanted.test = std::nullopt;
     if (own) {

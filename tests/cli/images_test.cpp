@@ -28,6 +28,11 @@ TEST(Images, AClassifierLearnsPredictsAndIsEvaluatedOnEveryImageOnce) {
   EXPECT_TRUE(
       ended_with(run_tutti(folder, "evaluate runs/cnn --split valid"), 2, "does not exist"));
 
+  create_directory(folder / "numbered");
+  copy(folder / "test/class1", folder / "numbered/0");
+  EXPECT_TRUE(ended_with(run_tutti(folder, "evaluate runs/cnn --set data.test.images=numbered"), 2,
+                         R"(has the class "0")"));
+
   const Finished run = run_tutti(folder, "predict runs/cnn test/class0/0.png test/class1 --json");
   ASSERT_TRUE(ended_with(run, 0));
   const auto predictions = run.json()["predictions"];
@@ -70,6 +75,9 @@ TEST(Images, AUNetStopsAtItsTargetAndWritesMasksOfTheInputsSize) {
                          "is an input"));
 
   ASSERT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out found"), 0));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out found"), 0));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out new/masks"), 2,
+                         "not an earlier prediction"));
   const Image found = read_image(folder / "found/0.png", 1);
   const Image truth = read_image(folder / "new/masks/0.png", 1);
   ASSERT_EQ(found.size, (ImageSize{24, 40}));

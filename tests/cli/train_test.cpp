@@ -100,7 +100,8 @@ TEST_F(Train, TooLittleMemorySaysHowMuchAndWhatToChange) {
 }
 
 TEST_F(Train, WarnsWhenNoLossCanMoveSilence) {
-  EXPECT_TRUE(ended_with(train("--unset loss.l1"), 0, "warning: the recipe has no waveform loss"));
+  EXPECT_TRUE(
+      ended_with(train("--unset loss.l1"), 0, "warning: no loss of the recipe gives a silent"));
 }
 
 TEST_F(Train, DrawsABarOnlyOnATerminal) {

@@ -6,7 +6,6 @@
 
 #include "audio_splits.h"
 #include "data/filters.h"
-#include "data/unshuffle.h"
 
 namespace tutti {
 namespace {

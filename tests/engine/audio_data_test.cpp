@@ -53,13 +53,10 @@ TEST_P(AudioDataSameBits, WithJointChannels) {
       "data={sample_rate=8000, segment_seconds=0.02, channel_mode='joint'}",
       fmt::format("data.train={{clean='{0}/clean', noise=['{0}/noisy', '{0}/../valid/noisy']}}",
                   (folder / "train").string()),
-      every_augmentation(folder), "loss={l1={}}",
-      "model={type='layers', layers=[{type='linear', channels=3}, {type='linear'}]}"};
-  const Record alone = train(recipe, set, place_on(GetParam(), 1));
-  EXPECT_TRUE(alone.refusals.empty());
-  EXPECT_TRUE(same_bits(alone, train(recipe, set, place_on(GetParam(), 3))));
-  EXPECT_TRUE(same_bits(
-      alone, train_with_a_pause(recipe, set, place_on(GetParam(), 2), place_on(GetParam(), 1))));
+      fmt::format("data.valid={{clean='{0}/clean', noisy='{0}/noisy'}}",
+                  (folder / "train").string()),
+      every_augmentation(folder), "loss.stft.sum_difference=true"};
+  expect_same_bits(GetParam(), recipe, set, {3});
 }
 
 }  // namespace

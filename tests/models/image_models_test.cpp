@@ -75,6 +75,9 @@ TEST(Layers, NameTheirParametersAndTheirMistakes) {
            {"{type='flatten'}", "no parameters"}}) {
     EXPECT_TRUE(contains(refusal_of(stack(layers)), cause));
   }
+  EXPECT_TRUE(contains(
+      message_of<InputError>([&] { Model(parse_recipe(stack("{type='conv1d', stride=4}"), "r")); }),
+      "each stride needs"));
 }
 
 }  // namespace
