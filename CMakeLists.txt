@@ -24,7 +24,7 @@ tutti_folder(src/ops USES tutti_graph)
 tutti_folder(losses USES tutti_ops tutti_recipe)
 tutti_folder(src/models USES tutti_ops tutti_recipe PRIVATE tutti_cpu nlohmann_json::nlohmann_json)
 tutti_folder(src/optim USES tutti_ops tutti_recipe)
-tutti_folder(src/metrics USES tutti_core)
+tutti_folder(src/metrics USES tutti_core PRIVATE tutti_cpu)
 tutti_folder(data USES tutti_ops tutti_recipe PRIVATE PkgConfig::sndfile PkgConfig::soxr
   PkgConfig::images PkgConfig::zlib PkgConfig::pcre tutti_libcsv tutti_cpu
   nlohmann_json::nlohmann_json)

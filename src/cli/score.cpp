@@ -1,6 +1,6 @@
 #include "cli/device_choice.h"
+#include "cli/metric_lines.h"
 #include "cli/protected_files.h"
-#include "core/terminal.h"
 #include "data/clip.h"
 #include "data/pairing.h"
 #include "report/json.h"
@@ -18,7 +18,7 @@ struct ClipPair {
 class ScoreCommand final : public Command {
  public:
   CommandHelp help() const override {
-    return {"score", "Compare estimates with their references: SI-SDR, SNR and the loss",
+    return {"score", "Compare estimates with their references: SI-SDR, STOI, the loss and more",
             "Folders are paired by relative name without extension, and the scores are means over\n"
             "the files. The loss's terms are shown unweighted.\n\nExamples:\n"
             "  tutti score test/clean cleaned/\n"
@@ -100,11 +100,7 @@ class ScoreCommand final : public Command {
       return;
     }
     fmt::print("{:<20} {}\n", "files", per_file.size());
-    for (const auto& [name, value] : means) {
-      const char* unit = name == "si_sdr" || name == "snr" ? " dB" : "";
-      fmt::print("{:<20} {}\n", printable(name),
-                 value ? fmt::format("{:.6g}{}", *value, unit) : "undefined");
-    }
+    print_metrics(means);
   }
 
   std::string reference_;

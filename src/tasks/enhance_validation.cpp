@@ -1,41 +1,96 @@
 #include "tasks/enhance_validation.h"
 
+#include "metrics/audio_scores.h"
 #include "metrics/sdr.h"
 
 namespace tutti {
 namespace {
 
-// What follows the loss's terms in an example's row.
-enum Column : Index { kHasSiSdr, kSiSdr, kNoisySiSdr, kColumns };
+Audio deinterleaved(const Samples& samples, Index channels, Index rate) {
+  Audio audio{rate, std::vector(channels, Samples(samples.size() / channels))};
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    audio.channels[i % channels][i / channels] = samples[i];
+  }
+  return audio;
+}
+
+/// In the order of the monitors.
+Metrics scores_with_gain(const AudioPreview& audio) {
+  const auto& [noisy, enhanced, clean] = audio;
+  Metrics scores = audio_scores(clean.channels, enhanced.channels, clean.rate);
+  std::vector<Metrics> inputs(clean.channels.size());
+  for (std::size_t c = 0; c < inputs.size(); ++c) {
+    inputs[c] = {{"si_sdr", si_sdr(clean.channels[c], noisy.channels[c])}};
+  }
+  std::optional<double> gain = value_of(scores, "si_sdr");
+  if (gain) *gain -= mean_of(inputs).front().value.value();
+  scores.insert(scores.begin() + 1, {"si_sdr_gain", gain});
+  return scores;
+}
 
 }  // namespace
 
-Index EnhanceValidation::width() const { return losses_.term_count() + kColumns; }
+std::vector<Monitor> enhance_monitors() {
+  std::vector<Monitor> monitors;
+  monitors.reserve(kAudioScores.size() + 1);
+  for (const AudioScore& score : kAudioScores) {
+    monitors.push_back({score.name, score.higher_is_better});
+  }
+  monitors.insert(monitors.begin() + 1, {"si_sdr_gain", true});
+  return monitors;
+}
+
+// The loss's terms, and then for each score whether it is defined, and its value.
+Index EnhanceValidation::width() const {
+  return losses_.term_count() + 2 * (std::ssize(kAudioScores) + 1);
+}
+
+Shape EnhanceValidation::shape_of(const Example& example) const {
+  const Index channels = model_.signature().outputs;
+  return {1, std::ssize(example.clean) / channels, channels};
+}
+
+AudioPreview EnhanceValidation::audio_of(const Example& example, const Samples& estimate) const {
+  const auto split = [&](const Samples& samples) {
+    return deinterleaved(samples, model_.signature().outputs, files_.rate());
+  };
+  return {split(example.noisy), split(estimate), split(example.clean)};
+}
 
 std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluator) const {
-  const auto [noisy, clean, origin] = files_.load(example);
+  const Example loaded = files_.load(example);
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Shape shape{1, std::ssize(clean), 1};
-  const Value estimate = model_.build(graph->input(shape));
+  const Value estimate = model_.build(graph->input(shape_of(loaded)));
   graph->keep(estimate);
-  const Value terms = losses_.build(estimate, graph->input(shape));
-  evaluator.run(std::move(graph), std::vector{noisy, clean});
+  const Value terms = losses_.build(estimate, graph->input(shape_of(loaded)));
+  evaluator.run(std::move(graph), std::vector{loaded.noisy, loaded.clean});
 
   std::vector<double> row = evaluator.read<double>(terms);
-  const std::optional<double> enhanced = si_sdr(clean, evaluator.read(estimate));
-  row.insert(row.end(),
-             {enhanced ? 1.0 : 0.0, enhanced.value_or(0), si_sdr(clean, noisy).value_or(0)});
+  const AudioPreview audio = audio_of(loaded, evaluator.read(estimate));
+  for (const Metric& score : scores_with_gain(audio)) {
+    row.insert(row.end(), {score.value ? 1.0 : 0.0, score.value.value_or(0)});
+  }
+  if (listener_) listener_(example, audio);
   return row;
 }
 
 Preview EnhanceValidation::preview(Index file, Evaluator& evaluator) const {
-  const auto [noisy, clean, origin] = files_.load(file);
+  const Example loaded = files_.load(file);
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value estimate = model_.build(graph->input({1, std::ssize(clean), 1}));
+  const Value estimate = model_.build(graph->input(shape_of(loaded)));
   graph->keep(estimate);
-  evaluator.run(std::move(graph), {&noisy, 1});
-  const Index rate = files_.rate();
-  return AudioPreview{{rate, {noisy}}, {rate, {evaluator.read(estimate)}}, {rate, {clean}}};
+  evaluator.run(std::move(graph), {&loaded.noisy, 1});
+  return audio_of(loaded, evaluator.read(estimate));
+}
+
+Metrics EnhanceValidation::describe(std::span<const double> row) const {
+  Metrics metrics = losses_.describe(row);
+  std::span<const double> rest = row.subspan(losses_.term_count());
+  for (const Monitor& score : enhance_monitors()) {
+    metrics.push_back({score.metric, rest[0] != 0 ? std::optional(rest[1]) : std::nullopt});
+    rest = rest.subspan(2);
+  }
+  return metrics;
 }
 
 Metrics EnhanceValidation::summarise(std::span<const double> table) const {
@@ -47,15 +102,7 @@ Metrics EnhanceValidation::summarise(std::span<const double> table) const {
 ScoreDetails EnhanceValidation::details(std::span<const double> table) const {
   ScoreDetails details;
   for (Index i = 0; i < size(); ++i) {
-    const std::span<const double> row = table.subspan(i * width(), width());
-    const std::span<const double> scores = row.last(kColumns);
-    const auto if_defined = [&](double value) {
-      return scores[kHasSiSdr] != 0 ? std::optional(value) : std::nullopt;
-    };
-    Metrics metrics = losses_.describe(row);
-    metrics.push_back({"si_sdr", if_defined(scores[kSiSdr])});
-    metrics.push_back({"si_sdr_gain", if_defined(scores[kSiSdr] - scores[kNoisySiSdr])});
-    details.files.push_back({files_.path(i), std::move(metrics)});
+    details.files.push_back({files_.path(i), describe(table.subspan(i * width(), width()))});
   }
   return details;
 }

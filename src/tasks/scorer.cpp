@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "metrics/sdr.h"
+#include "metrics/audio_scores.h"
 
 namespace tutti {
 
 Score score(const Audio& reference, const Audio& estimate, const LossSet& losses,
             bool with_gradient, Evaluator& evaluator) {
-  Score result{.gradient = {reference.rate}};
+  Score result{audio_scores(reference.channels, estimate.channels, reference.rate),
+               {reference.rate}};
   std::vector<Metrics> channels;
   for (std::size_t c = 0; c < reference.channels.size(); ++c) {
     const Samples& wanted = reference.channels[c];
@@ -20,12 +21,10 @@ Score score(const Audio& reference, const Audio& estimate, const LossSet& losses
                                      1 / static_cast<double>(reference.channels.size()));
     evaluator.run(std::move(graph), std::vector{got, wanted});
 
-    Metrics& metrics =
-        channels.emplace_back(Metrics{{"si_sdr", si_sdr(wanted, got)}, {"snr", snr(wanted, got)}});
-    std::ranges::move(losses.describe(evaluator.read<double>(terms)), std::back_inserter(metrics));
+    channels.push_back(losses.describe(evaluator.read<double>(terms)));
     if (with_gradient) result.gradient.channels.push_back(evaluator.read_gradient(input));
   }
-  result.metrics = mean_of(channels);
+  std::ranges::move(mean_of(channels), std::back_inserter(result.metrics));
   return result;
 }
 

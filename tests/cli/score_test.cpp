@@ -24,6 +24,22 @@ TEST(Score, AveragesOverFilesAndLeavesOutWhatIsUndefined) {
   EXPECT_NEAR(json["loss"], json["l1"].get<double>() + 0.125 * terms, 1e-9);
 }
 
+TEST(Score, AveragesOverChannelsAndSurvivesASingleSample) {
+  const ScratchFolder folder;
+  const Samples signal = uniform_noise(4000, 1, 0.5);
+  folder.write("ref/a.wav", Audio{8000, {signal, signal}});
+  folder.write("est/a.wav", Audio{8000, {uniform_noise(4000, 1, 0.45), Samples(4000)}});
+  folder.write("ref/b.wav", Samples{0.5});
+  folder.write("est/b.wav", Samples{0.25});
+  const nlohmann::json json = run_tutti(folder, "score ref est --json").json();
+  EXPECT_NEAR(json["stoi"], 0.5, 1e-6);
+  EXPECT_NEAR(json["estoi"], 0.5, 1e-6);
+  EXPECT_NEAR(json["segmental_snr"], 10, 1e-4);
+  for (const char* name : {"stoi", "estoi", "segmental_snr", "lsd"}) {
+    EXPECT_TRUE(json["per_file"][1].at(name).is_null()) << name;
+  }
+}
+
 TEST(Score, WritesTheGradientOfARecipesLoss) {
   const ScratchFolder folder;
   folder.write("ref.wav", Audio{8000, {{0, 0}, {0, 0}}});

@@ -1,0 +1,54 @@
+#include "metrics/power_spectrum.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+#include "cpu/cpu_device.h"
+#include "cpu/real_fft.h"
+
+namespace tutti {
+
+std::vector<float> open_hann_window(Index length) {
+  std::vector<float> window(length);
+  for (Index i = 0; i < length; ++i) {
+    const double sine = std::sin(std::numbers::pi * static_cast<double>(i + 1) / (length + 1));
+    window[i] = static_cast<float>(sine * sine);
+  }
+  return window;
+}
+
+/// The device's buffers have the alignment that the FFT asks for.
+struct PowerSpectrum::Transform {
+  explicit Transform(Index size)
+      : fft(size),
+        samples(CpuDevice().allocate(bytes_of<float>(size))),
+        bins(CpuDevice().allocate(bytes_of<Complex>(size / 2 + 1))) {
+    std::fill_n(samples.as<float>(), size, 0.0F);
+  }
+
+  RealFft fft;
+  Buffer samples;
+  Buffer bins;
+};
+
+PowerSpectrum::PowerSpectrum(Index length, Index fft_size)
+    : window_(open_hann_window(length)),
+      transform_(std::make_unique<Transform>(fft_size)),
+      powers_(fft_size / 2 + 1) {}
+
+PowerSpectrum::~PowerSpectrum() = default;
+
+std::span<const double> PowerSpectrum::at(std::span<const float> signal, Index first) {
+  auto* samples = transform_->samples.as<float>();
+  auto* bins = transform_->bins.as<Complex>();
+  std::ranges::transform(window_, signal.subspan(first), samples, std::multiplies());
+  transform_->fft.forward(samples, bins);
+  std::transform(bins, bins + powers_.size(), powers_.begin(), [](Complex bin) {
+    return static_cast<double>(bin.re) * bin.re + static_cast<double>(bin.im) * bin.im;
+  });
+  return powers_;
+}
+
+}  // namespace tutti
