@@ -1,30 +1,20 @@
+#include "cli/audio_evaluation.h"
 #include "cli/device_choice.h"
+#include "cli/metric_lines.h"
 #include "core/terminal.h"
 #include "engine/measure_all.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
-#include "report/run_files.h"
+#include "report/saved_evaluation.h"
 #include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
 
-Json to_json(const std::string& split, const Metrics& means, const ScoreDetails& details) {
-  Json json = with_metrics({{"split", split}, {"examples", details.files.size()}}, means);
-  if (!details.classes.empty()) json["classes"] = details.classes;
-  if (!details.confusion.empty()) json["confusion"] = details.confusion;
-  Json files = Json::array();
-  for (const auto& [path, metrics] : details.files)
-    files.push_back(with_metrics({{"path", path}}, metrics));
-  json["per_file"] = std::move(files);
-  return json;
-}
-
-void print(const std::string& split, const Metrics& means, const ScoreDetails& details) {
-  fmt::print("{:<20} {}\n{:<20} {}\n", "split", split, "examples", details.files.size());
-  for (const auto& [name, value] : means) {
-    fmt::print("{:<20} {}\n", printable(name), value ? fmt::format("{:.6g}", *value) : "undefined");
-  }
+void print(const Evaluation& result) {
+  const ScoreDetails& details = result.details;
+  fmt::print("{:<20} {}\n{:<20} {}\n", "split", result.split, "examples", details.files.size());
+  print_metrics(result.means);
   if (details.confusion.empty() || details.confusion.size() > 20) return;
   fmt::print("\nconfusion: a row for each true class, a column for each predicted one\n");
   for (std::size_t row = 0; row < details.confusion.size(); ++row) {
@@ -37,7 +27,10 @@ class Evaluate final : public Command {
  public:
   CommandHelp help() const override {
     return {"evaluate", "Score a run's best model on its validation or test data",
-            "The result is also saved in the run's eval/.\n\nExamples:\n"
+            "The result is also saved in the run's eval/, where `tutti compare` finds it.\n\n"
+            "Examples:\n"
+            "  tutti evaluate runs/denoiser --save-audio cleaned/\n"
+            "  tutti evaluate runs/denoiser --external 'pesq=python3 pesq_wb.py'\n"
             "  tutti evaluate runs/cnn\n"
             "  tutti evaluate runs/cnn --set data.test.images=new-photos"};
   }
@@ -46,6 +39,10 @@ class Evaluate final : public Command {
     arguments.required("RUN", "", run_, "A run folder");
     arguments.choice("--split", split_, {"valid", "test"},
                      "Which data to score (default: test, if the recipe has it)");
+    arguments.optional("--save-audio", "DIR", audio_.folder, "Write the enhanced files there");
+    arguments.many("--external", "NAME=COMMAND", audio_.scorers,
+                   "Also score each pair of files with a program, which gets {reference} and "
+                   "{estimate} and prints a number; may be repeated");
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
     devices_.declare_count(arguments, "How many GPUs or threads share the work (default: all)");
@@ -63,24 +60,44 @@ class Evaluate final : public Command {
     const auto scoring = experiment->make_scoring(split, recipe_of(model));
     const std::vector<float> weights = read_state_dict(model, experiment->parameters());
 
-    Job job(experiment->options().timeout_seconds);
+    const double timeout = experiment->options().timeout_seconds;
+    std::optional<AudioEvaluation> audio;
+    if (auto* validation = dynamic_cast<EnhanceValidation*>(scoring.get())) {
+      audio.emplace(*validation, recipe, audio_);
+    } else if (!audio_.folder.empty() || !audio_.scorers.empty()) {
+      throw InputError("--save-audio and --external are for audio, but {} is a run on images",
+                       run_);
+    }
+
+    Evaluation result{split_, {fingerprint_of(model.path()), "", scored_settings(recipe)}};
+    Job job(timeout);
     const std::vector<double> table = measure_all(*scoring, weights, devices_.open_all(job), job);
-    const Metrics means = scoring->summarise(table);
-    const ScoreDetails details = scoring->details(table);
-    const std::string text = to_text(to_json(split_, means, details), 2);
+    result.means = scoring->summarise(table);
+    result.details = scoring->details(table);
+    if (audio) {
+      audio->complete(result, timeout);
+    } else {
+      result.origin.data = fingerprint_of(result.details);
+    }
+    keep_external_scores(result, evaluation_path(files, split_));
+    report(result, evaluation_path(files, split_));
+  }
+
+ private:
+  void report(const Evaluation& result, const Path& saved) const {
+    const std::string text = result.text();
     if (json_) {
       fmt::print("{}", text);
     } else {
-      print(split_, means, details);
+      print(result);
     }
     try {
-      write_file(files.folder / "eval" / (split_ + ".json"), text);
+      write_file(saved, text);
     } catch (const Error& error) {
       warn(error.what());  // someone else's run can still be scored
     }
   }
 
- private:
   ScoredSplit choose_split(const Table& data, const Experiment& experiment) {
     if (split_.empty()) split_ = experiment.has_test_split() ? "test" : "valid";
     const bool held_out =
@@ -94,6 +111,7 @@ class Evaluate final : public Command {
 
   std::string run_;
   std::string split_;
+  AudioRequests audio_;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

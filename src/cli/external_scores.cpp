@@ -1,0 +1,114 @@
+#include "cli/external_scores.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <future>
+
+#include "core/error.h"
+#include "core/terminal.h"
+#include "cpu/cpu_device.h"
+#include "metrics/audio_scores.h"
+
+namespace tutti {
+namespace {
+
+/// libsndfile's code for 16-bit samples, which are all that many scorers can read.
+constexpr int kSixteenBits = 2;
+
+/// By one factor for all three, so that nothing clips and their levels still agree.
+void fit_to_full_scale(AudioPreview& audio) {
+  const auto for_each_sample = [&](const auto& visit) {
+    for (Audio* signal : {&audio.noisy, &audio.enhanced, &audio.clean}) {
+      for (Samples& channel : signal->channels) std::ranges::for_each(channel, visit);
+    }
+  };
+  float peak = 1;
+  for_each_sample([&](float sample) { peak = std::max(peak, std::abs(sample)); });
+  for_each_sample([&](float& sample) { sample /= peak; });
+}
+
+void report_failures(const std::string& name, const std::vector<Verdict>& verdicts,
+                     const ScoreDetails& details) {
+  constexpr std::size_t kShown = 5;
+  std::vector<std::string> failures;
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    if (verdicts[i].score) continue;
+    failures.push_back(fmt::format("on {} ({}) it {}", details.files[i / 2].path,
+                                   i % 2 == 0 ? "enhanced" : "unprocessed", verdicts[i].failure));
+  }
+  if (failures.empty()) return;
+  if (failures.size() == verdicts.size()) {
+    throw InputError("--external {} scored no file; {}", name, failures.front());
+  }
+  std::string text =
+      fmt::format("--external {} gave no score for {} of {} files, which are left out of its means",
+                  name, failures.size(), verdicts.size());
+  for (std::size_t i = 0; i < std::min(kShown, failures.size()); ++i) text += "\n  " + failures[i];
+  warn(text);
+}
+
+}  // namespace
+
+ExternalScores::ExternalScores(std::vector<ExternalScorer> scorers) : scorers_(std::move(scorers)) {
+  std::string name = absolute(std::filesystem::temp_directory_path() / "tutti-XXXXXX");
+  if (::mkdtemp(name.data()) == nullptr) {
+    throw Error("cannot make {}: {}; set TMPDIR to another folder", name, last_system_error());
+  }
+  folder_ = name;
+}
+
+ExternalScores::~ExternalScores() {
+  std::error_code ignored;
+  remove_all(folder_, ignored);
+}
+
+Path ExternalScores::file(Index example, const char* role) const {
+  return folder_ / fmt::format("{}-{}.wav", role, example);
+}
+
+void ExternalScores::add(Index example, AudioPreview audio) const {
+  fit_to_full_scale(audio);
+  const AudioInfo like{.rate = audio.clean.rate,
+                       .channels = std::ssize(audio.clean.channels),
+                       .format = kSixteenBits};
+  const int format = output_format(file(example, "clean"), like);
+  write_audio(file(example, "clean"), audio.clean, format);
+  write_audio(file(example, "noisy"), audio.noisy, format);
+  write_audio(file(example, "enhanced"), audio.enhanced, format);
+}
+
+std::vector<Verdict> ExternalScores::verdicts_of(const ExternalScorer& scorer, Index examples,
+                                                 double timeout_seconds) const {
+  std::vector<Verdict> verdicts(2 * examples);
+  std::atomic<Index> next = 0;
+  const auto work = [&] {
+    for (Index i = next++; i < 2 * examples; i = next++) {
+      verdicts[i] = scorer.score(file(i / 2, "clean"),
+                                 file(i / 2, i % 2 == 0 ? "enhanced" : "noisy"), timeout_seconds);
+    }
+  };
+  std::vector<std::future<void>> workers(available_cores());
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+  return verdicts;
+}
+
+std::vector<Metrics> ExternalScores::run(const ScoreDetails& details,
+                                         double timeout_seconds) const {
+  std::vector<Metrics> scores(details.files.size());
+  for (const ExternalScorer& scorer : scorers_) {
+    notice(fmt::format("running {} on {}, enhanced and unprocessed", scorer.name(),
+                       counted(std::ssize(scores), "example")));
+    const std::vector<Verdict> verdicts = verdicts_of(scorer, std::ssize(scores), timeout_seconds);
+    report_failures(scorer.name(), verdicts, details);
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      scores[i].push_back({scorer.name(), verdicts[2 * i].score});
+      scores[i].push_back({kInputPrefix + scorer.name(), verdicts[2 * i + 1].score});
+    }
+  }
+  return scores;
+}
+
+}  // namespace tutti

@@ -1,0 +1,36 @@
+// Runs the external scorers over the examples of an evaluation.
+#pragma once
+
+#include "cli/external_scorer.h"
+#include "tasks/scoring.h"
+
+namespace tutti {
+
+/// The audio waits in a temporary folder until the model has ended, and leaves the cores free.
+class ExternalScores {
+ public:
+  explicit ExternalScores(std::vector<ExternalScorer> scorers);
+  ~ExternalScores();
+  ExternalScores(const ExternalScores&) = delete;
+  ExternalScores& operator=(const ExternalScores&) = delete;
+
+  const std::vector<ExternalScorer>& scorers() const { return scorers_; }
+
+  /// May be called from several threads at once.
+  void add(Index example, AudioPreview audio) const;
+
+  /// For each example, each scorer's verdict on the estimate and on the input. Warns of those that
+  /// are missing, and throws an InputError if a scorer has given none.
+  std::vector<Metrics> run(const ScoreDetails& details, double timeout_seconds) const;
+
+ private:
+  Path file(Index example, const char* role) const;
+  /// Two for each example: on the estimate, and on the input.
+  std::vector<Verdict> verdicts_of(const ExternalScorer& scorer, Index examples,
+                                   double timeout_seconds) const;
+
+  std::vector<ExternalScorer> scorers_;
+  Path folder_;
+};
+
+}  // namespace tutti
