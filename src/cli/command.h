@@ -64,6 +64,7 @@ std::unique_ptr<Command> make_enhance_command();
 std::unique_ptr<Command> make_predict_command();
 std::unique_ptr<Command> make_evaluate_command();
 std::unique_ptr<Command> make_score_command();
+std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_import_command();
