@@ -10,19 +10,11 @@
 namespace tutti {
 namespace {
 
-/// Relative to the folder that all the files share, and without extension.
-std::vector<std::string> example_names(const WholeFiles& files) {
-  Path shared = Path(files.path(0)).parent_path();
-  std::vector<std::string> names(files.size());
-  for (Index i = 0; i < files.size(); ++i) {
-    while (*Path(files.path(i)).lexically_relative(shared).begin() == "..") {
-      shared = shared.parent_path();
-    }
-  }
-  for (Index i = 0; i < files.size(); ++i) {
-    names[i] = Path(files.path(i)).lexically_relative(shared).replace_extension();
-  }
-  return names;
+/// Given a file's first example. Its name has a channel after it if there are more.
+std::string file_name(const WholeFiles& files, Index first) {
+  const std::string name = files.name(first);
+  const bool several = first + 1 < files.size() && files.path(first + 1) == files.path(first);
+  return name.substr(0, several ? name.rfind(".ch1") : name.size()) + ".wav";
 }
 
 void protect_source(const Path& source, ProtectedFiles& inputs) {
@@ -53,13 +45,12 @@ void protect_sources(const recipe::Node& node, ProtectedFiles& inputs) {
 SavedAudio::SavedAudio(const Path& folder, const WholeFiles& files, const Table& data) {
   ProtectedFiles inputs;
   protect_sources(recipe::parse_toml(data.to_toml(), {"the recipe's data"}, false), inputs);
-  const std::vector<std::string> names = example_names(files);
-  std::map<std::string, std::string> sources;
+  std::map<Path, std::string> sources;
   for (Index i = 0; i < files.size(); ++i) {
     if (i == 0 || files.path(i) != files.path(i - 1)) {
-      const Path path = folder / (names[i] + ".wav");
+      const Path path = folder / file_name(files, i);
       inputs.check(path);
-      if (const auto [earlier, fresh] = sources.emplace(names[i], files.path(i)); !fresh) {
+      if (const auto [earlier, fresh] = sources.emplace(path, files.path(i)); !fresh) {
         throw InputError("{} and {} would both be written to {}; evaluate them separately",
                          earlier->second, files.path(i), path.string());
       }

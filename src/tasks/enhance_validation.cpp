@@ -1,18 +1,11 @@
 #include "tasks/enhance_validation.h"
 
+#include "data/channels.h"
 #include "metrics/audio_scores.h"
 #include "metrics/sdr.h"
 
 namespace tutti {
 namespace {
-
-Audio deinterleaved(const Samples& samples, Index channels, Index rate) {
-  Audio audio{rate, std::vector(channels, Samples(samples.size() / channels))};
-  for (Index i = 0; i < std::ssize(samples); ++i) {
-    audio.channels[i % channels][i / channels] = samples[i];
-  }
-  return audio;
-}
 
 /// In the order of the monitors.
 Metrics scores_with_gain(const AudioPreview& audio) {
@@ -52,7 +45,7 @@ Shape EnhanceValidation::shape_of(const Example& example) const {
 
 AudioPreview EnhanceValidation::audio_of(const Example& example, const Samples& estimate) const {
   const auto split = [&](const Samples& samples) {
-    return deinterleaved(samples, model_.signature().outputs, files_.rate());
+    return Audio{files_.rate(), separated(samples, model_.signature().outputs)};
   };
   return {split(example.noisy), split(estimate), split(example.clean)};
 }
