@@ -30,7 +30,8 @@ tutti_folder(data USES tutti_ops tutti_recipe PRIVATE PkgConfig::sndfile PkgConf
   nlohmann_json::nlohmann_json)
 tutti_folder(src/engine USES tutti_optim tutti_data PRIVATE tutti_cpu)
 tutti_folder(src/tasks USES tutti_engine tutti_losses tutti_models tutti_metrics)
-tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json)
+include(Reports)
+tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json PRIVATE tutti_cpu PkgConfig::reports)
 tutti_folder(src/cli PROGRAM tutti USES tutti_report tutti_cpu tutti_cuda PRIVATE CLI11::CLI11)
 
 include(BuildInfo)

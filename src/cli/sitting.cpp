@@ -103,7 +103,7 @@ Outcome Sitting::train(Course course) {
   const auto folder = std::make_shared<RunFolder>(files_, run_, data_, experiment_, from_);
   job_.on_failure([folder, lock = lock_](const std::string& why) { folder->mark_failed(why); });
   Outcome outcome = trainer_->train(job_, *folder, course);
-  folder->mark_ended(outcome);
+  folder->mark_ended(outcome, task_->validation(), *trainer_->placements().front().device);
   job_.on_failure({});
   return outcome;
 }

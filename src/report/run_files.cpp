@@ -3,11 +3,12 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 
 namespace tutti {
 
 void RunFiles::check_unused() const {
-  for (const Path* file : {&status, &metrics, &last, &best, &recipe}) {
+  for (const Path* file : {&status, &metrics, &last, &best, &recipe, &report}) {
     if (!exists(*file)) continue;
     throw InputError(
         "{} already holds a run's {}; {}choose another folder with --out, or delete it",
@@ -30,13 +31,18 @@ Json RunFiles::read_status() const {
 }
 
 std::vector<Json> RunFiles::read_log() const {
-  std::istringstream lines(text_if_any(metrics));
   std::vector<Json> rows;
+  for_each_row([&](Json row) { rows.push_back(std::move(row)); });
+  return rows;
+}
+
+void RunFiles::for_each_row(const std::function<void(Json row)>& take) const {
+  std::istringstream lines(text_if_any(metrics));
   for (std::string line; std::getline(lines, line);) {
     Json row = Json::parse(line, nullptr, false);
-    if (row.contains("step") && row["step"].is_number_integer()) rows.push_back(std::move(row));
+    if (row.contains("step") && row["step"].is_number_integer()) take(std::move(row));
+    beat();
   }
-  return rows;
 }
 
 std::string text_if_any(const Path& file) {

@@ -18,6 +18,9 @@ struct RunFiles {
   Path metrics = folder / "metrics.jsonl";
   Path last = folder / "last.safetensors";
   Path best = folder / "best.safetensors";
+  Path report = folder / "report.html";
+  Path samples = folder / "samples";
+  Path tensorboard = folder / "tensorboard";
 
   /// Throws an InputError if the folder already holds a run.
   void check_unused() const;
@@ -25,6 +28,8 @@ struct RunFiles {
   Json read_status() const;
   /// The whole rows of the log. A kill may have cut the last one short.
   std::vector<Json> read_log() const;
+  /// The same, one at a time.
+  void for_each_row(const std::function<void(Json row)>& take) const;
 };
 
 /// Empty if the file is not there.

@@ -13,13 +13,14 @@ RunFolder::RunFolder(RunFiles files, RunDescription run, const DataManifest& dat
       parameters_(experiment.parameters()),
       keep_(experiment.options().keep_checkpoints),
       checkpoints_(files_.folder),
+      showcase_(files_, parameters_, run_.steps),
       progress_(from.checkpoint ? from.checkpoint->state.step : 0, run_.steps),
       earlier_seconds_(from.seconds),
       last_row_step_(from.checkpoint ? from.checkpoint->state.step : 0),
       last_row_seconds_(from.seconds) {
   remove_partial_files(files_.folder);
   // First, since it is what marks the folder as a run's.
-  write_status("running", Json::object());
+  write_status(status("running", Json::object()));
   write_file(files_.recipe, run_.recipe);
   write_file(files_.data, data.text());
   const Checkpoint start;
@@ -30,11 +31,13 @@ RunFolder::RunFolder(RunFiles files, RunDescription run, const DataManifest& dat
 void RunFolder::rewind(const Checkpoint& checkpoint) {
   const RunState& state = checkpoint.state;
   checkpoints_.rewind_to(state.step);
+  const Index logged = state.step - (state.closed ? 0 : 1);
   std::string log;
-  for (const Json& row : files_.read_log()) {
-    if (row["step"] <= state.step - (state.closed ? 0 : 1)) log += to_text(row, -1);
-  }
+  files_.for_each_row([&](const Json& row) {
+    if (row["step"] <= logged) log += to_text(row, -1);
+  });
   write_file(files_.metrics, log);
+  showcase_.rewind_to(logged);
 
   if (state.best_step > 0) {
     save(Snapshot::Best, state.best_step,
@@ -47,6 +50,11 @@ void RunFolder::rewind(const Checkpoint& checkpoint) {
   } else {
     remove(files_.last);
   }
+}
+
+void RunFolder::step_accepted(Index step, double loss) {
+  progress_.step_done(step, loss);
+  showcase_.now_and_then([&] { return status("running", {{"step", step}}); });
 }
 
 void RunFolder::step_refused(Index step, const std::string& reason) {
@@ -65,6 +73,14 @@ void RunFolder::log(const LogRow& row) {
   last_row_step_ = row.step;
   last_row_seconds_ = now;
   progress_.log(row);
+  showcase_.log(json);
+}
+
+void RunFolder::validated(Index step, const Validation& validation, std::span<const double> table,
+                          Evaluator& evaluator, bool best) {
+  if (const auto* scoring = dynamic_cast<const Scoring*>(&validation)) {
+    showcase_.validated(step, *scoring, table, evaluator, best);
+  }
 }
 
 void RunFolder::save(Snapshot snapshot, Index step, std::span<const float> weights) {
@@ -86,24 +102,32 @@ void RunFolder::checkpoint(const Checkpoint& checkpoint) {
   if (keep_) checkpoints_.keep_newest(*keep_);
 }
 
-void RunFolder::mark_ended(const Outcome& outcome) const {
+void RunFolder::mark_ended(const Outcome& outcome, const Validation* validation, Device& device) {
   Progress::clear();
   Json more{{"step", outcome.state.step}};
   if (!outcome.state.stopped.empty()) more["stopped_early"] = outcome.state.stopped;
-  write_status(outcome.paused ? "paused" : "finished", more);
+  const Json json = status(outcome.paused ? "paused" : "finished", more);
+  if (const auto* scoring = dynamic_cast<const Scoring*>(validation)) {
+    showcase_.show_best(outcome, *scoring, device);
+  }
+  showcase_.write_report(json);
+  // Last, since no resume would make up for what a finished run lacks.
+  write_status(json);
 }
 
 void RunFolder::mark_failed(const std::string& reason) const {
+  const Json json = status("failed", {{"error", reason}});
   try {
-    write_status("failed", {{"error", reason}});
+    write_status(json);
   } catch (const std::exception& error) {
     warn(error.what());
   }
+  showcase_.write_report(json);
 }
 
-void RunFolder::write_status(const char* status, const Json& more) const {
+Json RunFolder::status(const char* state, const Json& more) const {
   Json json{{"format_version", kRunFormatVersion},
-            {"status", status},
+            {"status", state},
             {"build", run_.machine.build},
             {"devices", run_.devices},
             {"libraries", run_.machine.libraries},
@@ -111,6 +135,10 @@ void RunFolder::write_status(const char* status, const Json& more) const {
             {"steps", run_.steps}};
   if (best_step_ > 0) json["best_step"] = best_step_.load();
   json.update(more);
+  return json;
+}
+
+void RunFolder::write_status(const Json& json) const {
   write_file(files_.status, to_text(json, 2));
 }
 

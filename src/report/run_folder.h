@@ -8,6 +8,7 @@
 #include "report/checkpoint_folder.h"
 #include "report/progress.h"
 #include "report/resumption.h"
+#include "report/showcase.h"
 
 namespace tutti {
 
@@ -17,13 +18,16 @@ class RunFolder final : public Observer {
   RunFolder(RunFiles files, RunDescription run, const DataManifest& data,
             const Experiment& experiment, const Resumption& from);
 
-  void step_accepted(Index step, double loss) override { progress_.step_done(step, loss); }
+  void step_accepted(Index step, double loss) override;
   void step_refused(Index step, const std::string& reason) override;
   void log(const LogRow& row) override;
+  void validated(Index step, const Validation& validation, std::span<const double> table,
+                 Evaluator& evaluator, bool best) override;
   void save(Snapshot snapshot, Index step, std::span<const float> weights) override;
   void checkpoint(const Checkpoint& checkpoint) override;
 
-  void mark_ended(const Outcome& outcome) const;
+  /// The best model may have to run once more, on `device`. `validation` is null if there is none.
+  void mark_ended(const Outcome& outcome, const Validation* validation, Device& device);
   /// From any thread. Does not throw: the failure itself is what the user needs to hear.
   void mark_failed(const std::string& reason) const;
 
@@ -32,7 +36,8 @@ class RunFolder final : public Observer {
 
  private:
   void rewind(const Checkpoint& checkpoint);
-  void write_status(const char* status, const Json& more) const;
+  Json status(const char* state, const Json& more) const;
+  void write_status(const Json& json) const;
 
   RunFiles files_;
   RunDescription run_;
@@ -40,6 +45,7 @@ class RunFolder final : public Observer {
   std::optional<Index> keep_;
   CheckpointFolder checkpoints_;
   std::ofstream metrics_;
+  Showcase showcase_;
   Progress progress_;
   double earlier_seconds_;
   Index last_row_step_;

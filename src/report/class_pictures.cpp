@@ -1,0 +1,71 @@
+#include "report/class_pictures.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/resize.h"
+#include "report/colours.h"
+
+namespace tutti {
+namespace {
+
+bool on_outline(const Image& mask, Index y, Index x) {
+  const Index width = mask.size.width;
+  const Index at = y * width + x;
+  const auto differs = [&](Index offset) { return mask.values[at + offset] != mask.values[at]; };
+  return (x > 0 && differs(-1)) || (x + 1 < width && differs(1)) || (y > 0 && differs(-width)) ||
+         (y + 1 < mask.size.height && differs(width));
+}
+
+}  // namespace
+
+Image overlay(const Image& image, const Image& mask) {
+  Image result{image.size, 3, std::vector<float>(3 * image.size.pixels())};
+  for (Index at = 0; at < image.size.pixels(); ++at) {
+    const Index y = at / image.size.width;
+    const Index x = at % image.size.width;
+    const auto pixel = image.values.begin() + at * image.channels;
+    const float grey =
+        std::accumulate(pixel, pixel + image.channels, 0.0F) / static_cast<float>(image.channels);
+    Rgb tint{};
+    float cover = 0;
+    if (mask.values[at] > 0) {
+      tint = class_colour(static_cast<Index>(mask.values[at]));
+      cover = on_outline(mask, y, x) ? 1.0F : 0.5F;
+    } else if (mask.values[at] < 0) {
+      tint.fill((x + y) % 8 < 4 ? 1.0F : 0.0F);
+      cover = 0.5F;
+    }
+    for (int c = 0; c < 3; ++c) result.values[3 * at + c] = std::lerp(grey, tint[c], cover);
+  }
+  return result;
+}
+
+Image confusion_picture(std::span<const Confusion> cells, Index classes) {
+  constexpr Index kMaxSide = 512;
+  const Index side = std::min(classes, kMaxSide);
+  const std::vector<Index> totals = row_totals(cells, classes);
+  std::vector<double> shares(side * side);
+  for (const Confusion& cell : cells) {
+    double& share = shares[cell.truth * side / classes * side + cell.predicted * side / classes];
+    share =
+        std::max(share, static_cast<double>(cell.count) / static_cast<double>(totals[cell.truth]));
+  }
+  Image image{{side, side}, 3, {}};
+  for (const double share : shares) {
+    // The root lifts the rare mistakes out of the black.
+    const Rgb colour = heat_colour(std::sqrt(share));
+    image.values.insert(image.values.end(), colour.begin(), colour.end());
+  }
+  const Index enlarged = kMaxSide / side * side;
+  return resize_nearest(image, {enlarged, enlarged});
+}
+
+std::vector<Index> row_totals(std::span<const Confusion> cells, Index classes) {
+  std::vector<Index> totals(classes);
+  for (const Confusion& cell : cells) totals[cell.truth] += cell.count;
+  return totals;
+}
+
+}  // namespace tutti

@@ -1,0 +1,28 @@
+// Pictures of masks and of a confusion matrix.
+#pragma once
+
+#include <span>
+
+#include "data/image.h"
+
+namespace tutti {
+
+/// A cell of a confusion matrix that is not zero.
+struct Confusion {
+  Index truth;
+  Index predicted;
+  Index count;
+};
+
+/// `image` in grey, tinted and outlined where `mask` has a class above 0, and hatched where it is
+/// negative.
+Image overlay(const Image& image, const Image& mask);
+
+/// A row for each true class, coloured by the share of it that each column took. Where classes
+/// outnumber the pixels, a pixel shows its largest share.
+Image confusion_picture(std::span<const Confusion> cells, Index classes);
+
+/// How many examples each class has.
+std::vector<Index> row_totals(std::span<const Confusion> cells, Index classes);
+
+}  // namespace tutti
