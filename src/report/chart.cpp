@@ -123,9 +123,9 @@ std::string curve_svg(std::span<const CurvePoint> points, const char* kind, cons
     upper += pair(mean.step, extremes.max.value);
     lower.insert(0, pair(mean.step, extremes.min.value));
     if (count > kMaxDots) continue;
-    dots += fmt::format(
-        R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5"><title>step {}: {}</title></circle>)",
-        x.place(mean.step), y.place(mean.value), mean.step, html_number(mean.value));
+    dots +=
+        fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>step {}: {}</title></circle>)",
+                    x.place(mean.step), y.place(mean.value), mean.step, html_number(mean.value));
   }
   const std::string band =
       count < std::ssize(points) ? fmt::format(R"(<polygon points="{}{}"/>)", upper, lower) : "";

@@ -37,8 +37,8 @@ body > .card { margin-bottom: .75rem }
 .tiles, .charts, .panels, .masks, .classified { display: grid; gap: .75rem; margin: 0 }
 .tiles { grid-template-columns: repeat(auto-fill, minmax(9rem, 1fr)) }
 .tiles dd { margin: 0; font-size: 1.35rem; font-weight: 600 }
-.charts { grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)) }
-.panels { grid-template-columns: repeat(auto-fit, minmax(min(15rem, 100%), 1fr)) }
+.charts { grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)) }
+.panels { grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)) }
 .masks { grid-template-columns: repeat(3, 1fr); max-width: 54rem }
 .classified { grid-template-columns: repeat(auto-fill, minmax(9.5rem, 1fr)) }
 .classified img { margin-bottom: .4rem }
@@ -56,7 +56,7 @@ svg .y { text-anchor: end; dominant-baseline: central }
   border-top: 2px solid; vertical-align: middle }
 polyline { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round }
 polygon { fill: currentColor; opacity: .2 }
-circle { fill: currentColor }
+circle { fill: currentColor; stroke: var(--card); stroke-width: .6 }
 .spectrogram { display: grid; grid-template-columns: auto 1fr; gap: 0 .3rem; color: var(--faint);
   font-size: 11px; white-space: nowrap }
 .spectrogram img { height: 11rem; min-width: 0 }
@@ -69,6 +69,7 @@ circle { fill: currentColor }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .5rem }
 .list { width: 100%; text-align: left }
+.list th { white-space: nowrap }
 .list td { border-top: 1px solid var(--rule) }
 .matrix { overflow-wrap: normal; font-size: .85rem }
 .matrix th { font-weight: 400; text-align: right }

@@ -20,11 +20,13 @@ struct RunHistory {
   Json last_row = Json::object();
 };
 
+std::string unprefixed(const std::string& key) { return key.substr(key.find('.') + 1); }
+
 void add_to_charts(std::vector<Chart>& charts, const Json& row) {
   for (const auto& item : row.items()) {
     const bool valid = item.key().starts_with("valid.");
     if (!item.value().is_number() || (!valid && !item.key().starts_with("train."))) continue;
-    const std::string name = item.key().substr(item.key().find('.') + 1);
+    const std::string name = unprefixed(item.key());
     auto chart = std::ranges::find(charts, name, &Chart::name);
     if (chart == charts.end()) chart = charts.insert(chart, {name});
     (valid ? chart->valid : chart->train)
@@ -74,13 +76,15 @@ std::string best_html(const Json& row, Index best_step) {
     if (!item.key().starts_with("valid.") || std::ranges::count(item.key(), '.') != 1) continue;
     const Json& value = item.value();
     tiles += fmt::format(
-        R"(<div class="card"><dt>{}</dt><dd>{}</dd></div>)", html_text(item.key()),
+        R"(<div class="card"><dt>{}</dt><dd>{}</dd></div>)", html_text(unprefixed(item.key())),
         html_number(value.is_number() ? std::optional(value.get<double>()) : std::nullopt));
   }
-  return fmt::format("<h2>Best model: step {}</h2>{}\n", best_step,
-                     tiles.empty()
-                         ? R"(<p class="note">Without validation data, the latest is the best.</p>)"
-                         : fmt::format(R"(<dl class="tiles">{}</dl>)", tiles));
+  return fmt::format(
+      "<h2>Best model: step {}</h2>{}\n", best_step,
+      tiles.empty()
+          ? R"(<p class="note">Without validation data, the latest is the best.</p>)"
+          : fmt::format(R"(<p class="note">On the validation data.</p><dl class="tiles">{}</dl>)",
+                        tiles));
 }
 
 std::string curves_html(const std::vector<Chart>& charts, Index last_step, Index best_step) {
