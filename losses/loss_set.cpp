@@ -32,9 +32,9 @@ constexpr auto kLogitLosses = std::to_array<Factory<Loss>>({
 
 /// Names that a loss would share with something else in the logs.
 constexpr auto kReserved = std::to_array<std::string_view>(
-    {"loss", "lr", "gradient_norm", "refused_steps", "si_sdr_gain", "path", "split", "examples",
-     "label", "predicted", "accuracy", "precision", "recall", "f1", "classes", "confusion", "files",
-     "per_file"});
+    {"loss",     "lr",        "gradient_norm", "refused_steps", "si_sdr_gain", "path",   "split",
+     "examples", "label",     "predicted",     "accuracy",      "precision",   "recall", "f1",
+     "classes",  "confusion", "files",         "per_file",      "origin",      "input"});
 
 /// A loss may have one of these names, but its term gets "_loss" after it.
 constexpr auto kAlsoMetrics = std::to_array<std::string_view>(

@@ -12,6 +12,7 @@ class CheckpointFolder {
   explicit CheckpointFolder(const Path& run) : folder_(run / "checkpoints") {}
 
   Path path_of(Index step) const;
+  bool holds_any() const { return !list().empty(); }
 
   /// Passes over damaged ones with a warning. Throws an InputError if there are only such.
   std::optional<CheckpointFile> newest() const;

@@ -4,11 +4,18 @@
 
 #include "core/error.h"
 #include "core/heartbeat.h"
+#include "report/checkpoint_folder.h"
 
 namespace tutti {
 
 void RunFiles::check_unused() const {
-  for (const Path* file : {&status, &metrics, &last, &best, &recipe, &report}) {
+  if (CheckpointFolder(folder).holds_any()) {
+    throw InputError(
+        "{} already holds a run; go on with --resume, choose another folder with --out, or delete "
+        "it",
+        folder.string());
+  }
+  for (const Path* file : {&status, &metrics, &last, &best, &recipe, &data, &report}) {
     if (!exists(*file)) continue;
     throw InputError(
         "{} already holds a run's {}; {}choose another folder with --out, or delete it",

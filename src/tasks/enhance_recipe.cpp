@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tasks/enhance_validation.h"
 #include "tasks/experiment.h"
 
 namespace tutti {
@@ -9,7 +10,7 @@ namespace {
 
 std::vector<Monitor> monitors_of(const LossSet& losses) {
   std::vector<Monitor> monitors = loss_monitors(losses);
-  monitors.insert(monitors.end(), {{"si_sdr", true}, {"si_sdr_gain", true}});
+  for (const Monitor& score : enhance_monitors()) monitors.push_back(score);
   return monitors;
 }
 

@@ -55,7 +55,7 @@ std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluat
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   const Value estimate = model_.build(graph->input(shape_of(loaded)));
   graph->keep(estimate);
-  const Value terms = losses_.build(estimate, graph->input(shape_of(loaded)));
+  const Value terms = losses_.build(estimate, graph->input(shape_of(loaded)), 1, files_.rate());
   evaluator.run(std::move(graph), std::vector{loaded.noisy, loaded.clean});
 
   std::vector<double> row = evaluator.read<double>(terms);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/channels.h"
 #include "metrics/audio_scores.h"
 
 namespace tutti {
@@ -10,21 +11,27 @@ Score score(const Audio& reference, const Audio& estimate, const LossSet& losses
             bool with_gradient, Evaluator& evaluator) {
   Score result{audio_scores(reference.channels, estimate.channels, reference.rate),
                {reference.rate}};
-  std::vector<Metrics> channels;
-  for (std::size_t c = 0; c < reference.channels.size(); ++c) {
-    const Samples& wanted = reference.channels[c];
-    const Samples& got = estimate.channels[c];
+  // Each channel is scored on its own, unless a loss compares them.
+  const Index together = losses.needs_stereo() ? std::ssize(reference.channels) : 1;
+  const Index parts = std::ssize(reference.channels) / together;
+  std::vector<Metrics> scores;
+  for (Index part = 0; part < parts; ++part) {
+    const auto take = [&](const Audio& audio) {
+      return together > 1 ? interleaved(audio.channels) : audio.channels[part];
+    };
     auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-    const Shape shape{1, std::ssize(wanted), 1};
+    const Shape shape{1, std::ssize(reference.channels.front()), together};
     const Value input = with_gradient ? graph->differentiable_input(shape) : graph->input(shape);
-    const Value terms = losses.build(input, graph->input(shape),
-                                     1 / static_cast<double>(reference.channels.size()));
-    evaluator.run(std::move(graph), std::vector{got, wanted});
+    const Value terms =
+        losses.build(input, graph->input(shape), 1 / static_cast<double>(parts), reference.rate);
+    evaluator.run(std::move(graph), std::vector{take(estimate), take(reference)});
 
-    channels.push_back(losses.describe(evaluator.read<double>(terms)));
-    if (with_gradient) result.gradient.channels.push_back(evaluator.read_gradient(input));
+    scores.push_back(losses.describe(evaluator.read<double>(terms)));
+    if (!with_gradient) continue;
+    std::ranges::move(separated(evaluator.read_gradient(input), together),
+                      std::back_inserter(result.gradient.channels));
   }
-  std::ranges::move(mean_of(channels), std::back_inserter(result.metrics));
+  std::ranges::move(mean_of(scores), std::back_inserter(result.metrics));
   return result;
 }
 

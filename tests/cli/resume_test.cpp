@@ -209,6 +209,19 @@ TEST_F(Resume, AUsersOwnFilesAreNotTakenForARun) {
   EXPECT_EQ(folder.read("run/recipe.toml"), "mine");
 }
 
+TEST_F(Resume, CheckpointsAloneAreARunAndModelsAloneAreGuarded) {
+  ASSERT_TRUE(ended_with(resume("--stop-after 4"), 75));
+  create_directory(folder / "bare");
+  rename(folder / "run/checkpoints", folder / "bare/checkpoints");
+  EXPECT_TRUE(
+      ended_with(run_tutti(folder, "train long.toml --out bare"), 2, "go on with --resume"));
+  EXPECT_TRUE(
+      ended_with(run_tutti(folder, "train long.toml --out bare --resume"), 0, "resuming from"));
+  folder.write("train/noisy/1.wav", Samples(400));
+  EXPECT_TRUE(ended_with(resume(), 2, "the data has changed"));
+  EXPECT_TRUE(exists(folder / "run/best.safetensors"));
+}
+
 TEST_F(Resume, AFailedWriteLeavesTheLastCheckpointWhole) {
   ASSERT_TRUE(ended_with(resume("--stop-after 4"), 75));
   // Room for a model, but not for a checkpoint.
