@@ -12,6 +12,7 @@ namespace tutti {
 namespace {
 
 int start(const std::string& script) {
+  std::signal(SIGINT, SIG_DFL);  // a shell leaves it ignored in what it runs in the background
   const int process = ::fork();
   if (process != 0) return process;
   ::execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
