@@ -45,7 +45,7 @@ Channels draw_from_file(const NoiseFile& file, Index count, Index length, Random
   Channels noise = read_noise_file(file, channels, {0, available});
   const Index offset = random.below(available);
   for (Samples& channel : noise) {
-    std::ranges::rotate(channel, channel.begin() + offset);
+    std::rotate(channel.begin(), channel.begin() + offset, channel.end());
     channel.resize(length);
     for (Index t = available; t < length; ++t) channel[t] = channel[t - available];
   }
