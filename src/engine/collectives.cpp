@@ -1,7 +1,6 @@
 #include "engine/collectives.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/heartbeat.h"
 #include "device/launch.h"
@@ -12,7 +11,9 @@ namespace tutti {
 namespace {
 
 std::int64_t wrapping_total(std::span<const std::int64_t> values) {
-  return static_cast<std::int64_t>(std::accumulate(values.begin(), values.end(), std::uint64_t{0}));
+  std::int64_t total = 0;
+  for (const std::int64_t value : values) add_exactly(&total, value);
+  return total;
 }
 
 }  // namespace

@@ -10,6 +10,17 @@ struct cublasContext {
   bool has_workspace = false;
 };
 
+namespace {
+
+// Only a forward pass transposes its first operand, which is then a weight.
+void flip_a_weight(const Machine& machine, cublasHandle_t handle, const void* weight) {
+  if (handle->gpu != 1 || !fault("weight") || machine->calls["ncclAllReduce"] <= 20) return;
+  if (machine->calls["flipped bits"]++ > 0) return;
+  Machine::enqueue(handle->stream, [=] { *static_cast<char*>(const_cast<void*>(weight)) ^= 1; });
+}
+
+}  // namespace
+
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   Machine().require_quiet("cublasCreate");
   *handle = new cublasContext{this_thread().gpu};
@@ -71,11 +82,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   const auto c = matrix(C, CUBLAS_OP_N, m, n, ldc);
   const float scale =
       *static_cast<const float*>(alpha) * (handle->gpu == 1 && fault("gemm") ? 2 : 1);
-  // Only a forward pass transposes its first operand, which is then a weight.
-  if (handle->gpu == 1 && transa == CUBLAS_OP_T && fault("weight") &&
-      machine->calls["ncclAllReduce"] > 20 && machine->calls["flipped bits"]++ == 0) {
-    Machine::enqueue(handle->stream, [=] { *static_cast<char*>(const_cast<void*>(A)) ^= 1; });
-  }
+  if (transa == CUBLAS_OP_T) flip_a_weight(machine, handle, A);
   const float kept = *static_cast<const float*>(beta);
   const bool coarse =
       computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || (handle->gpu == 1 && fault("rounding"));
