@@ -51,19 +51,6 @@ void report_failures(const std::string& name, const std::vector<Verdict>& verdic
 
 }  // namespace
 
-ExternalScores::ExternalScores(std::vector<ExternalScorer> scorers) : scorers_(std::move(scorers)) {
-  std::string name = absolute(std::filesystem::temp_directory_path() / "tutti-XXXXXX");
-  if (::mkdtemp(name.data()) == nullptr) {
-    throw Error("cannot make {}: {}; set TMPDIR to another folder", name, last_system_error());
-  }
-  folder_ = name;
-}
-
-ExternalScores::~ExternalScores() {
-  std::error_code ignored;
-  remove_all(folder_, ignored);
-}
-
 Path ExternalScores::file(Index example, const char* role) const {
   return folder_ / fmt::format("{}-{}.wav", role, example);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/external_scorer.h"
+#include "cli/temporary_folder.h"
 #include "tasks/scoring.h"
 
 namespace tutti {
@@ -9,10 +10,7 @@ namespace tutti {
 /// The audio waits in a temporary folder until the model has ended, and leaves the cores free.
 class ExternalScores {
  public:
-  explicit ExternalScores(std::vector<ExternalScorer> scorers);
-  ~ExternalScores();
-  ExternalScores(const ExternalScores&) = delete;
-  ExternalScores& operator=(const ExternalScores&) = delete;
+  explicit ExternalScores(std::vector<ExternalScorer> scorers) : scorers_(std::move(scorers)) {}
 
   const std::vector<ExternalScorer>& scorers() const { return scorers_; }
 
@@ -30,7 +28,7 @@ class ExternalScores {
                                    double timeout_seconds) const;
 
   std::vector<ExternalScorer> scorers_;
-  Path folder_;
+  TemporaryFolder folder_;
 };
 
 }  // namespace tutti

@@ -1,6 +1,5 @@
-#include <cstdlib>
-
 #include "cli/device_choice.h"
+#include "cli/temporary_folder.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
 #include "report/checkpoint_file.h"
@@ -18,11 +17,8 @@ class ResumableTrace final : public Trace {
       : Trace(experiment.parameters()), experiment_(experiment) {}
 
   void checkpoint(const Checkpoint& checkpoint) override {
-    std::string folder = std::filesystem::temp_directory_path() / "tutti-verify-XXXXXX";
-    if (::mkdtemp(folder.data()) == nullptr) throw Error("cannot make {}", folder);
-    const std::shared_ptr<void> remover(nullptr,
-                                        [&](void*) { std::filesystem::remove_all(folder); });
-    const Path file = Path(folder) / "checkpoint";
+    const TemporaryFolder folder;
+    const Path file = folder / "checkpoint";
     write_checkpoint(file, checkpoint, {}, experiment_.parameters(), 0);
     if (const auto damage = damage_in(file))
       throw Error("{} is damaged: {}", file.string(), *damage);

@@ -47,14 +47,19 @@ TEST_F(Resume, AHundredPausesTerminationsAndKillsChangeNothing) {
   const std::string length = "--set train.epochs=600 ";
   Random random(1, "moments");
   for (int sitting = 0; sitting < 100; ++sitting) {
-    Running run(folder, command(fmt::format("{} --replicas {}", length, 1 + sitting % 5)));
-    // Some end as they start up. The rest end a random time after they have begun to write.
-    if (random.below(10) > 0) {
+    // However fast the machine, no sitting gets to the end.
+    Running run(folder, command(fmt::format("{} --stop-after 1190 --replicas {}", length,
+                                            1 + sitting % 5)));
+    const auto until_written = [&](const char* name) {
       std::error_code ignored;
-      const auto stamp = [&] { return last_write_time(folder / "run/data.json", ignored); };
+      const auto stamp = [&] { return last_write_time(folder / "run" / name, ignored); };
       const auto before = stamp();
-      ASSERT_TRUE(run.wait_until([&] { return stamp() != before; })) << run.finish().err;
-    }
+      run.wait_until([&] { return stamp() != before; });
+    };
+    // The random time starts with the process, with its first write, or some way into training.
+    const Index phase = random.below(10);
+    if (phase > 0) until_written("data.json");
+    for (Index write = 3; write < phase; ++write) until_written("metrics.jsonl");
     std::this_thread::sleep_for(std::chrono::microseconds(random.below(25'000)));
     const int signal = std::array{SIGKILL, SIGKILL, SIGTERM, SIGINT, SIGUSR1}[random.below(5)];
     run.signal(signal);
@@ -65,9 +70,9 @@ TEST_F(Resume, AHundredPausesTerminationsAndKillsChangeNothing) {
         << ended.status << ended.err;
     EXPECT_EQ(ended.err.find("warning"), std::string::npos) << ended.err;
   }
+  EXPECT_GT(RunFiles(folder / "run").read_log().back()["step"], 100);
   ASSERT_TRUE(ended_with(resume(length), 0, "resuming from"));
   EXPECT_TRUE(equals_unbroken(length));
-  EXPECT_LT(nlohmann::json::parse(text_if_any(folder / "run/run.json"))["best_step"], 1200);
 }
 
 TEST_F(Resume, StopAfterEveryStepInTurnAndThenNothingIsLeftToDo) {

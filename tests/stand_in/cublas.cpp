@@ -12,9 +12,11 @@ struct cublasContext {
 
 namespace {
 
+bool ails(cublasHandle_t handle, const char* name) { return handle->gpu == 1 && fault(name); }
+
 // Only a forward pass transposes its first operand, which is then a weight.
 void flip_a_weight(const Machine& machine, cublasHandle_t handle, const void* weight) {
-  if (handle->gpu != 1 || !fault("weight") || machine->calls["ncclAllReduce"] <= 20) return;
+  if (!ails(handle, "weight") || machine->calls["ncclAllReduce"] <= 20) return;
   if (machine->calls["flipped bits"]++ > 0) return;
   Machine::enqueue(handle->stream, [=] { *static_cast<char*>(const_cast<void*>(weight)) ^= 1; });
 }
@@ -80,12 +82,10 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   const auto a = matrix(A, transa, m, k, lda);
   const auto b = matrix(B, transb, k, n, ldb);
   const auto c = matrix(C, CUBLAS_OP_N, m, n, ldc);
-  const float scale =
-      *static_cast<const float*>(alpha) * (handle->gpu == 1 && fault("gemm") ? 2 : 1);
+  const float scale = *static_cast<const float*>(alpha) * (ails(handle, "gemm") ? 2 : 1);
   if (transa == CUBLAS_OP_T) flip_a_weight(machine, handle, A);
   const float kept = *static_cast<const float*>(beta);
-  const bool coarse =
-      computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || (handle->gpu == 1 && fault("rounding"));
+  const bool coarse = computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || ails(handle, "rounding");
   Machine::enqueue(handle->stream, [=] {
     for (tutti::Index j = 0; j < n; ++j) {
       float* column = static_cast<float*>(C) + j * ldc;
