@@ -2,7 +2,11 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/fixtures SYMBOLIC)
 # The tests themselves do little arithmetic, and compile much faster this way.
-add_compile_options(-O1)
+if(TUTTI_SANITIZE)
+  add_compile_options(-O0)
+else()
+  add_compile_options(-O1)
+endif()
 
 function(tutti_sources variable)
   list(TRANSFORM ARGN APPEND /*.cpp)
@@ -15,11 +19,18 @@ add_library(tutti_test_support STATIC ${sources})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/support)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/support ${PROJECT_BINARY_DIR}/include/support/support SYMBOLIC)
 target_include_directories(tutti_test_support PUBLIC ${PROJECT_BINARY_DIR}/include/support)
+set(parts device ops losses engine)
+set(tested tutti_report)
+if(TUTTI_SANITIZE STREQUAL "thread")
+  # Only these have threads that share anything.
+  set(parts device engine)
+  set(tested tutti_tasks nlohmann_json::nlohmann_json)
+endif()
 target_link_libraries(tutti_test_support PUBLIC
-  tutti_report tutti_cpu tutti_cuda PkgConfig::sndfile GTest::gtest_main)
+  ${tested} tutti_cpu tutti_cuda PkgConfig::sndfile GTest::gtest_main)
 
 # What runs on every device. The bundle carries this program to GPU hosts.
-tutti_sources(sources device ops losses engine)
+tutti_sources(sources ${parts})
 add_executable(tutti_device_tests ${sources})
 target_link_libraries(tutti_device_tests PRIVATE tutti_test_support)
 gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
