@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "core/heartbeat.h"
 
@@ -44,8 +45,10 @@ int launched_processes() {
 }
 
 Processes& join_processes() {
+  // Not through the run path, which a sanitizer's own dlopen would hide.
+  const auto root = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   // Globally, since MPI's plug-ins look for its symbols there.
-  void* module = ::dlopen("libtutti_mpi_module.so", RTLD_NOW | RTLD_GLOBAL);
+  void* module = ::dlopen((root / "lib/libtutti_mpi_module.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = module != nullptr ? ::dlsym(module, "tutti_join_processes") : nullptr;
   if (entry == nullptr) {
     throw Error(
