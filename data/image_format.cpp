@@ -92,6 +92,14 @@ Image normalised(Image image, const ImageFormat& format) {
   return image;
 }
 
+Image picture_of(std::vector<float> pixels, const ImageFormat& format) {
+  for (Index i = 0; i < std::ssize(pixels); ++i) {
+    const Index c = i % format.channels;
+    pixels[i] = static_cast<float>(pixels[i] * format.std[c] + format.mean[c]);
+  }
+  return {format.size, format.channels, std::move(pixels)};
+}
+
 ModelInput read_model_input(const Path& path, const ImageFormat& format) {
   Image image = read_image(path, format.channels);
   const ImageSize original = image.size;

@@ -30,6 +30,9 @@ std::string to_toml(const ImageFormat& format);
 /// (value - mean) / std.
 Image normalised(Image image, const ImageFormat& format);
 
+/// The picture that a model's input shows: the reverse of `normalised`.
+Image picture_of(std::vector<float> pixels, const ImageFormat& format);
+
 struct ModelInput {
   /// Normalised, of the format's size.
   Image pixels;

@@ -27,7 +27,7 @@ class Bce final : public Loss {
 
   std::vector<LossTerm> terms() const override { return {{}}; }
 
-  Value build(Value logits, Value targets) const override {
+  Value build(Value logits, Value targets, Index /*sample_rate*/) const override {
     const Index k = logits.extent(-1);
     std::vector<float> weights(pos_weights_.begin(), pos_weights_.end());
     if (weights.size() == 1) weights.resize(k, weights.front());

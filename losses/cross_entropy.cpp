@@ -37,7 +37,7 @@ class CrossEntropy final : public Loss {
 
   std::vector<LossTerm> terms() const override { return {{}}; }
 
-  Value build(Value logits, Value targets) const override {
+  Value build(Value logits, Value targets, Index /*sample_rate*/) const override {
     const Index k = logits.extent(-1);
     if (k == 1)
       table_.fail("needs data.classes, such as 2; binary masks take [loss.bce] and [loss.dice]");

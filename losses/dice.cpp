@@ -26,7 +26,7 @@ class Dice final : public Loss {
 
   std::vector<LossTerm> terms() const override { return {{}}; }
 
-  Value build(Value logits, Value targets) const override {
+  Value build(Value logits, Value targets, Index /*sample_rate*/) const override {
     const Index foreground = std::max<Index>(1, logits.extent(-1) - 1);
     const Value sums = sum_place_terms(Rule{logits, targets}, {logits, targets}, 2 * foreground);
     return mean_ratio(batch_total(sums), {.smooth = smooth_, .complement = true});

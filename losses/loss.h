@@ -23,12 +23,8 @@ class Loss {
   /// Gives the unweighted terms over the global batch, as doubles [1, terms]. Only the estimate
   /// gets a gradient. Either both are waveforms [examples, time, channels], or they are logits and
   /// a class number for each row of those, which is negative where nothing is to be scored.
-  virtual Value build(Value estimate, Value reference) const = 0;
-
-  /// The same, for a loss that may speak of frequencies. A rate of 0 is unknown.
-  virtual Value build_at(Value estimate, Value reference, Index /*sample_rate*/) const {
-    return build(estimate, reference);
-  }
+  /// The rate is for a loss that speaks of frequencies; 0 is unknown.
+  virtual Value build(Value estimate, Value reference, Index sample_rate) const = 0;
 
   /// Shorter signals are zero-padded when scored, and refused as training segments.
   virtual Index shortest_signal() const { return 1; }

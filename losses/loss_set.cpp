@@ -72,8 +72,7 @@ Value LossSet::build(Value estimate, Value reference, double scale, Index sample
                 {estimate, reference});
   std::vector<Value> parts;
   parts.reserve(losses_.size());
-  for (const auto& loss : losses_)
-    parts.push_back(loss->build_at(estimate, reference, sample_rate));
+  for (const auto& loss : losses_) parts.push_back(loss->build(estimate, reference, sample_rate));
   std::vector<double> weights;
   weights.reserve(terms_.size());
   for (const LossTerm& term : terms_) weights.push_back(scale * term.weight);

@@ -45,7 +45,7 @@ class PenaltyLoss final : public Loss {
 
   std::vector<LossTerm> terms() const override { return {{}}; }
 
-  Value build(Value estimate, Value reference) const override {
+  Value build(Value estimate, Value reference, Index /*sample_rate*/) const override {
     const Index examples = estimate.extent(0);
     const Value means = estimate.graph().tensor({examples, 1}, Type::Double);
     estimate.graph().add(MeanPenalty<Penalty>{estimate, reference, means, examples,

@@ -1,10 +1,10 @@
 #include "losses/signal_ratio.h"
 
 #include "graph/pass.h"
-#include "losses/channel_signals.h"
 #include "losses/signal_ratio_kernels.h"
 #include "ops/batch_mean.h"
 #include "ops/partial_sums_kernels.h"
+#include "ops/split_channels.h"
 
 namespace tutti {
 namespace {
@@ -44,11 +44,11 @@ class SignalRatioLoss final : public Loss {
   std::vector<LossTerm> terms() const override { return {{}}; }
   bool moves_silence() const override { return !scale_invariant_; }
 
-  Value build(Value estimate, Value reference) const override {
+  Value build(Value estimate, Value reference, Index /*sample_rate*/) const override {
     Graph& graph = estimate.graph();
     const Index signals = estimate.extent(0) * estimate.extent(2);
-    const SignalRatios op{.estimate = channel_signals(estimate),
-                          .reference = channel_signals(reference),
+    const SignalRatios op{.estimate = split_channels(estimate),
+                          .reference = split_channels(reference),
                           .losses = graph.tensor({signals, 1}, Type::Double),
                           .sums = graph.tensor({signals, kSignalMoments}, Type::Double),
                           .rule = {estimate.extent(1), eps_, scale_invariant_}};

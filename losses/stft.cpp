@@ -8,12 +8,13 @@
 
 #include "core/error.h"
 #include "graph/pass.h"
-#include "losses/channel_signals.h"
 #include "losses/frequency_scale.h"
 #include "losses/spectral_means.h"
 #include "losses/stft_kernels.h"
+#include "losses/sum_difference.h"
 #include "ops/batch_mean.h"
 #include "ops/resize_time.h"
+#include "ops/split_channels.h"
 
 namespace tutti {
 namespace {
@@ -131,11 +132,7 @@ class StftLoss final : public Loss {
   bool moves_silence() const override { return has(kCompressedComplex); }
   bool needs_stereo() const override { return sum_difference_; }
 
-  Value build(Value estimate, Value reference) const override {
-    return build_at(estimate, reference, 0);
-  }
-
-  Value build_at(Value estimate, Value reference, Index sample_rate) const override {
+  Value build(Value estimate, Value reference, Index sample_rate) const override {
     SpectralOptions options = spectral_;
     scale_.apply(options.resolutions, sample_rate);
     const Value got = signals(estimate);
@@ -154,7 +151,7 @@ class StftLoss final : public Loss {
           "{} needs 2 channels, but gets {}; use stereo files, and data.channel_mode = \"joint\"",
           sum_difference_key_, x.extent(2));
     }
-    return resize_time(sum_difference_ ? sum_difference_signals(x) : channel_signals(x),
+    return resize_time(sum_difference_ ? sum_difference_signals(x) : split_channels(x),
                        std::max(x.extent(1), shortest_signal()));
   }
 

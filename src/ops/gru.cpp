@@ -4,23 +4,14 @@
 #include "ops/column_sums.h"
 #include "ops/flatten_kernels.h"
 #include "ops/gru_kernels.h"
+#include "ops/time_loop.h"
 
 namespace tutti {
 namespace {
 
-struct Gru {
+struct Gru : TimeLoop {
   static constexpr const char* kName = "gru";
   Value projected, weight, bias, y, gates;
-  Index examples, time, width;
-  Direction direction;
-
-  Index position(Index step) const {
-    return direction == Direction::Forward ? step : time - 1 - step;
-  }
-
-  float* zero_state(Pass& pass) const {
-    return pass.zeroed(pass.scratch(examples * width), examples * width);
-  }
 
   GruState state_before(Index step, const float* zeros, const float* hidden) const {
     if (step == 0) return {zeros, width};
@@ -82,13 +73,7 @@ struct Gru {
       sum_columns(pass, SumColumns{d_recurrent, 3 * width}, examples * time, 3 * width,
                   pass.input_gradient(bias));
     }
-    if (!weight.needs_gradient()) return;
-    pass.stream().gemm({.m = 3 * width,
-                        .n = width,
-                        .k = examples * time,
-                        .a = {d_recurrent, 3 * width, true},
-                        .b = {shifted, width},
-                        .c = {pass.input_gradient(weight), width}});
+    weight_gradient(pass, weight, d_recurrent, shifted);
   }
 };
 
@@ -104,7 +89,7 @@ Value gru_recurrence(Value projected, Value weight, Value bias, Direction direct
   Graph& graph = projected.graph();
   const Value y = graph.tensor({examples, time, width});
   const Value gates = graph.tensor({examples, time, 4 * width});
-  graph.add(Gru{projected, weight, bias, y, gates, examples, time, width, direction},
+  graph.add(Gru{{examples, time, width, direction}, projected, weight, bias, y, gates},
             {projected, weight, bias}, {y, gates});
   return y;
 }

@@ -2,23 +2,14 @@
 
 #include "graph/pass.h"
 #include "ops/lstm_kernels.h"
+#include "ops/time_loop.h"
 
 namespace tutti {
 namespace {
 
-struct Lstm {
+struct Lstm : TimeLoop {
   static constexpr const char* kName = "lstm";
   Value projected, weight, y, gates, cells;
-  Index examples, time, width;
-  Direction direction;
-
-  Index position(Index step) const {
-    return direction == Direction::Forward ? step : time - 1 - step;
-  }
-
-  float* zero_state(Pass& pass) const {
-    return pass.zeroed(pass.scratch(examples * width), examples * width);
-  }
 
   LstmState state_before(Index step, const float* zeros, const float* hidden,
                          const float* cell) const {
@@ -75,13 +66,7 @@ struct Lstm {
                           .b = {w, width},
                           .c = {d_hidden, width}});
     }
-    if (!weight.needs_gradient()) return;
-    pass.stream().gemm({.m = 4 * width,
-                        .n = width,
-                        .k = examples * time,
-                        .a = {d_gates, 4 * width, true},
-                        .b = {shifted, width},
-                        .c = {pass.input_gradient(weight), width}});
+    weight_gradient(pass, weight, d_gates, shifted);
   }
 };
 
@@ -97,7 +82,7 @@ Value lstm_recurrence(Value projected, Value weight, Direction direction) {
   const Value y = graph.tensor({examples, time, width});
   const Value gates = graph.tensor(projected.shape());
   const Value cells = graph.tensor(y.shape());
-  graph.add(Lstm{projected, weight, y, gates, cells, examples, time, width, direction},
+  graph.add(Lstm{{examples, time, width, direction}, projected, weight, y, gates, cells},
             {projected, weight}, {y, gates, cells});
   return y;
 }

@@ -35,12 +35,7 @@ TrainingSample sample_of(ImageExample example, const std::string& origin,
   const auto writer = [](const Image& image, float scale) {
     return [image, scale](const Path& path) { write_png(path, image, scale); };
   };
-  for (Index i = 0; i < std::ssize(example.pixels); ++i) {
-    const Index c = i % format.channels;
-    example.pixels[i] = static_cast<float>(example.pixels[i] * format.std[c] + format.mean[c]);
-  }
-  TrainingSample sample{
-      origin, {{"image.png", writer({format.size, format.channels, example.pixels}, 255)}}};
+  TrainingSample sample{origin, {{"image.png", writer(picture_of(example.pixels, format), 255)}}};
   if (example.mask.empty()) {
     sample.origin += " as " + format.classes.at(example.label);
     return sample;

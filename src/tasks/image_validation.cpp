@@ -57,14 +57,9 @@ Preview ImageValidation::preview(Index file, Evaluator& evaluator) const {
   evaluator.run(std::move(graph), std::span(inputs).first(1));
 
   const ImageFormat& format = model_.format;
-  for (std::size_t i = 0; i < inputs[0].size(); ++i) {
-    const std::size_t c = i % format.channels;
-    inputs[0][i] = static_cast<float>(inputs[0][i] * format.std[c] + format.mean[c]);
-  }
   const ImageSize size = domain() == Domain::Masks ? format.size : ImageSize{1, 1};
-  return ImagePreview{{format.size, format.channels, inputs[0]},
-                      {size, 1, inputs[1]},
-                      {size, 1, evaluator.read(predicted)}};
+  return ImagePreview{
+      picture_of(inputs[0], format), {size, 1, inputs[1]}, {size, 1, evaluator.read(predicted)}};
 }
 
 void ImageValidation::add_counts(std::span<const double> row, std::vector<Index>& counts) const {

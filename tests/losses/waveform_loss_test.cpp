@@ -2,10 +2,11 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "losses/channel_signals.h"
 #include "losses/loss_set.h"
+#include "losses/sum_difference.h"
 #include "metrics/sdr.h"
 #include "models/safetensors.h"
+#include "ops/split_channels.h"
 #include "recipe/recipe.h"
 #include "run_loss.h"
 #include "support/op_check.h"
@@ -128,7 +129,7 @@ TEST_P(WaveformLossOps, RatiosOfLongSignalsAreMinusTheMetrics) {
 
 TEST_P(WaveformLossOps, ChannelsBecomeSignals) {
   const OpCase split{{{2, 2, 3}},
-                     [](const auto& in) { return channel_signals(in[0]); },
+                     [](const auto& in) { return split_channels(in[0]); },
                      {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}};
   EXPECT_EQ(run_op(device(), split), (Samples{1, 4, 2, 5, 3, 6, 7, 10, 8, 11, 9, 12}));
   check_gradients(device(), {split.shapes, split.build});

@@ -1,0 +1,33 @@
+// What the recurrent operations share: their sizes, and the order in which they visit time.
+#pragma once
+
+#include "graph/pass.h"
+#include "ops/lstm.h"
+
+namespace tutti {
+
+struct TimeLoop {
+  Index examples, time, width;
+  Direction direction;
+
+  Index position(Index step) const {
+    return direction == Direction::Forward ? step : time - 1 - step;
+  }
+
+  float* zero_state(Pass& pass) const {
+    return pass.zeroed(pass.scratch(examples * width), examples * width);
+  }
+
+  /// One product over all steps. `shifted` holds the hidden state that each step began with.
+  void weight_gradient(Pass& pass, Value weight, const float* d_gates, const float* shifted) const {
+    if (!weight.needs_gradient()) return;
+    pass.stream().gemm({.m = weight.extent(0),
+                        .n = width,
+                        .k = examples * time,
+                        .a = {d_gates, weight.extent(0), true},
+                        .b = {shifted, width},
+                        .c = {pass.input_gradient(weight), width}});
+  }
+};
+
+}  // namespace tutti
