@@ -15,14 +15,17 @@ std::string trimmed(std::string_view text) {
   return std::string(text.substr(text.empty() ? 0 : text.find_first_not_of(kSpaces)));
 }
 
+std::string_view after(std::string_view spaces, std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(spaces), text.size()));
+}
+
 }  // namespace
 
 CsvReader::CsvReader(std::string_view text, char delimiter, Path file)
-    : rest_(text), file_(std::move(file)) {
-  csv_init(&parser_, 0);
-  csv_set_delim(&parser_, delimiter);
-  csv_set_blk_size(&parser_, std::size_t{1} << 16);
-}
+    : rest_(text),
+      delimiter_(delimiter),
+      spaces_(delimiter == '\t' ? " " : " \t"),
+      file_(std::move(file)) {}
 
 bool CsvReader::next() {
   while (!rest_.empty()) {
@@ -33,43 +36,69 @@ bool CsvReader::next() {
 }
 
 void CsvReader::read_row() {
-  const auto on_cell = [](void* text, std::size_t size, void* self) {
-    static_cast<CsvReader*>(self)->cells_.push_back(trimmed({static_cast<char*>(text), size}));
-  };
-  const auto on_row = [](int /*end*/, void* self) {
-    static_cast<CsvReader*>(self)->row_ended_ = true;
-  };
-  const auto parse = [&](std::string_view text) {
-    return csv_parse(&parser_, text.data(), text.size(), on_cell, on_row, this) == text.size();
-  };
   line_ = lines_taken_ + 1;
   cells_.clear();
-  row_ended_ = false;
-  for (std::size_t bytes = 0; !row_ended_;) {
-    // A stray quote within a line does no harm. One that joins lines could swallow whole rows.
-    const bool joined = lines_taken_ >= line_;
-    csv_set_opts(&parser_, CSV_REPALL_NL | (joined ? CSV_STRICT : 0));
-    const bool exhausted = rest_.empty();
-    const std::string_view text = take_line();
-    bytes += text.size() + 1;
-    if (!joined && bytes > kMaxRowBytes) {
-      throw InputError("{}:{}: the row is longer than the limit of {} bytes", file_.string(), line_,
-                       kMaxRowBytes);
+  row_bytes_ = 0;
+  take_line();
+  if (row_bytes_ > kMaxRowBytes) {
+    throw InputError("{}:{}: the row is longer than the limit of {} bytes", file_.string(), line_,
+                     kMaxRowBytes);
+  }
+  for (;; text_.remove_prefix(1)) {
+    text_ = after(spaces_, text_);
+    cells_.push_back(trimmed(text_.starts_with('"') ? take_quoted_cell() : take_plain_cell()));
+    if (text_.empty()) return;
+  }
+}
+
+void CsvReader::take_line() {
+  text_ = rest_.substr(0, rest_.substr(0, kMaxRowBytes).find_first_of("\r\n"));
+  rest_.remove_prefix(text_.size());
+  if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
+  row_bytes_ += text_.size() + 1;
+  ++lines_taken_;
+}
+
+std::string CsvReader::take_plain_cell() {
+  std::string cell(text_.substr(0, text_.find(delimiter_)));
+  if (cell.find('"') != std::string::npos) allow_stray_quote();
+  text_.remove_prefix(cell.size());
+  return cell;
+}
+
+std::string CsvReader::take_quoted_cell() {
+  std::string cell;
+  for (text_.remove_prefix(1);;) {
+    const std::size_t quote = text_.find('"');
+    cell += text_.substr(0, quote);
+    if (quote == std::string_view::npos) {
+      if (rest_.empty()) unclosed();
+      take_line();
+      if (row_bytes_ > kMaxRowBytes) unclosed();
+      cell += '\n';
+      continue;
     }
-    if (exhausted || bytes > kMaxRowBytes || !parse(text) || !parse("\n")) {
-      throw InputError("{}:{}: a quote is not closed; close it, and double any quote within it",
-                       file_.string(), line_);
+    text_.remove_prefix(quote + 1);
+    if (const auto next = after(spaces_, text_); next.empty() || next.starts_with(delimiter_)) {
+      text_ = next;
+      return cell;
+    }
+    cell += '"';
+    if (text_.starts_with('"')) {
+      text_.remove_prefix(1);
+    } else {
+      allow_stray_quote();
     }
   }
 }
 
-std::string_view CsvReader::take_line() {
-  const std::string_view text =
-      rest_.substr(0, rest_.substr(0, kMaxRowBytes).find_first_of("\r\n"));
-  rest_.remove_prefix(text.size());
-  if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
-  ++lines_taken_;
-  return text;
+void CsvReader::allow_stray_quote() const {
+  if (lines_taken_ > line_) unclosed();
+}
+
+void CsvReader::unclosed() const {
+  throw InputError("{}:{}: a quote is not closed; close it, and double any quote within it",
+                   file_.string(), line_);
 }
 
 }  // namespace tutti
