@@ -26,12 +26,12 @@ tutti_folder(src/models USES tutti_ops tutti_recipe PRIVATE tutti_cpu nlohmann_j
 tutti_folder(src/optim USES tutti_ops tutti_recipe)
 tutti_folder(src/metrics USES tutti_core PRIVATE tutti_cpu)
 tutti_folder(data USES tutti_ops tutti_recipe PRIVATE PkgConfig::sndfile PkgConfig::soxr
-  PkgConfig::images PkgConfig::zlib PkgConfig::pcre tutti_libcsv tutti_cpu
+  PkgConfig::images PkgConfig::zlib PkgConfig::pcre tutti_cpu
   nlohmann_json::nlohmann_json)
 tutti_folder(src/engine USES tutti_optim tutti_data PRIVATE tutti_cpu)
 tutti_folder(src/tasks USES tutti_engine tutti_losses tutti_models tutti_metrics)
-include(Reports)
-tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json PRIVATE tutti_cpu PkgConfig::reports)
+tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json PRIVATE tutti_cpu
+  PkgConfig::reports protobuf::libprotobuf)
 tutti_folder(src/cli PROGRAM tutti USES tutti_report tutti_cpu tutti_cuda PRIVATE CLI11::CLI11)
 
 include(BuildInfo)

@@ -1,4 +1,4 @@
-# The libraries that every build needs. scripts/build installs them on Debian and Ubuntu.
+# The libraries that every build needs. scripts/install-packages and environment.yml list them.
 
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -15,16 +15,13 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(images REQUIRED IMPORTED_TARGET libpng>=1.6.32 libjpeg libtiff-4>=4.5 libexif)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(pcre REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
+pkg_check_modules(reports REQUIRED IMPORTED_TARGET libisal absl_strings)
 
-# libcsv comes without a file for CMake or pkg-config.
-find_path(TUTTI_LIBCSV_INCLUDE csv.h REQUIRED)
-find_library(TUTTI_LIBCSV_LIBRARY csv REQUIRED)
-add_library(tutti_libcsv UNKNOWN IMPORTED)
-set_target_properties(tutti_libcsv PROPERTIES
-  IMPORTED_LOCATION ${TUTTI_LIBCSV_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${TUTTI_LIBCSV_INCLUDE})
-
-find_path(TUTTI_RANDOM123_INCLUDE Random123/philox.h REQUIRED)
-include_directories(SYSTEM ${TUTTI_RANDOM123_INCLUDE})
+# Only protobuf's own CMake file knows which parts of Abseil it needs, but Debian 12 leaves it out.
+block(PROPAGATE Protobuf_VERSION)
+  set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
+  find_package(Protobuf REQUIRED)
+endblock()
 
 # Debian's own CMake file for oneDNN demands OpenCL's headers, which tutti has no use for.
 find_path(TUTTI_ONEDNN_INCLUDE dnnl.h REQUIRED)

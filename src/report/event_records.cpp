@@ -1,20 +1,21 @@
 #include "report/event_records.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/unknown_field_set.h>
 #include <isa-l/crc.h>
-#include <protozero/pbf_reader.hpp>
-#include <protozero/pbf_writer.hpp>
 
 #include <bit>
 #include <chrono>
 
+#include "core/error.h"
 #include "data/image_file.h"
 
 namespace tutti {
 namespace {
 
-using protozero::pbf_reader;
-using protozero::pbf_writer;
+// Messages are built and read by field number, so the build needs no schema.
+using Message = google::protobuf::UnknownFieldSet;
+using MessageField = google::protobuf::UnknownField;
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -43,68 +44,96 @@ std::string with_checksum(std::string bytes) {
   return bytes;
 }
 
+std::string encoded(const Message& message) {
+  std::string bytes;
+  if (!message.SerializeToString(&bytes)) throw Error("a TensorBoard event is too large");
+  return bytes;
+}
+
 std::string event_record(Index step, EventField field, const std::string& content) {
-  std::string event;
-  pbf_writer writer(event);
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  writer.add_double(kWallTime, std::chrono::duration<double>(now).count());
-  writer.add_int64(kEventStep, step);
-  writer.add_bytes(field, content);
-  return with_checksum(raw_bytes<std::uint64_t>(event.size())) + with_checksum(event);
+  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  Message event;
+  event.AddFixed64(kWallTime, std::bit_cast<std::uint64_t>(now.count()));
+  event.AddVarint(kEventStep, step);
+  event.AddLengthDelimited(field, content);
+  const std::string bytes = encoded(event);
+  return with_checksum(raw_bytes<std::uint64_t>(bytes.size())) + with_checksum(bytes);
 }
 
-void add_image(pbf_writer& summary, const std::string& tag, ImageSize size,
-               const std::string& png) {
-  pbf_writer value(summary, kSummaryValue);
-  value.add_string(kValueTag, tag);
-  pbf_writer image(value, kImageValue);
-  image.add_int64(kImageHeight, size.height);
-  image.add_int64(kImageWidth, size.width);
-  image.add_bytes(kEncodedImage, png);
+void add_medium(Message& summary, const std::string& tag, ValueField kind, const Message& medium) {
+  Message value;
+  value.AddLengthDelimited(kValueTag, tag);
+  value.AddLengthDelimited(kind, encoded(medium));
+  summary.AddLengthDelimited(kSummaryValue, encoded(value));
 }
 
-void add_audio(pbf_writer& summary, const std::string& tag, const AudioInfo& info,
+void add_image(Message& summary, const std::string& tag, ImageSize size, const std::string& png) {
+  Message image;
+  image.AddVarint(kImageHeight, size.height);
+  image.AddVarint(kImageWidth, size.width);
+  image.AddLengthDelimited(kEncodedImage, png);
+  add_medium(summary, tag, kImageValue, image);
+}
+
+void add_audio(Message& summary, const std::string& tag, const AudioInfo& info,
                const std::string& wav) {
-  pbf_writer value(summary, kSummaryValue);
-  value.add_string(kValueTag, tag);
-  pbf_writer audio(value, kAudioValue);
-  audio.add_float(kAudioRate, static_cast<float>(info.rate));
-  audio.add_int64(kAudioChannels, info.channels);
-  audio.add_int64(kAudioFrames, info.frames);
-  audio.add_bytes(kEncodedAudio, wav);
-  audio.add_string(kContentType, "audio/wav");
+  Message audio;
+  audio.AddFixed32(kAudioRate, std::bit_cast<std::uint32_t>(static_cast<float>(info.rate)));
+  audio.AddVarint(kAudioChannels, info.channels);
+  audio.AddVarint(kAudioFrames, info.frames);
+  audio.AddLengthDelimited(kEncodedAudio, wav);
+  audio.AddLengthDelimited(kContentType, "audio/wav");
+  add_medium(summary, tag, kAudioValue, audio);
 }
 
-bool holds_scalars(pbf_reader summary) {
-  return summary.next(kSummaryValue) && summary.get_message().next(kSimpleValue);
+/// The first such field, or null.
+const MessageField* field_in(const Message& message, int number, MessageField::Type type) {
+  for (int i = 0; i < message.field_count(); ++i) {
+    const MessageField& field = message.field(i);
+    if (field.number() == number && field.type() == type) return &field;
+  }
+  return nullptr;
+}
+
+bool read_inner(const Message& outer, int number, Message& inner) {
+  const MessageField* field = field_in(outer, number, MessageField::TYPE_LENGTH_DELIMITED);
+  return field != nullptr && inner.ParseFromString(field->length_delimited());
+}
+
+EventRecord::Kind kind_of_event(const Message& event) {
+  Message summary;
+  if (!read_inner(event, kSummary, summary)) return EventRecord::Kind::Opening;
+  Message value;
+  const bool scalars = read_inner(summary, kSummaryValue, value) &&
+                       field_in(value, kSimpleValue, MessageField::TYPE_FIXED32) != nullptr;
+  return scalars ? EventRecord::Kind::Scalars : EventRecord::Kind::Media;
 }
 
 }  // namespace
 
 std::string opening_records(Index first_step) {
-  std::string session;
-  pbf_writer(session).add_enum(kSessionStatus, kSessionStart);
+  Message session;
+  session.AddVarint(kSessionStatus, kSessionStart);
   return event_record(0, kFileVersion, "brain.Event:2") +
-         event_record(first_step, kSessionLog, session);
+         event_record(first_step, kSessionLog, encoded(session));
 }
 
 std::string scalar_record(const Json& row) {
-  std::string summary;
-  pbf_writer writer(summary);
+  Message summary;
   for (const auto& item : row.items()) {
     if (item.key() == "step" || !item.value().is_number()) continue;
     std::string tag = item.key();
     if (const std::size_t dot = tag.find('.'); dot != std::string::npos) tag[dot] = '/';
-    pbf_writer value(writer, kSummaryValue);
-    value.add_string(kValueTag, tag);
-    value.add_float(kSimpleValue, item.value().get<float>());
+    Message value;
+    value.AddLengthDelimited(kValueTag, tag);
+    value.AddFixed32(kSimpleValue, std::bit_cast<std::uint32_t>(item.value().get<float>()));
+    summary.AddLengthDelimited(kSummaryValue, encoded(value));
   }
-  return event_record(row["step"].get<Index>(), kSummary, summary);
+  return event_record(row["step"].get<Index>(), kSummary, encoded(summary));
 }
 
 std::string media_record(const Gallery& gallery, bool with_inputs) {
-  std::string summary;
-  pbf_writer writer(summary);
+  Message summary;
   for (std::size_t i = 0; i < gallery.exhibits.size(); ++i) {
     const Exhibit& exhibit = gallery.exhibits[i];
     // A classifier's pictures say nothing without their captions.
@@ -112,15 +141,15 @@ std::string media_record(const Gallery& gallery, bool with_inputs) {
     for (const Panel& panel : exhibit.panels) {
       if (!with_inputs && panel.name != "enhanced" && panel.name != "predicted") continue;
       const std::string tag = fmt::format("example_{}/{}", i + 1, panel.name);
-      add_image(writer, panel.wav.empty() ? tag : tag + "_spectrogram", panel.size, panel.png);
-      if (!panel.wav.empty()) add_audio(writer, tag, exhibit.audio, panel.wav);
+      add_image(summary, panel.wav.empty() ? tag : tag + "_spectrogram", panel.size, panel.png);
+      if (!panel.wav.empty()) add_audio(summary, tag, exhibit.audio, panel.wav);
     }
   }
   if (!gallery.confusion.empty()) {
     const Image matrix = confusion_picture(gallery.confusion, std::ssize(gallery.classes));
-    add_image(writer, "confusion/true_rows_predicted_columns", matrix.size, encode_png(matrix));
+    add_image(summary, "confusion/true_rows_predicted_columns", matrix.size, encode_png(matrix));
   }
-  return event_record(gallery.step, kSummary, summary);
+  return event_record(gallery.step, kSummary, encoded(summary));
 }
 
 std::optional<EventRecord> read_record(std::istream& file) {
@@ -135,18 +164,12 @@ std::optional<EventRecord> read_record(std::istream& file) {
     return std::nullopt;
   }
 
-  EventRecord record{.bytes = std::ssize(head) + std::ssize(body)};
-  for (pbf_reader event(body.data(), size); event.next();) {
-    if (event.tag() == kEventStep) {
-      record.step = event.get_int64();
-    } else if (event.tag() == kSummary) {
-      record.kind = holds_scalars(event.get_message()) ? EventRecord::Kind::Scalars
-                                                       : EventRecord::Kind::Media;
-    } else {
-      event.skip();
-    }
-  }
-  return record;
+  Message event;
+  if (!event.ParseFromArray(body.data(), static_cast<int>(size))) return std::nullopt;
+  const MessageField* step = field_in(event, kEventStep, MessageField::TYPE_VARINT);
+  return EventRecord{.kind = kind_of_event(event),
+                     .step = step != nullptr ? static_cast<Index>(step->varint()) : 0,
+                     .bytes = std::ssize(head) + std::ssize(body)};
 }
 
 }  // namespace tutti
