@@ -1,7 +1,7 @@
-// Reads and writes audio files, on libsndfile. Every failure to read is an InputError that names
-// the file.
+// Reads audio files, on libsndfile. Every failure is an InputError that names the file.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/files.h"
@@ -32,16 +32,20 @@ AudioInfo probe_audio(const Path& path);
 /// Seeks to `frames`, which must lie within the file. Refuses samples that are not finite.
 Audio read_audio(const Path& path, Range frames);
 
-bool has_audio_extension(const Path& path);
+/// Reads a file from its start, piece by piece.
+class AudioReader {
+ public:
+  explicit AudioReader(const Path& path);
+  AudioReader(AudioReader&&) noexcept;
+  AudioReader& operator=(AudioReader&&) noexcept;
+  ~AudioReader();
 
-/// The format for writing `audio` to `path`: the container that its extension names, with the
-/// sample format of `like` where that container allows it.
-int output_format(const Path& path, const AudioInfo& like);
-/// The container and sample format of `like`, in the container's usual byte order.
-int format_like(const AudioInfo& like);
-int float_wav_format();
+  /// Gives fewer frames only at the end. Refuses samples that are not finite.
+  Audio read(Index count);
 
-/// All or nothing. Integer formats clip rather than wrap; returns how many samples did.
-Index write_audio(const Path& path, const Audio& audio, int format);
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace tutti

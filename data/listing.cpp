@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "data/audio_file.h"
+#include "data/audio_writer.h"
 #include "data/image_file.h"
 
 namespace tutti {

@@ -4,6 +4,7 @@
 #include "cli/outputs.h"
 #include "core/floats.h"
 #include "core/terminal.h"
+#include "data/audio_writer.h"
 #include "data/clip.h"
 #include "data/listing.h"
 #include "report/json.h"

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/terminal.h"
 #include "cpu/cpu_device.h"
+#include "data/audio_writer.h"
 #include "metrics/audio_scores.h"
 
 namespace tutti {

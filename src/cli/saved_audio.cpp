@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/protected_files.h"
+#include "data/audio_writer.h"
 #include "data/listing.h"
 #include "recipe/node.h"
 

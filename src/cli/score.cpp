@@ -1,6 +1,7 @@
 #include "cli/device_choice.h"
 #include "cli/metric_lines.h"
 #include "cli/protected_files.h"
+#include "data/audio_writer.h"
 #include "data/clip.h"
 #include "data/pairing.h"
 #include "report/json.h"

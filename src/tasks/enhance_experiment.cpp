@@ -4,6 +4,7 @@
 
 #include "core/duration.h"
 #include "core/terminal.h"
+#include "data/audio_writer.h"
 #include "tasks/enhance_task.h"
 #include "tasks/enhance_validation.h"
 

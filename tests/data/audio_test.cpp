@@ -1,6 +1,7 @@
 #include <sndfile.h>
 
 #include "core/error.h"
+#include "data/audio_writer.h"
 #include "data/clip.h"
 #include "support/samples.h"
 

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "data/audio_writer.h"
 
 namespace tutti {
 

@@ -1,0 +1,21 @@
+#include "data/sound_file.h"
+
+#include <mutex>
+
+#include "core/error.h"
+
+namespace tutti {
+
+SoundFile open_sound_file(const Path& path, int mode, SF_INFO& info, const Path& shown) {
+  // libsndfile keeps the reason for a failed open in a global.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  SoundFile file(sf_open(path.c_str(), mode, &info), sf_close);
+  if (!file) {
+    throw InputError("cannot {} {} as audio: {}", mode == SFM_READ ? "read" : "write",
+                     shown.string(), sf_strerror(nullptr));
+  }
+  return file;
+}
+
+}  // namespace tutti
