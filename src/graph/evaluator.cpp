@@ -20,6 +20,10 @@ void Evaluator::run(std::unique_ptr<const Graph> graph,
                            .weights = weights_,
                            .table = reinterpret_cast<double*>(arena + plan_.arena_bytes)};
   execution_.emplace(plan_, memory, *stream_);
+  run_again(inputs);
+}
+
+void Evaluator::run_again(std::span<const std::vector<float>> inputs) {
   execution_->feed(inputs);
   for (const Stretch& stretch : plan_.stretches) execution_->run(stretch);
 }

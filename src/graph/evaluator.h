@@ -21,6 +21,8 @@ class Evaluator {
 
   /// The graph's values can be read until the next run.
   void run(std::unique_ptr<const Graph> graph, std::span<const std::vector<float>> inputs);
+  /// The same graph, without planning anew.
+  void run_again(std::span<const std::vector<float>> inputs);
 
   template <class T = float>
   std::vector<T> read(Value kept) const {

@@ -13,6 +13,11 @@ Index Value::extent(int axis) const {
   return shape.at(axis < 0 ? std::ssize(shape) + axis : axis);
 }
 
+Length Value::length() const {
+  if (!graph_->is_translatable()) return extent(1);
+  return graph_->length({.kind = LengthTerm::Kind::Time, .tensor = id_}, extent(1));
+}
+
 Index Value::count() const { return element_count(graph_->tensors()[id_].shape); }
 
 bool Value::needs_gradient() const { return graph_->tensors()[id_].needs_gradient; }
@@ -63,6 +68,11 @@ void Graph::tally(Value counts) {
 void Graph::minimise(Value objective) {
   keep(objective);
   objective_node_ = tensors_[objective.id()].index;
+}
+
+Length Graph::length(const LengthTerm& term, Index value) {
+  terms_.push_back(term);
+  return {value, *this, static_cast<int>(terms_.size()) - 1};
 }
 
 Value Graph::add_tensor(Tensor tensor) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/length.h"
 #include "graph/parameters.h"
 
 namespace tutti {
@@ -15,6 +16,7 @@ namespace tutti {
 class Graph;
 class Pass;
 class Stream;
+struct Translation;
 
 /// Activations are floats. Statistics and loss terms are doubles.
 enum class Type { Float, Double };
@@ -29,6 +31,8 @@ class Value {
   Shape shape() const;
   /// A negative axis counts from the last.
   Index extent(int axis) const;
+  /// Of a sequence [examples, time, channels].
+  Length length() const;
   Index count() const;
   bool needs_gradient() const;
 
@@ -49,7 +53,8 @@ class Op {
 
 class Graph {
  public:
-  enum class Mode { Inference, Training };
+  /// `Translatable` is inference that also records what a stream or an ONNX file is made from.
+  enum class Mode { Inference, Training, Translatable };
   enum class Source { Operation, Input, Constant, Parameter, Table };
 
   struct Tensor {
@@ -61,6 +66,7 @@ class Graph {
     bool needs_gradient = false;
     bool kept = false;
     bool gradient_kept = false;
+    std::shared_ptr<const Translation> translation;
   };
 
   struct Node {
@@ -132,7 +138,15 @@ class Graph {
   }
   const std::vector<Effect>& effects() const { return effects_; }
 
+  /// For translation.h and length.h, which are the way to these three.
+  void describe(Value value, std::shared_ptr<const Translation> translation) {
+    tensors_[value.id()].translation = std::move(translation);
+  }
+  Length length(const LengthTerm& term, Index value);
+  const std::vector<LengthTerm>& terms() const { return terms_; }
+
   bool is_training() const { return mode_ == Mode::Training; }
+  bool is_translatable() const { return mode_ == Mode::Translatable; }
   const std::vector<Tensor>& tensors() const { return tensors_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<std::vector<float>>& constants() const { return constants_; }
@@ -162,6 +176,7 @@ class Graph {
   ParameterLayout parameters_;
   std::vector<std::string> frozen_;
   std::vector<Effect> effects_;
+  std::vector<LengthTerm> terms_;
   std::optional<Value> random_keys_;
   std::optional<Value> counts_;
   int random_layers_ = 0;

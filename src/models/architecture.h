@@ -25,6 +25,9 @@ class Architecture {
   /// waveform, so that negating them turns it upside down.
   virtual bool has_polarity() const { return false; }
 
+  /// Whether it divides by the deviation of the whole input.
+  virtual bool normalizes() const { return false; }
+
   /// What the names start with of the parameters that depend on the number of classes.
   virtual std::optional<std::string> head() const { return std::nullopt; }
 };

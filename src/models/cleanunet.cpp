@@ -46,12 +46,12 @@ class CleanUNet final : public Architecture {
 
   Value build(const Builder& net, Value x, Index outputs) const override {
     const CleanUNetOptions& o = options_;
-    const Index length = x.extent(1);
+    const Length length = x.length();
     const Value level = deviation(x);
     if (o.normalize) x = divide_by_level(x, level, kLevelOffset);
     x = resize_time(x, covered_length(length, o.levels));
     x = wave_u_net(net, x, outputs, o.levels, [&](Value y) { return transformer(net, y, o); });
-    x = resize_time(x, length);
+    x = cut_time(x, length);
     return o.normalize ? multiply_by_level(x, level, kLevelOffset) : x;
   }
 
@@ -61,6 +61,7 @@ class CleanUNet final : public Architecture {
   }
 
   bool has_polarity() const override { return true; }
+  bool normalizes() const override { return options_.normalize; }
 
  private:
   CleanUNetOptions options_;

@@ -31,7 +31,7 @@ class Demucs final : public Architecture {
 
   Value build(const Builder& net, Value x, Index outputs) const override {
     const DemucsOptions& o = options_;
-    const Index length = x.extent(1);
+    const Length length = x.length();
     const Value level = deviation(x);
     if (o.normalize) x = divide_by_level(x, level, kLevelOffset);
     x = resize_time(x, ceil_div(covered_length(length * o.resample, o.levels), o.resample));
@@ -49,6 +49,7 @@ class Demucs final : public Architecture {
   }
 
   bool has_polarity() const override { return true; }
+  bool normalizes() const override { return options_.normalize; }
 
  private:
   DemucsOptions options_;

@@ -31,8 +31,8 @@ class LayerStack final : public Architecture {
     // A waveform may have any length, so it is padded to one that the layers can take.
     const Index least = shortest(x.extent(2));
     check_rate(std::max<Index>(16 * least, 1 << 18), x.extent(2));
-    const Value y = stack(net, resize_time(x, std::max(x.extent(1), least)), outputs);
-    return y.shape().size() == 3 ? resize_time(y, x.extent(1)) : y;
+    const Value y = stack(net, resize_time(x, longer(x.length(), least)), outputs);
+    return y.shape().size() == 3 ? resize_time(y, x.length()) : y;
   }
 
   std::optional<std::string> head() const override { return head_; }
@@ -96,8 +96,8 @@ class LayerStack final : public Architecture {
   /// Strides leave sequences of slightly different lengths, so the longer is cut.
   static Value merge(const Entry& entry, Value a, Value b) {
     if (a.shape().size() != 3 || b.shape().size() != 3) return entry.layer.merge(a, b);
-    const Index length = std::min(a.extent(1), b.extent(1));
-    return entry.layer.merge(resize_time(a, length), resize_time(b, length));
+    const Length length = shorter(a.length(), b.length());
+    return entry.layer.merge(cut_time(a, length), cut_time(b, length));
   }
 
   /// Cutting or padding is for the edges, and must not hide a stride that nothing undoes.

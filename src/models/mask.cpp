@@ -27,7 +27,7 @@ class SpectralMask final : public Architecture {
     x = linear(net / "encoder", x, o.hidden);
     x = gru(net / "gru", x, {.hidden = o.hidden, .layers = o.layers});
     x = sigmoid(linear(net / "decoder", x, outputs * o.frames.bins()));
-    return resize_time(inverse_stft(apply_mask(spectrum, x), o.frames), noisy.extent(1));
+    return cut_time(inverse_stft(apply_mask(spectrum, x), o.frames), noisy.length());
   }
 
  private:

@@ -22,6 +22,7 @@ class Model {
   const Signature& signature() const { return signature_; }
   const ParameterLayout& parameters() const { return parameters_; }
   std::optional<std::string> head() const { return architecture_->head(); }
+  bool normalizes() const { return architecture_->normalizes(); }
 
   /// Those of `model.weights` if the recipe has that key, and otherwise drawn from the seed.
   std::vector<float> initial_weights(std::uint64_t seed) const;

@@ -47,10 +47,10 @@ WaveUNetOptions read_wave_u_net(const Table& table, const WaveUNetOptions& defau
   return options;
 }
 
-Index covered_length(Index length, const WaveUNetOptions& options) {
+Length covered_length(Length length, const WaveUNetOptions& options) {
   const WaveUNetOptions& o = options;
   for (Index i = 0; i < o.depth; ++i) {
-    length = ceil_div(std::max<Index>(length - o.kernel, 0), o.stride) + 1;
+    length = ceil_div(longer(length - o.kernel, 0), o.stride) + 1;
   }
   for (Index i = 0; i < o.depth; ++i) length = (length - 1) * o.stride + o.kernel;
   return length;
@@ -67,7 +67,7 @@ Value wave_u_net(const Builder& net, Value x, Index outputs, const WaveUNetOptio
   }
   x = bottleneck(levels.back());
   for (Index j = 0; j < o.depth; ++j) {
-    x = add(x, resize_time(levels.back(), x.extent(1)));
+    x = add(x, cut_time(levels.back(), x.length()));
     levels.pop_back();
     const bool last = j + 1 == o.depth;
     x = decoder_block(net / "decoder" / j, x, last ? outputs : levels.back().extent(-1), o);

@@ -1,10 +1,12 @@
 #include "ops/activation.h"
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "ops/activation_kernels.h"
 #include "ops/add.h"
 #include "ops/column_sums.h"
 #include "ops/pointwise.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -68,14 +70,7 @@ Value add_biased(Value x, Value bias, Index channels) {
   return y;
 }
 
-}  // namespace
-
-Value add_bias(Value x, Value bias) {
-  expect_shapes(bias.count() == x.extent(-1), AddBias::kName, {x, bias});
-  return add_biased<AddBias>(x, bias, x.extent(-1));
-}
-
-Value relu(Value x) {
+Value fused_relu(Value x) {
   if (const auto* biased = x.graph().producer<AddBias>(x)) {
     return add_biased<Relu>(biased->x, biased->bias, x.extent(-1));
   }
@@ -83,22 +78,57 @@ Value relu(Value x) {
   return pointwise(Rectifier{}, x);
 }
 
-Value leaky_relu(Value x, float slope) {
-  if (!(slope >= 0)) throw InputError("leaky_relu needs a slope of at least 0, not {}", slope);
-  return pointwise(LeakyRectifier{slope}, x);
-}
-
-Value sigmoid(Value x) { return pointwise(Sigmoid{}, x); }
-
-Value tanh(Value x) { return pointwise(Tanh{}, x); }
-
-Value glu(Value x) {
-  expect_shapes(x.extent(-1) % 2 == 0, Glu::kName, {x});
+Value fused_glu(Value x) {
   const Index channels = x.extent(-1) / 2;
   if (const auto* biased = x.graph().producer<AddBias>(x)) {
     return add_biased<Glu>(biased->x, biased->bias, channels);
   }
   return add_biased<Glu>(x, x.graph().constant(std::vector<float>(x.extent(-1))), channels);
+}
+
+/// Describes y = apply(x), which ONNX calls `type`.
+Value activation(Value y, Value x, Value (*apply)(Value), const char* type) {
+  return framewise(
+      y, {x}, [=](const Values& in) { return apply(in[0]); },
+      [=](Onnx& o) { return o.node(type, {o.of(x)}); });
+}
+
+}  // namespace
+
+Value add_bias(Value x, Value bias) {
+  expect_shapes(bias.count() == x.extent(-1), AddBias::kName, {x, bias});
+  return framewise(
+      add_biased<AddBias>(x, bias, x.extent(-1)), {x, bias},
+      [](const Values& in) { return add_bias(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Add", {o.of(x), o.parameter(bias, x.shape().size() - 1)});
+      });
+}
+
+Value relu(Value x) { return activation(fused_relu(x), x, relu, "Relu"); }
+
+Value leaky_relu(Value x, float slope) {
+  if (!(slope >= 0)) throw InputError("leaky_relu needs a slope of at least 0, not {}", slope);
+  return framewise(
+      pointwise(LeakyRectifier{slope}, x), {x},
+      [=](const Values& in) { return leaky_relu(in[0], slope); },
+      [=](Onnx& o) {
+        return o.node("LeakyRelu", {o.of(x)}, {{"alpha", slope}});
+      });
+}
+
+Value sigmoid(Value x) { return activation(pointwise(Sigmoid{}, x), x, sigmoid, "Sigmoid"); }
+
+Value tanh(Value x) { return activation(pointwise(Tanh{}, x), x, tanh, "Tanh"); }
+
+Value glu(Value x) {
+  expect_shapes(x.extent(-1) % 2 == 0, Glu::kName, {x});
+  return framewise(
+      fused_glu(x), {x}, [](const Values& in) { return glu(in[0]); },
+      [=](Onnx& o) {
+        const Onnx::Names halves = o.halves(o.of(x));
+        return o.node("Mul", {halves[0], o.node("Sigmoid", {halves[1]})});
+      });
 }
 
 }  // namespace tutti

@@ -1,8 +1,10 @@
 #include "ops/add.h"
 
 #include "graph/gradient_kernels.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/pointwise.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -41,7 +43,11 @@ Value add(Value a, Value b) {
   expect_shapes(a.shape() == b.shape(), Add::kName, {a, b});
   const Value sum = a.graph().tensor(a.shape());
   a.graph().add(Add{a, b, sum}, {a, b}, {sum});
-  return sum;
+  return framewise(
+      sum, {a, b}, [](const Values& in) { return add(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Add", {o.of(a), o.of(b)});
+      });
 }
 
 std::optional<Value> fuse_relu_with_add(Value sum) {

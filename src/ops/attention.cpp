@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/attention_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -122,6 +124,21 @@ struct Attention {
       spread(pass, block, d_scores, q, dk);
     });
   }
+
+  Onnx::Name write(Onnx& o) const {
+    const auto by_head = [&](Value x) {
+      return o.node("Reshape", {o.of(x), o.integers({0, width / depth, depth, -1})});
+    };
+    const auto turned = [&](const Onnx::Name& x) { return o.transposed(x, {0, 1, 3, 2}); };
+    const Onnx::Name scaled = o.node("Mul", {turned(by_head(queries)), o.number(scale())});
+    const Onnx::Name scores = o.node("MatMul", {scaled, by_head(keys)});
+    const Onnx::Name step = o.counting(queries.length());
+    const Onnx::Name later = o.node("Less", {o.node("Unsqueeze", {step, o.integers({1})}), step});
+    const Onnx::Name barred = o.node("Where", {later, o.number(-1e30F), o.number(0)});
+    const Onnx::Name weights = o.node("Softmax", {o.node("Add", {scores, barred})});
+    const Onnx::Name mixed = o.node("MatMul", {weights, turned(by_head(values))});
+    return o.node("Reshape", {turned(mixed), o.integers({0, width, -1})});
+  }
 };
 
 }  // namespace
@@ -135,9 +152,13 @@ Value attend_causally(Value queries, Value keys, Value values, Index heads) {
     throw InputError("attention cannot share {} channels evenly among {} heads", width, heads);
   }
   const Value y = queries.graph().tensor(shape);
-  queries.graph().add(Attention{queries, keys, values, y, shape[1], width, width / heads},
-                      {queries, keys, values}, {y});
-  return y;
+  const Attention op{queries, keys, values, y, shape[1], width, width / heads};
+  queries.graph().add(op, {queries, keys, values}, {y});
+  return described(
+      y, {{queries, keys, values},
+          cannot_stream("its attention needs all that came before, so each block would take "
+                        "longer than the last"),
+          [op](Onnx& o) { return op.write(o); }});
 }
 
 }  // namespace tutti

@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "graph/onnx.h"
 #include "ops/batch_norm_kernels.h"
 #include "ops/column_sums.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -128,7 +130,16 @@ Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance
   const Norm norm = norm_of(x, weight, bias, eps, then);
   x.graph().add(ByRunning{norm, mean, variance}, {x, weight, bias, mean, variance},
                 {norm.y, norm.factors});
-  return norm.y;
+  return framewise(
+      norm.y, {x, weight, bias, mean, variance},
+      [=](const Values& in) { return normalise_by(in[0], in[1], in[2], in[3], in[4], eps, then); },
+      [=](Onnx& o) {
+        const Onnx::Name y = o.node("BatchNormalization",
+                                    {o.of(x), o.parameter(weight), o.parameter(bias),
+                                     o.parameter(mean), o.parameter(variance)},
+                                    {{"epsilon", static_cast<float>(eps)}});
+        return then == Then::Relu ? o.node("Relu", {y}) : y;
+      });
 }
 
 Value batch_norm(const Builder& net, Value x, const BatchNormOptions& options, Then then) {

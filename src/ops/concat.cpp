@@ -1,7 +1,9 @@
 #include "ops/concat.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/copy_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -37,7 +39,11 @@ Value concat(Value a, Value b) {
   shape.back() += a.extent(-1);
   const Value y = a.graph().tensor(shape);
   a.graph().add(Concat{a, b, y, y.count() / shape.back(), a.extent(-1), b.extent(-1)}, {a, b}, {y});
-  return y;
+  return framewise(
+      y, {a, b}, [](const Values& in) { return concat(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Concat", {o.of(a), o.of(b)}, {{"axis", 1}});
+      });
 }
 
 }  // namespace tutti

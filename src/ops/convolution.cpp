@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/matmul.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -72,6 +74,28 @@ Axis spread(Axis axis, Index output_padding) {
   return axis;
 }
 
+Onnx::Attributes convolution_attributes(Value x, const Axes& axes, Index groups) {
+  Onnx::Attributes attributes = window_attributes(x, axes);
+  attributes["dilations"] = per_axis(x, axes, &Axis::dilation);
+  attributes["group"] = groups;
+  return attributes;
+}
+
+// The frames that earlier blocks still reach are worked out again, and the padding becomes a delay.
+Flow stream_transposed(Streaming& s, const Flow& x, Value weight, const Axis& axis, Index groups,
+                       Index output_padding) {
+  const Index history = (axis.span() - 1) / axis.stride;
+  const Index gap = std::max<Index>(axis.stride - axis.span(), 0);
+  const Value spread_out = convolve_transposed(s.with_history(x, history), weight,
+                                               {axis.stride, 0, axis.dilation, groups}, gap);
+  const Index beyond = axis.span() - axis.stride - axis.after + output_padding;
+  const Flow y{trim(spread_out, history * axis.stride, axis.span() + gap - axis.stride),
+               x.delay * axis.stride + axis.before,
+               x.length * axis.stride + (beyond - axis.before)};
+  // Frames that would be cut if the input ended here must wait.
+  return s.delayed(y, std::max<Index>(-beyond, 0));
+}
+
 }  // namespace
 
 void expect_groups(Index groups, Index channels, const char* operation) {
@@ -90,7 +114,17 @@ Value convolve(Value x, Value weight, const ConvolveOptions& options) {
                                               weight.extent(0), options.groups);
   const Value y = x.graph().tensor(shape_like(x, axes.windows(), shape.outputs));
   x.graph().add(Convolve{x, weight, y, shape}, {x, weight}, {y});
-  return y;
+  const auto stream = [=](Streaming& s) {
+    Flow flow = s.windows(s.flow(x), axes.across);
+    flow.block = convolve(flow.block, s.parameter(weight),
+                          {options.stride, 0, options.dilation, options.groups});
+    return flow;
+  };
+  const auto onnx = [=](Onnx& o) {
+    return o.node("Conv", {o.of(x), o.parameter(weight)},
+                  convolution_attributes(x, axes, options.groups));
+  };
+  return described(y, {{x}, stream, onnx});
 }
 
 Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
@@ -104,7 +138,17 @@ Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
       x.extent(0), down, across, weight.extent(-1) * options.groups, x.extent(-1), options.groups);
   const Value y = x.graph().tensor(shape_like(x, {down.length, across.length}, shape.inputs));
   x.graph().add(ConvolveTransposed{x, weight, y, shape}, {x, weight}, {y});
-  return y;
+  const auto stream = [=](Streaming& s) {
+    return stream_transposed(s, s.flow(x), s.parameter(weight), axes.across, options.groups,
+                             output_padding.width);
+  };
+  const auto onnx = [=](Onnx& o) {
+    Onnx::Attributes attributes = convolution_attributes(x, axes, options.groups);
+    attributes["output_padding"] =
+        per_axis(x, {{output_padding.height}, {output_padding.width}}, &Axis::length);
+    return o.node("ConvTranspose", {o.of(x), o.parameter(weight)}, attributes);
+  };
+  return described(y, {{x}, stream, onnx});
 }
 
 }  // namespace tutti

@@ -1,7 +1,9 @@
 #include "ops/deviation.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/deviation_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -23,13 +25,28 @@ struct Deviation {
   }
 };
 
+/// As [examples, 1, 1].
+Onnx::Name write_deviation(Onnx& o, Value x) {
+  const auto mean = [&](const Onnx::Name& of, Index axis) {
+    return o.node("ReduceMean", {of}, {{"axes", Shape{axis}}});
+  };
+  const Onnx::Name mix = mean(o.cast(o.of(x), OnnxGraph::kDouble), 1);
+  const Onnx::Name centred = o.node("Sub", {mix, mean(mix, 2)});
+  const Onnx::Name squares =
+      o.node("ReduceSum", {o.node("Mul", {centred, centred}), o.integers({2})});
+  const Onnx::Name freedom = o.cast(o.of(longer(x.length() - 1, 1)), OnnxGraph::kDouble);
+  return o.node("Sqrt", {o.cast(o.node("Div", {squares, freedom}), OnnxGraph::kFloat)});
+}
+
 }  // namespace
 
 Value deviation(Value x) {
   const Value y = x.graph().tensor({x.extent(0)});
   const Value means = x.graph().tensor({x.extent(0)});
   x.graph().add(Deviation{x, y, means}, {x}, {y, means});
-  return y;
+  return described(y, {{x},
+                       [](Streaming& s) { return s.deviation(); },
+                       [=](Onnx& o) { return write_deviation(o, x); }});
 }
 
 }  // namespace tutti

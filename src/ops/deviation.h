@@ -6,7 +6,8 @@
 namespace tutti {
 
 /// The unbiased standard deviation over time of the channel mean of x [examples, time, channels],
-/// as [examples]. That of a single sample is zero, and a deviation of zero has no gradient.
+/// as [examples]. That of a single sample is zero, and a deviation of zero has no gradient. In a
+/// stream, `x` must be the model's input.
 Value deviation(Value x);
 
 }  // namespace tutti

@@ -1,7 +1,9 @@
 #include "ops/flatten.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/flatten_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -30,7 +32,9 @@ Value flatten(Value x) {
   const Index examples = x.extent(0);
   const Value y = x.graph().tensor({examples, x.count() / examples});
   x.graph().add(Flatten{x, y, examples, y.extent(1) / x.extent(-1), x.extent(-1)}, {x}, {y});
-  return y;
+  return described(y, {{x}, cannot_stream("it flattens the whole signal"), [=](Onnx& o) {
+                         return o.node("Flatten", {o.of(x)});
+                       }});
 }
 
 }  // namespace tutti

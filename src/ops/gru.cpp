@@ -13,9 +13,19 @@ struct Gru : TimeLoop {
   static constexpr const char* kName = "gru";
   Value projected, weight, bias, y, gates;
 
-  GruState state_before(Index step, const float* zeros, const float* hidden) const {
-    if (step == 0) return {zeros, width};
+  GruState state_before(Index step, const float* first, const float* hidden) const {
+    if (step == 0) return {first, width};
     return {hidden + position(step - 1) * width, time * width};
+  }
+
+  Matrix<const float> recurrent_weight(Pass& pass) const {
+    if (!start.empty()) return {pass.read(weight), width, true};
+    // On the CPU, transposing once takes a quarter off each step's product of a few rows. A stream
+    // may have too few steps to repay it.
+    float* transposed = pass.scratch(weight.count());
+    pass.run(TransposeExamples{pass.read(weight), transposed, width, 3 * width},
+             {width, 3 * width});
+    return {transposed, 3 * width};
   }
 
   void forward(Pass& pass) const {
@@ -24,19 +34,16 @@ struct Gru : TimeLoop {
     float* hidden = pass.write(y);
     float* saved_gates = pass.write(gates);
     float* recurrent = pass.scratch(examples * 3 * width);
-    const float* zeros = zero_state(pass);
-    // On the CPU, transposing once takes a quarter off each step's product of a few rows.
-    float* transposed = pass.scratch(weight.count());
-    pass.run(TransposeExamples{pass.read(weight), transposed, width, 3 * width},
-             {width, 3 * width});
+    const float* first = first_state(pass, 0);
+    const Matrix<const float> w = recurrent_weight(pass);
     for (Index step = 0; step < time; ++step) {
       const Index at = position(step) * width;
-      const GruState previous = state_before(step, zeros, hidden);
+      const GruState previous = state_before(step, first, hidden);
       pass.stream().gemm({.m = examples,
                           .n = 3 * width,
                           .k = width,
                           .a = {previous.hidden, previous.stride},
-                          .b = {transposed, 3 * width},
+                          .b = w,
                           .c = {recurrent, 3 * width}});
       pass.run(GruStep{input + 3 * at, recurrent, b, previous, saved_gates + 4 * at, hidden + at,
                        time, width},
@@ -77,9 +84,8 @@ struct Gru : TimeLoop {
   }
 };
 
-}  // namespace
-
-Value gru_recurrence(Value projected, Value weight, Value bias, Direction direction) {
+Value add_gru(Value projected, Value weight, Value bias, Direction direction,
+              const std::vector<Value>& start) {
   const Index examples = projected.extent(0);
   const Index time = projected.extent(1);
   const Index width = weight.extent(1);
@@ -89,9 +95,21 @@ Value gru_recurrence(Value projected, Value weight, Value bias, Direction direct
   Graph& graph = projected.graph();
   const Value y = graph.tensor({examples, time, width});
   const Value gates = graph.tensor({examples, time, 4 * width});
-  graph.add(Gru{{examples, time, width, direction}, projected, weight, bias, y, gates},
-            {projected, weight, bias}, {y, gates});
+  std::vector<Value> inputs{projected, weight, bias};
+  inputs.insert(inputs.end(), start.begin(), start.end());
+  graph.add(Gru{{examples, time, width, direction, start}, projected, weight, bias, y, gates},
+            inputs, {y, gates});
   return y;
+}
+
+}  // namespace
+
+Value gru_recurrence(Value projected, Value weight, Value bias, Direction direction) {
+  return add_gru(projected, weight, bias, direction, {});
+}
+
+Value continue_gru(Value projected, Value weight, Value bias, Value hidden) {
+  return add_gru(projected, weight, bias, Direction::Forward, {hidden});
 }
 
 }  // namespace tutti

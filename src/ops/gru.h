@@ -10,4 +10,7 @@ namespace tutti {
 /// input's, because the reset gate scales it. The state starts at zero.
 Value gru_recurrence(Value projected, Value weight, Value bias, Direction direction);
 
+/// For inference: goes on from a state of [examples, 1, hidden].
+Value continue_gru(Value projected, Value weight, Value bias, Value hidden);
+
 }  // namespace tutti

@@ -5,13 +5,11 @@
 #include <cmath>
 
 #include "ops/activation.h"
-#include "ops/add.h"
 #include "ops/attention.h"
 #include "ops/concat.h"
 #include "ops/convolution.h"
-#include "ops/gru.h"
-#include "ops/lstm.h"
 #include "ops/matmul.h"
+#include "ops/recurrent_layer.h"
 #include "ops/standardise.h"
 
 namespace tutti {
@@ -19,25 +17,8 @@ namespace {
 
 double bound_for(Index fan_in) { return 1 / std::sqrt(static_cast<double>(fan_in)); }
 
-/// Of one layer, in one direction.
-struct RecurrentWeights {
-  Value input_weight, hidden_weight, input_bias, hidden_bias;
-};
-
-Value lstm_direction(Value x, const RecurrentWeights& w, Direction direction) {
-  const Value projected = matmul(x, w.input_weight);
-  return lstm_recurrence(add_bias(projected, add(w.input_bias, w.hidden_bias)), w.hidden_weight,
-                         direction);
-}
-
-Value gru_direction(Value x, const RecurrentWeights& w, Direction direction) {
-  return gru_recurrence(add_bias(matmul(x, w.input_weight), w.input_bias), w.hidden_weight,
-                        w.hidden_bias, direction);
-}
-
-Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, Index gates,
-                       Value (*apply)(Value, const RecurrentWeights&, Direction)) {
-  const Index rows = gates * o.hidden;
+Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, Cell cell) {
+  const Index rows = gates_of(cell) * o.hidden;
   const auto run = [&](Index layer, Direction direction) {
     const auto parameter = [&](const char* name, Shape shape) {
       const char* suffix = direction == Direction::Backward ? "_reverse" : "";
@@ -47,7 +28,7 @@ Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, I
     const RecurrentWeights weights{parameter("weight_ih", {rows, x.extent(-1)}),
                                    parameter("weight_hh", {rows, o.hidden}),
                                    parameter("bias_ih", {rows}), parameter("bias_hh", {rows})};
-    return apply(x, weights, direction);
+    return recurrent_layer(cell, x, weights, direction);
   };
   for (Index layer = 0; layer < o.layers; ++layer) {
     const Value onward = run(layer, Direction::Forward);
@@ -114,11 +95,11 @@ Value causal_attention(const Builder& net, Value x, Index heads) {
 }
 
 Value lstm(const Builder& net, Value x, const RecurrentOptions& options) {
-  return recurrent_layers(net, x, options, 4, lstm_direction);
+  return recurrent_layers(net, x, options, Cell::Lstm);
 }
 
 Value gru(const Builder& net, Value x, const RecurrentOptions& options) {
-  return recurrent_layers(net, x, options, 3, gru_direction);
+  return recurrent_layers(net, x, options, Cell::Gru);
 }
 
 }  // namespace tutti

@@ -11,9 +11,9 @@ struct Lstm : TimeLoop {
   static constexpr const char* kName = "lstm";
   Value projected, weight, y, gates, cells;
 
-  LstmState state_before(Index step, const float* zeros, const float* hidden,
+  LstmState state_before(Index step, const LstmState& first, const float* hidden,
                          const float* cell) const {
-    if (step == 0) return {zeros, zeros, width};
+    if (step == 0) return first;
     const Index at = position(step - 1) * width;
     return {hidden + at, cell + at, time * width};
   }
@@ -25,10 +25,10 @@ struct Lstm : TimeLoop {
     float* saved_gates = pass.write(gates);
     float* cell = pass.write(cells);
     float* recurrent = pass.scratch(examples * 4 * width);
-    const float* zeros = zero_state(pass);
+    const LstmState first{first_state(pass, 0), first_state(pass, 1), width};
     for (Index step = 0; step < time; ++step) {
       const Index at = position(step) * width;
-      const LstmState previous = state_before(step, zeros, hidden, cell);
+      const LstmState previous = state_before(step, first, hidden, cell);
       pass.stream().gemm({.m = examples,
                           .n = 4 * width,
                           .k = width,
@@ -52,10 +52,11 @@ struct Lstm : TimeLoop {
     float* d_hidden = zero_state(pass);
     float* d_cell = zero_state(pass);
     const float* zeros = zero_state(pass);
+    const LstmState first{zeros, zeros, width};
     for (Index step = time - 1; step >= 0; --step) {
       const Index at = position(step) * width;
       pass.run(
-          LstmStepBackward{saved_gates + 4 * at, cell + at, state_before(step, zeros, hidden, cell),
+          LstmStepBackward{saved_gates + 4 * at, cell + at, state_before(step, first, hidden, cell),
                            dy + at, d_hidden, d_cell, d_gates + 4 * at, shifted + at, time, width},
           {examples, width});
       if (step == 0) break;
@@ -70,9 +71,8 @@ struct Lstm : TimeLoop {
   }
 };
 
-}  // namespace
-
-Value lstm_recurrence(Value projected, Value weight, Direction direction) {
+std::vector<Value> add_lstm(Value projected, Value weight, Direction direction,
+                            const std::vector<Value>& start) {
   const Index examples = projected.extent(0);
   const Index time = projected.extent(1);
   const Index width = weight.extent(1);
@@ -82,9 +82,21 @@ Value lstm_recurrence(Value projected, Value weight, Direction direction) {
   const Value y = graph.tensor({examples, time, width});
   const Value gates = graph.tensor(projected.shape());
   const Value cells = graph.tensor(y.shape());
-  graph.add(Lstm{{examples, time, width, direction}, projected, weight, y, gates, cells},
-            {projected, weight}, {y, gates, cells});
-  return y;
+  std::vector<Value> inputs{projected, weight};
+  inputs.insert(inputs.end(), start.begin(), start.end());
+  graph.add(Lstm{{examples, time, width, direction, start}, projected, weight, y, gates, cells},
+            inputs, {y, gates, cells});
+  return {y, cells};
+}
+
+}  // namespace
+
+Value lstm_recurrence(Value projected, Value weight, Direction direction) {
+  return add_lstm(projected, weight, direction, {}).front();
+}
+
+std::vector<Value> continue_lstm(Value projected, Value weight, Value hidden, Value cell) {
+  return add_lstm(projected, weight, Direction::Forward, {hidden, cell});
 }
 
 }  // namespace tutti

@@ -11,4 +11,7 @@ enum class Direction { Forward, Backward };
 /// input, forget, cell, output. `weight` is [4·hidden, hidden]. The state starts at zero.
 Value lstm_recurrence(Value projected, Value weight, Direction direction);
 
+/// For inference: goes on from states of [examples, 1, hidden]. Gives both of them at every step.
+std::vector<Value> continue_lstm(Value projected, Value weight, Value hidden, Value cell);
+
 }  // namespace tutti

@@ -1,6 +1,8 @@
 #include "ops/matmul.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -49,7 +51,12 @@ Value matmul(Value x, Value weight) {
   shape.back() = outputs;
   const Value y = x.graph().tensor(shape);
   x.graph().add(Matmul{x, weight, y, x.count() / inputs, inputs, outputs}, {x, weight}, {y});
-  return y;
+  return framewise(
+      y, {x, weight}, [](const Values& in) { return matmul(in[0], in[1]); },
+      [=](Onnx& o) {
+        const Onnx::Names both{o.of(x), o.parameter(weight, shape.size())};
+        return shape.size() == 2 ? o.node("Gemm", both, {{"transB", 1}}) : o.node("Conv", both);
+      });
 }
 
 }  // namespace tutti

@@ -1,7 +1,9 @@
 #include "ops/multiply.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/multiply_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -61,7 +63,11 @@ Value multiply(Value a, Value b) {
   } else {
     a.graph().add(Gate{a, b, y, b.count(), a.extent(-1)}, {a, b}, {y});
   }
-  return y;
+  return framewise(
+      y, {a, b}, [](const Values& in) { return multiply(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Mul", {o.of(a), o.of(b)});
+      });
 }
 
 }  // namespace tutti

@@ -1,11 +1,14 @@
 #include "ops/pooling.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/blend.h"
 #include "ops/pooling_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -47,27 +50,18 @@ std::vector<Run> averages(const Axis& axis) {
   return runs;
 }
 
-}  // namespace
-
-Value max_pool(Value x, const PoolOptions& options) {
-  const Axes axes = pool_axes(x, options, MaxPool::kName);
-  const Sizes sizes = axes.windows();
-  const Value y = x.graph().tensor(shape_like(x, sizes, x.extent(-1)));
-  const Value winners = x.graph().tensor(y.shape());
-  x.graph().add(
-      MaxPool{x, y, winners, {axes.down, sizes.height}, {axes.across, sizes.width}, x.extent(-1)},
-      {x}, {y, winners});
-  return y;
-}
-
-Value average_pool(Value x, const PoolOptions& options) {
-  const Axes axes = pool_axes(x, options, "average_pool");
-  return blend(x, {axes.down.length, axes.across.length}, averages(axes.down),
-               averages(axes.across), shape_like(x, axes.windows(), x.extent(-1)));
+/// `fill` is what the padding counts as.
+Translation::StreamRule pooling_stream(Value x, const Axis& axis,
+                                       Value (*pool)(Value, const PoolOptions&), float fill) {
+  return [=](Streaming& s) {
+    Flow flow = s.windows(s.flow(x), axis, fill);
+    flow.block = pool(flow.block, {axis.kernel, axis.stride});
+    return flow;
+  };
 }
 
 // In stages, since one long sum would round badly and leave most of a GPU idle.
-Value global_average_pool(Value x) {
+Value mean_of_pixels(Value x) {
   constexpr Index kLongestSum = 256;
   const Sizes sizes = sizes_of(x, "global_average_pool");
   const std::vector<Run> one_row{{0, {1}}};
@@ -83,6 +77,41 @@ Value global_average_pool(Value x) {
   }
   const Run mean{0, std::vector(left, 1 / static_cast<float>(pixels))};
   return blend(x, {1, left}, one_row, {mean}, {x.extent(0), x.extent(-1)});
+}
+
+}  // namespace
+
+Value max_pool(Value x, const PoolOptions& options) {
+  const Axes axes = pool_axes(x, options, MaxPool::kName);
+  const Sizes sizes = axes.windows();
+  const Value y = x.graph().tensor(shape_like(x, sizes, x.extent(-1)));
+  const Value winners = x.graph().tensor(y.shape());
+  x.graph().add(
+      MaxPool{x, y, winners, {axes.down, sizes.height}, {axes.across, sizes.width}, x.extent(-1)},
+      {x}, {y, winners});
+  return described(
+      y, {{x},
+          pooling_stream(x, axes.across, max_pool, std::numeric_limits<float>::lowest()),
+          [=](Onnx& o) { return o.node("MaxPool", {o.of(x)}, window_attributes(x, axes)); }});
+}
+
+Value average_pool(Value x, const PoolOptions& options) {
+  const Axes axes = pool_axes(x, options, "average_pool");
+  const Value y = blend(x, {axes.down.length, axes.across.length}, averages(axes.down),
+                        averages(axes.across), shape_like(x, axes.windows(), x.extent(-1)));
+  const auto onnx = [=](Onnx& o) {
+    Onnx::Attributes attributes = window_attributes(x, axes);
+    attributes["count_include_pad"] = 1;
+    return o.node("AveragePool", {o.of(x)}, attributes);
+  };
+  return described(y, {{x}, pooling_stream(x, axes.across, average_pool, 0), onnx});
+}
+
+Value global_average_pool(Value x) {
+  return described(mean_of_pixels(x),
+                   {{x}, cannot_stream("it averages over the whole signal"), [=](Onnx& o) {
+                      return o.node("Flatten", {o.node("GlobalAveragePool", {o.of(x)})});
+                    }});
 }
 
 }  // namespace tutti

@@ -1,4 +1,5 @@
-// Images or sequences at another size, as by PyTorch's interpolate(size=...).
+// Images or sequences at another size, as by PyTorch's interpolate(size=...). Only a
+// sequence that grows by a whole factor can be translated.
 #pragma once
 
 #include "ops/window.h"

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/copy_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -27,14 +29,36 @@ struct ResizeTime {
   }
 };
 
-}  // namespace
-
-Value resize_time(Value x, Index length) {
+Value resized(Value x, Length length) {
+  // A formula may give another number for another input, so it needs a value of its own.
   if (length == x.extent(1)) return x;
   const Index examples = x.extent(0);
-  const Value y = x.graph().tensor({examples, length, x.extent(2)});
+  const Value y = x.graph().tensor({examples, length.value(), x.extent(2)});
   x.graph().add(ResizeTime{x, y, examples, x.count() / examples, y.count() / examples}, {x}, {y});
   return y;
+}
+
+}  // namespace
+
+Value resize_time(Value x, Length length) {
+  const Value y = resized(x, length);
+  if (length.is_fixed()) return y;
+  const auto stream = [=](Streaming& s) {
+    return Flow{s.confined(s.flow(x), 0), s.flow(x).delay, s.length(length)};
+  };
+  const auto onnx = [=](Onnx& o) {
+    return o.slice(o.padded(o.of(x), 0, longer(length - x.length(), 0)), 2, 0, length);
+  };
+  return described(y, {{x}, stream, onnx});
+}
+
+Value cut_time(Value x, Length length) {
+  const Value y = resized(x, length);
+  if (length.is_fixed()) return y;
+  const auto stream = [=](Streaming& s) {
+    return Flow{s.flow(x).block, s.flow(x).delay, s.length(length)};
+  };
+  return described(y, {{x}, stream, [=](Onnx& o) { return o.slice(o.of(x), 2, 0, length); }});
 }
 
 }  // namespace tutti

@@ -6,6 +6,9 @@
 namespace tutti {
 
 /// `x` is [examples, time, channels].
-Value resize_time(Value x, Index length);
+Value resize_time(Value x, Length length);
+
+/// The same where `x` is never the shorter, which costs a stream nothing.
+Value cut_time(Value x, Length length);
 
 }  // namespace tutti

@@ -1,7 +1,9 @@
 #include "ops/scale.h"
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/scale_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -33,11 +35,17 @@ struct Scale {
 };
 
 Value scale(Value x, Value levels, float offset, bool divide) {
-  const Index rows = x.extent(0);
+  // A stream has a level for each frame.
+  const Index rows = x.extent(0) * (levels.shape().size() == 3 ? x.extent(1) : 1);
   expect_shapes(levels.count() == rows, Scale::kName, {x, levels});
   const Value y = x.graph().tensor(x.shape());
   x.graph().add(Scale{x, levels, y, rows, x.count() / rows, offset, divide}, {x, levels}, {y});
-  return y;
+  return framewise(
+      y, {x, levels}, [=](const Values& in) { return scale(in[0], in[1], offset, divide); },
+      [=](Onnx& o) {
+        return o.node(divide ? "Div" : "Mul",
+                      {o.of(x), o.node("Add", {o.of(levels), o.number(offset)})});
+      });
 }
 
 }  // namespace

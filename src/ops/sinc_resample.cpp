@@ -4,11 +4,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/copy_kernels.h"
 #include "ops/resize_time.h"
 #include "ops/sinc_resample_kernels.h"
 #include "ops/split_channels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -71,13 +73,63 @@ Value resample(Value x, Index length) {
   return join_channels(y, channels);
 }
 
+constexpr Index kHalfSinc = kSincTaps / 2;
+
+/// Filters each channel by itself.
+Onnx::Name write_filter(Onnx& o, Value x, const std::vector<float>& taps, Index stride,
+                        Index before) {
+  const Index count = std::ssize(taps);
+  const Onnx::Name weight =
+      o.floats({x.extent(2), 1, count}, [&](Index i) { return taps[i % count]; });
+  return o.node("Conv", {o.of(x), weight},
+                {{"group", x.extent(2)},
+                 {"strides", Shape{stride}},
+                 {"pads", Shape{before, count - 1 - before}}});
+}
+
+Onnx::Name write_doubling(Onnx& o, Value x) {
+  const auto column = [&](const Onnx::Name& of) {
+    return o.node("Unsqueeze", {of, o.integers({3})});
+  };
+  const Onnx::Name odd = write_filter(o, x, sinc_taps(), 1, kHalfSinc - 1);
+  const Onnx::Name pairs = o.node("Concat", {column(o.of(x)), column(odd)}, {{"axis", 3}});
+  return o.node("Reshape", {pairs, o.integers({0, 0, -1})});
+}
+
+Onnx::Name write_halving(Onnx& o, Value x) {
+  const std::vector<float> odd = sinc_taps();
+  std::vector<float> taps(2 * kSincTaps - 1);
+  for (Index k = 0; k < kSincTaps; ++k) taps[2 * k] = odd[k] / 2;
+  taps[kSincTaps - 1] = 0.5F;
+  return write_filter(o, x, taps, 2, kSincTaps - 1);
+}
+
 }  // namespace
 
-Value double_rate(Value x) { return resample<DoubleRate>(x, 2 * x.extent(1)); }
+// Both streams resample a block with its surroundings, and drop what the ends have spoilt.
+
+Value double_rate(Value x) {
+  const auto stream = [=](Streaming& s) {
+    const Flow wide =
+        s.windows(s.flow(x), {.kernel = kSincTaps, .before = kHalfSinc - 1, .after = kHalfSinc});
+    return Flow{trim(double_rate(wide.block), kSincTaps - 2, kSincTaps), 2 * wide.delay,
+                wide.length * 2};
+  };
+  return described(resample<DoubleRate>(x, 2 * x.extent(1)),
+                   {{x}, stream, [=](Onnx& o) { return write_doubling(o, x); }});
+}
 
 Value halve_rate(Value x) {
+  const auto stream = [=](Streaming& s) {
+    Flow flow = s.windows(
+        s.flow(x),
+        {.kernel = 2 * kSincTaps, .stride = 2, .before = kSincTaps, .after = kSincTaps - 1});
+    flow.block = trim(halve_rate(flow.block), kHalfSinc, kHalfSinc - 1);
+    return flow;
+  };
   const Index length = ceil_div(x.extent(1), 2);
-  return resample<HalveRate>(resize_time(x, 2 * length), length);
+  return described(resample<HalveRate>(resize_time(x, 2 * length), length),
+                   {{x}, stream, [=](Onnx& o) { return write_halving(o, x); }});
 }
 
 }  // namespace tutti

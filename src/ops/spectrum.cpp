@@ -1,8 +1,10 @@
 #include "ops/spectrum.h"
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/spectrum_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -61,7 +63,13 @@ Value magnitudes(Value spectrum, float exponent) {
   const Value y = graph.tensor(real_shape(spectrum, TakeMagnitudes::kName));
   const Index width = y.extent(-1);
   graph.add(TakeMagnitudes{spectrum, y, y.count() / width, width, exponent}, {spectrum}, {y});
-  return y;
+  return framewise(
+      y, {spectrum}, [=](const Values& in) { return magnitudes(in[0], exponent); },
+      [=](Onnx& o) {
+        const Onnx::Names squares = o.halves(o.node("Mul", {o.of(spectrum), o.of(spectrum)}));
+        const Onnx::Name power = o.node("Add", {o.node("Add", squares), o.number(kPowerLift)});
+        return o.node("Pow", {power, o.number(exponent / 2)});
+      });
 }
 
 Value apply_mask(Value spectrum, Value mask) {
@@ -76,7 +84,12 @@ Value apply_mask(Value spectrum, Value mask) {
   const Value y = graph.tensor(spectrum.shape());
   const Index width = mask.extent(-1);
   graph.add(ApplyMask{spectrum, mask, y, mask.count() / width, width}, {spectrum, mask}, {y});
-  return y;
+  return framewise(
+      y, {spectrum, mask}, [](const Values& in) { return apply_mask(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Mul",
+                      {o.of(spectrum), o.node("Concat", {o.of(mask), o.of(mask)}, {{"axis", 1}})});
+      });
 }
 
 }  // namespace tutti

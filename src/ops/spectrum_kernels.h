@@ -5,7 +5,9 @@
 
 namespace tutti {
 
-TUTTI_KERNEL float lifted_power(float re, float im) { return re * re + im * im + 1e-12F; }
+constexpr float kPowerLift = 1e-12F;
+
+TUTTI_KERNEL float lifted_power(float re, float im) { return re * re + im * im + kPowerLift; }
 
 struct PlanarMagnitudes {
   const float* spectrum;

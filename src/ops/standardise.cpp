@@ -1,7 +1,9 @@
 #include "ops/standardise.h"
 
+#include "graph/onnx.h"
 #include "ops/column_sums.h"
 #include "ops/standardise_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -39,7 +41,19 @@ Value standardise(Value x, Value gains, double eps) {
   const Value y = x.graph().tensor(x.shape());
   const Value moments = x.graph().tensor({rows, 2});
   x.graph().add(Standardise{x, gains, y, moments, rows, width, eps}, {x, gains}, {y, moments});
-  return y;
+  return framewise(
+      y, {x, gains}, [=](const Values& in) { return standardise(in[0], in[1], eps); },
+      [=](Onnx& o) {
+        const Onnx::Attributes over_channels{{"axes", Shape{1}}};
+        const Onnx::Name centred =
+            o.node("Sub", {o.of(x), o.node("ReduceMean", {o.of(x)}, over_channels)});
+        const Onnx::Name variance =
+            o.node("ReduceMean", {o.node("Mul", {centred, centred})}, over_channels);
+        const Onnx::Name spread =
+            o.node("Sqrt", {o.node("Add", {variance, o.number(static_cast<float>(eps))})});
+        return o.node("Mul",
+                      {o.node("Div", {centred, spread}), o.parameter(gains, x.shape().size() - 1)});
+      });
 }
 
 }  // namespace tutti

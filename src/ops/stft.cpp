@@ -7,8 +7,10 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/stft_kernels.h"
+#include "ops/streaming.h"
 
 namespace tutti {
 namespace {
@@ -36,6 +38,8 @@ std::vector<float> synthesis_window(FrameSizes sizes) {
 struct ShortTimeTransform {
   Value signal, window, spectrum;
   FrameSizes sizes;
+  /// The zeros in front of the signal. A stream brings its own, and has no backward pass.
+  Index padding = sizes.overlap();
 
   FrameGrid grid() const {
     const Fft one{sizes.fft_size, 1};
@@ -60,7 +64,7 @@ struct ShortTimeTransform {
     auto* bins = pass.scratch<Complex>(tile * g.bin_stride);
     for (Index first = 0; first < rows(); first += tile) {
       const Fft fft{g.size, std::min(tile, rows() - first)};
-      pass.run(WindowCausalFrames{from, w, frames, g, first}, fft.count);
+      pass.run(WindowCausalFrames{from, w, frames, g, first, padding}, fft.count);
       pass.stream().fft(fft, frames, bins);
       pass.run(BinsToPlanes{bins, to, g, first, gain}, fft.count);
     }
@@ -96,15 +100,65 @@ struct ToSignal : ShortTimeTransform {
   }
 };
 
+/// The real or imaginary parts of a transform, as a convolution's weights for each channel. ONNX
+/// has an STFT of its own, but few runtimes do, and it has no inverse.
+Onnx::Name write_basis(Onnx& o, const std::vector<float>& window, Index channels, bool imaginary,
+                       double mirrored_gain) {
+  const Index size = std::ssize(window);
+  const Index bins = size / 2 + 1;
+  std::vector<double> wave(size);
+  for (Index i = 0; i < size; ++i) {
+    const double phase = 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(size);
+    wave[i] = imaginary ? -std::sin(phase) : std::cos(phase);
+  }
+  return o.floats({channels * bins, 1, size}, [&](Index i) {
+    const Index bin = i / size % bins;
+    const double gain = 2 * bin % size == 0 ? 1 : mirrored_gain;
+    return static_cast<float>(gain * window[i % size] * wave[bin * (i % size) % size]);
+  });
+}
+
+Onnx::Name write_analysis(Onnx& o, Value x, FrameSizes sizes, const Shape& pads) {
+  const auto part = [&](bool imaginary) {
+    const Onnx::Name basis = write_basis(o, root_hann(sizes.fft_size), x.extent(2), imaginary, 1);
+    return o.node("Conv", {o.of(x), basis},
+                  {{"group", x.extent(2)}, {"strides", Shape{sizes.hop}}, {"pads", pads}});
+  };
+  return o.node("Concat", {part(false), part(true)}, {{"axis", 1}});
+}
+
+Onnx::Name write_synthesis(Onnx& o, Value spectrum, FrameSizes sizes, Index channels) {
+  const Onnx::Names halves = o.halves(o.of(spectrum));
+  const auto part = [&](std::size_t half) {
+    const Onnx::Name basis = write_basis(o, synthesis_window(sizes), channels, half == 1, 2);
+    return o.node(
+        "ConvTranspose", {halves[half], basis},
+        {{"group", channels}, {"strides", Shape{sizes.hop}}, {"pads", Shape(2, sizes.overlap())}});
+  };
+  return o.node("Add", {part(0), part(1)});
+}
+
+Value transform(Value x, FrameSizes sizes, const Axis& axis) {
+  Graph& graph = x.graph();
+  const Value window = graph.constant(root_hann(sizes.fft_size));
+  const Value spectrum =
+      graph.tensor({x.extent(0), axis.windows(), 2 * x.extent(2) * sizes.bins()});
+  graph.add(ToSpectrum{{x, window, spectrum, sizes, axis.before}}, {x, window}, {spectrum});
+  const auto stream = [=](Streaming& s) {
+    Flow flow = s.windows(s.flow(x), axis);
+    flow.block = transform(flow.block, sizes, {flow.block.extent(1), sizes.fft_size, sizes.hop});
+    return flow;
+  };
+  return described(spectrum, {{x}, stream, [=](Onnx& o) {
+                                return write_analysis(o, x, sizes, {axis.before, axis.after});
+                              }});
+}
+
 }  // namespace
 
 Value stft(Value x, FrameSizes sizes) {
-  Graph& graph = x.graph();
-  const Index frames = ceil_div(x.extent(1) + sizes.overlap(), sizes.hop);
-  const Value window = graph.constant(root_hann(sizes.fft_size));
-  const Value spectrum = graph.tensor({x.extent(0), frames, 2 * x.extent(2) * sizes.bins()});
-  graph.add(ToSpectrum{{x, window, spectrum, sizes}}, {x, window}, {spectrum});
-  return spectrum;
+  return transform(
+      x, sizes, {x.extent(1), sizes.fft_size, sizes.hop, 1, sizes.overlap(), sizes.fft_size - 1});
 }
 
 Value inverse_stft(Value spectrum, FrameSizes sizes) {
@@ -119,7 +173,17 @@ Value inverse_stft(Value spectrum, FrameSizes sizes) {
   const Value window = graph.constant(synthesis_window(sizes));
   const Value y = graph.tensor({spectrum.extent(0), time, spectrum.extent(2) / width});
   graph.add(ToSignal{{y, window, spectrum, sizes}}, {spectrum, window}, {y});
-  return y;
+  const auto stream = [=](Streaming& s) {
+    const Flow frames = s.flow(spectrum);
+    const Index history = ceil_div(sizes.overlap(), sizes.hop);
+    const Value samples = inverse_stft(s.with_history(frames, history), sizes);
+    return Flow{trim(samples, history * sizes.hop - sizes.overlap(), 0),
+                frames.delay * sizes.hop + sizes.overlap(),
+                frames.length * sizes.hop - sizes.overlap()};
+  };
+  return described(y, {{spectrum}, stream, [=](Onnx& o) {
+                         return write_synthesis(o, spectrum, sizes, y.extent(2));
+                       }});
 }
 
 }  // namespace tutti

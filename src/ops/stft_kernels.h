@@ -30,13 +30,15 @@ struct WindowCausalFrames {
   float* rows;
   FrameGrid grid;
   Index first;
+  /// The zeros in front of the signal.
+  Index padding;
 
   template <class Team>
   TUTTI_KERNEL void operator()(Index item, const Team& team) const {
     const Index channels = grid.channels;
     const Index row = first + item;
     const Index example = row / channels / grid.frames;
-    const Index start = (row / channels % grid.frames + 1) * grid.hop - grid.size;
+    const Index start = row / channels % grid.frames * grid.hop - padding;
     const Index low = maths::at_least(-start, Index{0});
     const Index high = maths::at_most(grid.time - start, grid.size);
     const float* from = signal + (example * grid.time + start + low) * channels + row % channels;

@@ -9,6 +9,8 @@ namespace tutti {
 struct TimeLoop {
   Index examples, time, width;
   Direction direction;
+  /// The states before the first step; none for zeros.
+  std::vector<Value> start;
 
   Index position(Index step) const {
     return direction == Direction::Forward ? step : time - 1 - step;
@@ -16,6 +18,10 @@ struct TimeLoop {
 
   float* zero_state(Pass& pass) const {
     return pass.zeroed(pass.scratch(examples * width), examples * width);
+  }
+
+  const float* first_state(Pass& pass, std::size_t which) const {
+    return start.empty() ? zero_state(pass) : pass.read(start[which]);
   }
 
   /// One product over all steps. `shifted` holds the hidden state that each step began with.

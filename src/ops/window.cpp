@@ -43,6 +43,19 @@ Axes axes_of(Value x, const Window& window, const char* operation) {
   return {x.shape().size() == 4 ? along(&Sizes::height) : Axis{}, along(&Sizes::width)};
 }
 
+Shape per_axis(Value x, const Axes& axes, Index Axis::*number) {
+  if (x.shape().size() == 3) return {axes.across.*number};
+  return {axes.down.*number, axes.across.*number};
+}
+
+OnnxGraph::Attributes window_attributes(Value x, const Axes& axes) {
+  Shape pads = per_axis(x, axes, &Axis::before);
+  for (const Index after : per_axis(x, axes, &Axis::after)) pads.push_back(after);
+  return {{"kernel_shape", per_axis(x, axes, &Axis::kernel)},
+          {"strides", per_axis(x, axes, &Axis::stride)},
+          {"pads", pads}};
+}
+
 void expect_room(const Axes& axes, Value x, const char* operation) {
   for (const Axis& axis : {axes.down, axes.across}) {
     const Index padded = axis.before + axis.length + axis.after;

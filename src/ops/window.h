@@ -4,6 +4,7 @@
 
 #include "device/problems.h"
 #include "graph/graph.h"
+#include "graph/onnx_graph.h"
 
 namespace tutti {
 
@@ -52,6 +53,11 @@ struct Axes {
 
 /// Throws if a number in `window` is out of range.
 Axes axes_of(Value x, const Window& window, const char* operation);
+
+/// ONNX's list of one `number` of each axis that `x` has.
+Shape per_axis(Value x, const Axes& axes, Index Axis::*number);
+/// The kernel, strides and padding.
+OnnxGraph::Attributes window_attributes(Value x, const Axes& axes);
 
 /// Throws unless there is room for a window along both axes.
 void expect_room(const Axes& axes, Value x, const char* operation);

@@ -23,7 +23,8 @@ Enhancer::Enhancer(const SafetensorsReader& model_file, Device& device)
     : Enhancer(model_file, audio_recipe_of(model_file), device) {}
 
 Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device)
-    : sample_rate_(read_sample_rate(recipe.table("data"), kRequired)),
+    : device_(device),
+      sample_rate_(read_sample_rate(recipe.table("data"), kRequired)),
       channels_(read_channel_layout(recipe.table("data"))),
       model_(waveform_model(recipe, channels_)),
       weights_(
@@ -45,14 +46,19 @@ Channels Enhancer::run(Channels signal, Index rate) {
   const Index frames = std::ssize(signal.at(0));
   const Index length = resampled_length(frames, rate, sample_rate_);
   for (Samples& channel : signal) channel = resample(channel, rate, sample_rate_, length);
-  const Samples noisy = interleaved(std::move(signal));
+  Channels cleaned = run(signal);
+  for (Samples& channel : cleaned) channel = resample(channel, sample_rate_, rate, frames);
+  return cleaned;
+}
+
+Channels Enhancer::run(const Channels& signal) {
+  const Index length = std::ssize(signal.at(0));
+  const Samples noisy = interleaved(signal);
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   const Value estimate = model_.build(graph->input({1, length, channels_.count}));
   graph->keep(estimate);
   evaluator_.run(std::move(graph), {&noisy, 1});
-  Channels cleaned = separated(evaluator_.read(estimate), channels_.count);
-  for (Samples& channel : cleaned) channel = resample(channel, sample_rate_, rate, frames);
-  return cleaned;
+  return separated(evaluator_.read(estimate), channels_.count);
 }
 
 }  // namespace tutti

@@ -5,15 +5,31 @@
 #include "graph/evaluator.h"
 #include "models/model.h"
 #include "models/safetensors.h"
+#include "tasks/model_stream.h"
 
 namespace tutti {
 
+/// One for each thread.
 class Enhancer {
  public:
   Enhancer(const SafetensorsReader& model_file, Device& device);
 
   Index sample_rate() const { return sample_rate_; }
   const ChannelLayout& channels() const { return channels_; }
+
+  /// One whole example, at the model's rate.
+  Channels run(const Channels& signal);
+
+  /// Completes "the model cannot stream: "; nothing if it can.
+  std::optional<std::string> why_not_streamable() const {
+    return tutti::why_not_streamable(model_);
+  }
+  /// Whether the model divides by the deviation of its whole input.
+  bool normalizes() const { return model_.normalizes(); }
+  /// For one example, at the model's rate. Several may be open at once, but none may outlive this.
+  std::unique_ptr<ModelStream> stream(const StreamOptions& options = {}) {
+    return std::make_unique<ModelStream>(model_, device_, weights_.as<float>(), options);
+  }
 
   /// The result has the input's rate, length and channels, which must suit the layout.
   Audio enhance(Audio audio);
@@ -24,6 +40,7 @@ class Enhancer {
   /// One example, at any rate.
   Channels run(Channels signal, Index rate);
 
+  Device& device_;
   Index sample_rate_;
   ChannelLayout channels_;
   Model model_;
