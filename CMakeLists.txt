@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(tutti VERSION 0.1.0 LANGUAGES C CXX)
+project(tutti VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "trains speech enhancers and image models, with the same bits on any replicas")
 
 option(TUTTI_CUDA "Build the CUDA back end if nvcc is there" ON)
 option(TUTTI_MPI "Build the module for mpirun and srun if MPI is there" ON)
@@ -22,6 +23,7 @@ tutti_folder(cuda SOURCES cuda/loader.cpp USES tutti_device PRIVATE ${CMAKE_DL_L
 tutti_folder(src/graph USES tutti_device)
 tutti_folder(src/ops USES tutti_graph)
 tutti_folder(losses USES tutti_ops tutti_recipe)
+tutti_folder(src/library PRIVATE tutti_losses tutti_cpu tutti_cuda OpenMP::OpenMP_CXX)
 tutti_folder(src/models USES tutti_ops tutti_recipe PRIVATE tutti_cpu nlohmann_json::nlohmann_json)
 tutti_folder(src/optim USES tutti_ops tutti_recipe)
 tutti_folder(src/metrics USES tutti_core PRIVATE tutti_cpu)
@@ -34,13 +36,16 @@ tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json PRIVATE tu
   PkgConfig::reports protobuf::libprotobuf)
 tutti_folder(src/cli PROGRAM tutti USES tutti_report tutti_cpu tutti_cuda PRIVATE CLI11::CLI11)
 
-include(BuildInfo)
 target_compile_definitions(tutti_cuda PRIVATE TUTTI_CUDA=$<BOOL:${TUTTI_HAS_CUDA}>)
 if(TUTTI_HAS_CUDA)
   add_subdirectory(cuda)
 endif()
 
 include(Mpi)
+include(BuildInfo)
+include(Library)
+include(Install)
+include(Package)
 
 if(TUTTI_TESTS)
   enable_testing()

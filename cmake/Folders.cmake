@@ -42,3 +42,12 @@ function(tutti_add_all_kernels target file launcher)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${file})
   target_include_directories(${target} PRIVATE ${includes})
 endfunction()
+
+# Hidden visibility alone would still export every template of the standard library that is used.
+function(tutti_export_only target symbols)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${symbols}; local: *; };\n")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${script} LINKER:--no-undefined LINKER:--as-needed)
+endfunction()

@@ -60,6 +60,7 @@ function(tutti_nvidia_library name header)
   endif()
   target_include_directories(tutti_nvidia_headers SYSTEM INTERFACE ${TUTTI_${name}_INCLUDE})
   target_link_libraries(tutti_nvidia_libraries INTERFACE ${TUTTI_${name}_LIBRARY})
+  set(TUTTI_NVIDIA_FOLDERS ${TUTTI_NVIDIA_FOLDERS} ${folder} PARENT_SCOPE)
 endfunction()
 
 add_library(tutti_nvidia_headers INTERFACE)

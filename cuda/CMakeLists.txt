@@ -7,7 +7,9 @@ target_link_libraries(tutti_cuda_host PUBLIC tutti_cuda tutti_cpu tutti_nvidia_h
 add_library(tutti_cuda_module MODULE)
 tutti_add_all_kernels(tutti_cuda_module all_kernels.cu cuda/launch.cuh)
 target_link_libraries(tutti_cuda_module PRIVATE tutti_cuda_host tutti_nvidia_libraries)
-target_link_options(tutti_cuda_module PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+# CMake would leave out wheels that lie within the source tree.
+set_target_properties(tutti_cuda_module PROPERTIES INSTALL_RPATH "${TUTTI_NVIDIA_FOLDERS}")
+tutti_export_only(tutti_cuda_module tutti_cuda_backend)
 # Like the host compiler, nvcc must not fuse multiplications and additions on its own.
 target_compile_options(tutti_cuda_module PRIVATE
   --fmad=false --expt-relaxed-constexpr $<$<BOOL:${TUTTI_WERROR}>:--Werror=all-warnings>)

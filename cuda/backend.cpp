@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "cpu/shared_sum.h"
+#include "cuda/borrowed_gpu.h"
 #include "cuda/cuda_device.h"
 #include "cuda/host_sum.h"
 #include "cuda/nccl_sum.h"
@@ -72,6 +73,8 @@ class Backend final : public CudaBackend {
     check(cudaGetDeviceProperties(&properties, gpu), "cudaGetDeviceProperties");
     return {static_cast<const char*>(properties.uuid.bytes), sizeof(properties.uuid.bytes)};
   }
+
+  std::unique_ptr<BorrowedGpu> borrow(int gpu) const override { return borrow_gpu(gpu); }
 
   std::vector<std::string> libraries() const override {
     int runtime = 0;

@@ -9,6 +9,8 @@
 
 namespace tutti {
 
+class BorrowedGpu;
+
 struct CudaOptions {
   bool tf32 = false;
   /// Without it, convolutions are matrix products, with other bits.
@@ -37,6 +39,8 @@ class CudaBackend {
                                       const CudaOptions& options) const = 0;
   /// The same for one GPU in every process, whatever its number there.
   virtual std::string identity(int gpu) const = 0;
+
+  virtual std::unique_ptr<BorrowedGpu> borrow(int gpu) const = 0;
 
   /// "cuDNN 9.19.0", ...
   virtual std::vector<std::string> libraries() const = 0;

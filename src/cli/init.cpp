@@ -8,28 +8,29 @@
 namespace tutti {
 namespace {
 
+std::string template_names(std::string_view separator) {
+  std::vector<std::string> names;
+  for (const auto& recipe : shipped_recipes()) names.push_back(recipe.first);
+  return fmt::format("{}", fmt::join(names, separator));
+}
+
 class Init final : public Command {
  public:
-  Init() {
-    std::vector<std::string> names;
-    for (const auto& recipe : shipped_recipes()) names.push_back(recipe.first);
-    templates_ = fmt::format("{}", fmt::join(names, ", "));
-  }
-
   CommandHelp help() const override {
     return {"init", "Write a shipped recipe to start from",
             "Example:\n  tutti init denoiser my-denoiser.toml"};
   }
 
   void declare(Arguments& arguments) override {
-    arguments.required("TEMPLATE", "", name_, ("One of: " + templates_).c_str());
+    arguments.required("TEMPLATE", template_names("|").c_str(), name_, "Which recipe");
     arguments.optional("FILE", "", file_, "Where to write it (default: TEMPLATE.toml)");
   }
 
   void run() override {
     const auto recipes = shipped_recipes();
     if (!recipes.contains(name_)) {
-      throw InputError(R"(there is no template "{}"; the templates are {})", name_, templates_);
+      throw InputError(R"(there is no template "{}"; the templates are {})", name_,
+                       template_names(", "));
     }
     const Path file = file_.empty() ? name_ + ".toml" : file_;
     if (exists(file)) throw InputError("{} already exists; name another file", file.string());
@@ -38,7 +39,6 @@ class Init final : public Command {
   }
 
  private:
-  std::string templates_;
   std::string name_;
   std::string file_;
 };

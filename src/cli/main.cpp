@@ -6,8 +6,10 @@
 
 #include "cli/build_info.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "core/error.h"
 #include "core/terminal.h"
+#include "cpu/cpu_device.h"
 
 namespace tutti {
 namespace {
@@ -63,12 +65,37 @@ class ParserArguments final : public Arguments {
   CLI::App& app_;
 };
 
+std::string version_text() {
+  std::string text =
+      fmt::format("{}\n{:<9}{}", build_text(), "cpu", fmt::join(cpu_libraries(), ", "));
+  for (const BuildPart& part : build_parts())
+    text += fmt::format("\n{:<9}{}", part.name, part.libraries);
+  return text;
+}
+
+Syntax syntax_of(const CLI::App& app) {
+  Syntax syntax{.name = app.get_name(), .help = app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    const bool positional = option->get_positional();
+    const std::string shown = option->get_type_name();
+    Syntax::Argument argument{.name = option->get_name(),
+                              .help = option->get_description(),
+                              .repeats = option->get_expected_max() > 1};
+    if (option->get_items_expected_max() > 0)
+      argument.value = shown.empty() ? argument.name : shown;
+    (positional ? syntax.positionals : syntax.options).push_back(std::move(argument));
+  }
+  for (const CLI::App* command : app.get_subcommands({}))
+    syntax.commands.push_back(syntax_of(*command));
+  return syntax;
+}
+
 ExitStatus run(int argc, char** argv) {
   CLI::App app(
       "Trains speech enhancers and image models from TOML recipes, with the same bits on "
       "any\nnumber of replicas.",
       "tutti");
-  app.set_version_flag("--version", build_text());
+  app.set_version_flag("--version", version_text(), "List the back ends and libraries, and exit");
   app.require_subcommand(0, 1);
   app.footer(
       "Start with `tutti init quickstart`, then `tutti train quickstart.toml`.\n"
@@ -83,6 +110,10 @@ ExitStatus run(int argc, char** argv) {
     const CommandHelp help = command->help();
     ParserArguments arguments(*app.add_subcommand(help.name, help.summary)->footer(help.details));
     command->declare(arguments);
+  }
+  if (argc > 2 && argv[1] == kCompletionRequest) {
+    fmt::print("{}", complete(syntax_of(app), {argv + 2, argv + argc}));
+    return kDone;
   }
   try {
     app.parse(argc, argv);

@@ -1,3 +1,5 @@
+#include <sndfile.h>
+
 #include "cuda/backend.h"
 #include "support/program.h"
 
@@ -14,6 +16,20 @@ TEST(Usage, EveryCommandHasHelpWithAnExample) {
     EXPECT_TRUE(ended_with(run_tutti(folder, command), 2, "is required"));
   }
   EXPECT_TRUE(ended_with(run_tutti(folder, ""), 2, "Usage"));
+}
+
+TEST(Usage, TheVersionAgreesWithWhatIsLoaded) {
+  const ScratchFolder folder;
+  const std::string version = run_tutti(folder, "--version").out;
+  const nlohmann::json doctor = run_tutti(folder, "doctor --device cpu --json").json();
+  EXPECT_TRUE(version.starts_with(doctor["build"].get<std::string>() + "\n"));
+  EXPECT_TRUE(contains(version, doctor["libraries"][0]));
+  std::string sndfile = sf_version_string();
+  std::ranges::replace(sndfile, '-', ' ');
+  EXPECT_TRUE(contains(version, sndfile));
+  EXPECT_EQ(version.find(" ,"), std::string::npos) << "a library lacks its version";
+  EXPECT_EQ(static_cast<bool>(contains(version, "cuda     not in this build")),
+            find_cuda().reason == "this build has no CUDA");
 }
 
 TEST(Usage, InitWritesATemplateThatWorksAndNeverOverwrites) {

@@ -9,7 +9,7 @@ target_link_libraries(tutti_stand_in PUBLIC tutti_cuda_host Boost::context)
 
 # With this folder on LD_LIBRARY_PATH, unchanged programs find a driver and a module: the stand-in's.
 set(folder ${PROJECT_BINARY_DIR}/stand_in)
-add_library(tutti_stand_in_module MODULE)
+add_library(tutti_stand_in_module SHARED)
 target_link_libraries(tutti_stand_in_module PRIVATE tutti_stand_in tutti_cuda_host)
 target_link_options(tutti_stand_in_module PRIVATE LINKER:--no-undefined)
 set_target_properties(tutti_stand_in_module PROPERTIES
@@ -36,3 +36,10 @@ add_executable(tutti_stand_in_tests rules_test.cpp host_code_test.cpp faults_tes
 add_dependencies(tutti_stand_in_tests tutti tutti_stand_in_module tutti_stand_in_driver)
 target_link_libraries(tutti_stand_in_tests PRIVATE tutti_stand_in tutti_cuda_host tutti_test_support)
 gtest_discover_tests(tutti_stand_in_tests DISCOVERY_MODE PRE_TEST)
+
+# As another program sees it: the shared library, and the runtime's own calls.
+add_executable(tutti_stand_in_library_tests library_test.cpp)
+add_dependencies(tutti_stand_in_library_tests tutti_stand_in_driver)
+target_link_libraries(tutti_stand_in_library_tests PRIVATE
+  tutti_loss tutti_stand_in_module tutti_nvidia_headers GTest::gtest_main)
+gtest_discover_tests(tutti_stand_in_library_tests DISCOVERY_MODE PRE_TEST PROPERTIES ${environment})

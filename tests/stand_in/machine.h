@@ -6,7 +6,10 @@
 // wrong numbers here, where a GPU might hide it.
 #pragma once
 
+// Exported, for tests that play another program on the same GPUs.
+#pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
+#pragma GCC visibility pop
 
 #include <deque>
 #include <functional>

@@ -100,6 +100,16 @@ cudaError_t cudaFree(void* devPtr) { return release("cudaFree", devPtr); }
 
 cudaError_t cudaFreeHost(void* ptr) { return release("cudaFreeHost", ptr); }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  const Machine machine;
+  *attributes = {};
+  if (const Allocation* allocation = machine.allocation_at(ptr)) {
+    attributes->type = allocation->gpu == kPinned ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
+    attributes->device = allocation->gpu;
+  }
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t stream) {
   const Machine machine("cudaMemsetAsync");
   machine.require_on_gpu(devPtr, count, this_thread().gpu);

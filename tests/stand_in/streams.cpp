@@ -79,6 +79,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   const Machine machine;
+  // The legacy stream, on which nothing can be queued here.
+  if (stream == nullptr) {
+    require(event->gpu == this_thread().gpu, "an event and its stream must be on one device");
+    *event = {event->gpu};
+    return cudaSuccess;
+  }
   require(event->gpu == stream->gpu, "an event and its stream must be on one device");
   require(stream->capture == nullptr, "tutti's graphs hold no events");
   *event = {event->gpu, stream, stream->queued()};

@@ -1,0 +1,32 @@
+// A GPU that tutti shares with another program in one process, as the loss library does.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "device/device.h"
+
+struct CUstream_st;
+
+namespace tutti {
+
+class BorrowedGpu {
+ public:
+  virtual ~BorrowedGpu() = default;
+
+  virtual Device& device() = 0;
+  /// Whether it is this GPU's memory, or managed memory.
+  virtual bool holds(const void* address) const = 0;
+  /// Makes this the thread's current GPU, for `work` only.
+  virtual void visit(const std::function<void()>& work) = 0;
+  /// Within a visit: a stream that waits for all that the other program's holds now.
+  virtual Stream& after(CUstream_st* theirs) = 0;
+};
+
+namespace gpu {
+
+/// Within the module.
+std::unique_ptr<BorrowedGpu> borrow_gpu(int index);
+
+}  // namespace gpu
+}  // namespace tutti
