@@ -1,11 +1,15 @@
 #include "data/audio_writer.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <optional>
 
 #include "core/error.h"
-#include "data/sound_file.h"
+#include "core/leftover.h"
+#include "data/audio_encoder.h"
+#include "data/audio_pipe.h"
 
 namespace tutti {
 namespace {
@@ -42,29 +46,28 @@ const Container* container_of(const Path& path) {
   return found != kContainers.end() ? found : nullptr;
 }
 
-constexpr Index kBlockFrames = 8192;
-
-/// libsndfile would round down, which adds an offset of half a step.
-float on_grid(float sample, int sample_format) {
-  const bool bytes = sample_format == SF_FORMAT_PCM_S8 || sample_format == SF_FORMAT_PCM_U8;
-  if (!bytes && sample_format != SF_FORMAT_PCM_16 && sample_format != SF_FORMAT_PCM_24)
-    return sample;
-  const float steps = bytes ? 0x1p7F : (sample_format == SF_FORMAT_PCM_16 ? 0x1p15F : 0x1p23F);
-  return std::rint(sample * steps) / steps;
+bool is_wav(int format) {
+  const int container = format & SF_FORMAT_TYPEMASK;
+  return container == SF_FORMAT_WAV || container == SF_FORMAT_WAVEX;
 }
 
-/// Adds the samples that had to be clipped to `clipped`.
-Samples interleave(const Audio& audio, Range frames, int sample_format, Index& clipped) {
-  const bool bounded = sample_format != SF_FORMAT_FLOAT && sample_format != SF_FORMAT_DOUBLE;
-  Samples block;
-  for (Index i = frames.first; i < frames.end(); ++i) {
-    for (const Samples& channel : audio.channels) {
-      const bool clips = bounded && std::abs(channel[i]) > 1;
-      clipped += clips ? 1 : 0;
-      block.push_back(clips ? std::copysign(1.0F, channel[i]) : on_grid(channel[i], sample_format));
-    }
-  }
-  return block;
+SF_INFO sound_info(const AudioInfo& info, int format) {
+  return {.samplerate = static_cast<int>(info.rate),
+          .channels = static_cast<int>(info.channels),
+          .format = format};
+}
+
+/// For a length that is not known beforehand.
+AudioProducer within_limit(const Path& path, AudioInfo info, const AudioProducer& produce) {
+  return [&path, info, &produce](const ChannelSink& sink) {
+    AudioInfo written = info;
+    written.frames = 0;
+    produce([&](const Channels& channels) {
+      written.frames += frames_in(channels);
+      fitting_format(path, written);
+      sink(channels);
+    });
+  };
 }
 
 }  // namespace
@@ -78,9 +81,7 @@ int output_format(const Path& path, const AudioInfo& like) {
         "{} does not end in an audio extension such as .wav or .flac; end a folder in /",
         path.string());
   }
-  SF_INFO info{.samplerate = static_cast<int>(like.rate),
-               .channels = static_cast<int>(like.channels),
-               .format = container->format | (like.format & SF_FORMAT_SUBMASK)};
+  const SF_INFO info = sound_info(like, container->format | (like.format & SF_FORMAT_SUBMASK));
   // A lossy codec goes with its extension, and never into another container.
   const auto lossy = [](int format) {
     const int samples = format & SF_FORMAT_SUBMASK;
@@ -95,29 +96,40 @@ int format_like(const AudioInfo& like) { return like.format & ~SF_FORMAT_ENDMASK
 
 int float_wav_format() { return SF_FORMAT_WAV | SF_FORMAT_FLOAT; }
 
-Index write_audio(const Path& path, const Audio& audio, int format) {
-  const Index frames = std::ssize(audio.channels.at(0));
+int fitting_format(const Path& path, const AudioInfo& info) {
+  constexpr std::array kUnlimited{SF_FORMAT_RF64, SF_FORMAT_W64,  SF_FORMAT_CAF, SF_FORMAT_AU,
+                                  SF_FORMAT_NIST, SF_FORMAT_FLAC, SF_FORMAT_OGG, SF_FORMAT_MPEG};
+  const int container = info.format & SF_FORMAT_TYPEMASK;
+  if (!exceeds_32_bits(info) || std::ranges::count(kUnlimited, container) > 0) return info.format;
+  const SF_INFO wide = sound_info(info, SF_FORMAT_RF64 | (info.format & SF_FORMAT_SUBMASK));
+  if (is_wav(info.format) && sf_format_check(&wide) == SF_TRUE) return wide.format;
+  throw InputError("{} would pass the 4 GiB that its format holds; write a .w64, .caf or .flac",
+                   path.string());
+}
+
+Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& produce) {
+  SF_INFO sound = sound_info(info, fitting_format(path, info));
+  const bool endless = info.frames == kUnknownLength;
   Index clipped = 0;
+  std::optional<Leftover> leftover;
   replace_file(path, [&](const Path& partial) {
-    SF_INFO info{.samplerate = static_cast<int>(audio.rate),
-                 .channels = static_cast<int>(audio.channels.size()),
-                 .format = format};
-    SoundFile file = open_sound_file(partial, SFM_WRITE, info, path);
-    // With clipping on, the scale is the one used for reading. The peak chunk holds the time.
-    sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
-    sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
-    for (Index done = 0; done < frames; done += kBlockFrames) {
-      const Index count = std::min(kBlockFrames, frames - done);
-      const Samples block = interleave(audio, {done, count}, format & SF_FORMAT_SUBMASK, clipped);
-      if (sf_writef_float(file.get(), block.data(), count) != count) {
-        throw Error("cannot write {}: {}", path.string(), sf_strerror(file.get()));
-      }
+    if (endless && is_wav(info.format)) {
+      std::optional<Descriptor> file;
+      leftover.emplace(partial, [&] { file.emplace(::creat(partial.c_str(), 0666), path); });
+      clipped = pour_audio(file.value(), info, produce);
+      return;
     }
-    if (const int status = sf_close(file.release())) {
-      throw Error("cannot write {}: {}", path.string(), sf_error_number(status));
-    }
+    SoundFile file(nullptr, sf_close);
+    leftover.emplace(partial, [&] { file = open_sound_file(partial, SFM_WRITE, sound, path); });
+    clipped = encode_audio(std::move(file), info.format, path,
+                           endless ? within_limit(path, info, produce) : produce);
   });
   return clipped;
+}
+
+Index write_audio(const Path& path, const Audio& audio, int format) {
+  const AudioInfo info{frames_in(audio.channels), audio.rate, std::ssize(audio.channels), format};
+  return write_audio(path, info, [&](const ChannelSink& sink) { sink(audio.channels); });
 }
 
 }  // namespace tutti

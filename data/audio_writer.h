@@ -1,9 +1,15 @@
 // Writes audio files, on libsndfile.
 #pragma once
 
-#include "data/audio_file.h"
+#include "data/track.h"
 
 namespace tutti {
+
+/// In the place of a count of frames.
+constexpr Index kUnknownLength = -1;
+
+/// Hands all of a signal to the sink, piece by piece.
+using AudioProducer = std::function<void(const ChannelSink&)>;
 
 bool has_audio_extension(const Path& path);
 
@@ -13,8 +19,11 @@ int output_format(const Path& path, const AudioInfo& like);
 /// The container and sample format of `like`, in the container's usual byte order.
 int format_like(const AudioInfo& like);
 int float_wav_format();
+/// The format of `info`, or RF64 for a WAV past 4 GiB. Throws an InputError if there is none.
+int fitting_format(const Path& path, const AudioInfo& info);
 
 /// All or nothing. Integer formats clip rather than wrap; returns how many samples did.
+Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& produce);
 Index write_audio(const Path& path, const Audio& audio, int format);
 
 }  // namespace tutti

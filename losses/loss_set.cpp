@@ -73,6 +73,10 @@ Value LossSet::build(Value estimate, Value reference, double scale, Index sample
   std::vector<Value> parts;
   parts.reserve(losses_.size());
   for (const auto& loss : losses_) parts.push_back(loss->build(estimate, reference, sample_rate));
+  return combine(parts, scale);
+}
+
+Value LossSet::combine(const std::vector<Value>& parts, double scale) const {
   std::vector<double> weights;
   weights.reserve(terms_.size());
   for (const LossTerm& term : terms_) weights.push_back(scale * term.weight);

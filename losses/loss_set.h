@@ -21,6 +21,10 @@ class LossSet {
   /// Without a sample rate, a loss that speaks of frequencies is an InputError.
   Value build(Value estimate, Value reference, double scale = 1, Index sample_rate = 0) const;
 
+  /// Likewise, from what each of `losses()` has built.
+  Value combine(const std::vector<Value>& parts, double scale) const;
+  const std::vector<std::shared_ptr<const Loss>>& losses() const { return losses_; }
+
   /// Names the values of that vector, after `loss`, their weighted sum.
   Metrics describe(std::span<const double> values) const;
 

@@ -2,6 +2,7 @@
 
 #include "graph/pass.h"
 #include "losses/mean_penalty_kernels.h"
+#include "losses/waveform_loss.h"
 #include "ops/batch_mean.h"
 #include "ops/partial_sums_kernels.h"
 
@@ -12,7 +13,8 @@ template <class Penalty>
 struct MeanPenalty {
   static constexpr const char* kName = "mean_penalty";
   Value estimate, reference, means;
-  Index examples, samples;
+  /// Of one example: in this piece, and in all of them.
+  Index examples, samples, all_samples;
   Penalty penalty;
 
   void forward(Pass& pass) const {
@@ -26,32 +28,34 @@ struct MeanPenalty {
                             .pieces = pieces,
                             .k = 1,
                             .stride = 1,
-                            .scale = 1 / static_cast<double>(samples)},
+                            .scale = 1 / static_cast<double>(all_samples)},
              examples);
   }
 
   void backward(Pass& pass) const {
     pass.run(PenaltyGradient<Penalty>{pass.read(estimate), pass.read(reference),
                                       pass.gradient<double>(means), pass.input_gradient(estimate),
-                                      samples, 1 / static_cast<float>(samples), penalty},
+                                      samples, 1 / static_cast<float>(all_samples), penalty},
              {examples, samples});
   }
 };
 
 template <class Penalty>
-class PenaltyLoss final : public Loss {
+class PenaltyLoss final : public WaveformLoss {
  public:
   explicit PenaltyLoss(Penalty penalty = {}) : penalty_(penalty) {}
 
   std::vector<LossTerm> terms() const override { return {{}}; }
 
-  Value build(Value estimate, Value reference, Index /*sample_rate*/) const override {
+  PieceValues build_piece(Value estimate, Value reference, Index /*sample_rate*/,
+                          const LossPiece& piece) const override {
     const Index examples = estimate.extent(0);
     const Value means = estimate.graph().tensor({examples, 1}, Type::Double);
-    estimate.graph().add(MeanPenalty<Penalty>{estimate, reference, means, examples,
-                                              estimate.count() / examples, penalty_},
-                         {estimate, reference}, {means});
-    return batch_mean(means);
+    estimate.graph().add(
+        MeanPenalty<Penalty>{estimate, reference, means, examples, estimate.count() / examples,
+                             piece.length * estimate.extent(2), penalty_},
+        {estimate, reference}, {means});
+    return {means, batch_mean(piece.totals_for(means))};
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "graph/pass.h"
 #include "losses/signal_ratio_kernels.h"
+#include "losses/waveform_loss.h"
 #include "ops/batch_mean.h"
 #include "ops/partial_sums_kernels.h"
 #include "ops/split_channels.h"
@@ -13,30 +14,34 @@ struct SignalRatios {
   static constexpr const char* kName = "signal_ratios";
   Value estimate, reference, losses, sums;
   SignalRatioRule rule;
+  /// Empty, unless they are to stand in for the sums.
+  std::vector<double> known;
 
+  Index time() const { return estimate.extent(1); }
   Index signals() const { return estimate.extent(0); }
-  Index pieces() const { return ceil_div(rule.time, SumSignalMoments::kPiece); }
+  Index pieces() const { return ceil_div(time(), SumSignalMoments::kPiece); }
 
   void forward(Pass& pass) const {
     auto* partials = pass.scratch<double>(signals() * pieces() * kSignalMoments);
     auto* totals = pass.write<double>(sums);
     pass.run(
-        SumSignalMoments{pass.read(estimate), pass.read(reference), partials, rule.time, pieces()},
+        SumSignalMoments{pass.read(estimate), pass.read(reference), partials, time(), pieces()},
         signals() * pieces());
     pass.run(AddPartialSums{partials, totals, pieces(), kSignalMoments, kSignalMoments, 1},
              signals() * kSignalMoments);
+    store_doubles(pass, known, totals);
     pass.run(SignalRatioForward{totals, pass.write<double>(losses), rule}, signals());
   }
 
   void backward(Pass& pass) const {
     pass.run(SignalRatioBackward{pass.read(estimate), pass.read(reference), pass.read<double>(sums),
                                  pass.gradient<double>(losses), pass.input_gradient(estimate),
-                                 pieces(), rule},
+                                 time(), pieces(), rule},
              signals() * pieces());
   }
 };
 
-class SignalRatioLoss final : public Loss {
+class SignalRatioLoss final : public WaveformLoss {
  public:
   SignalRatioLoss(const Table& table, bool scale_invariant)
       : eps_(table.number("eps", 1e-8, {1e-20, 1})), scale_invariant_(scale_invariant) {}
@@ -44,16 +49,18 @@ class SignalRatioLoss final : public Loss {
   std::vector<LossTerm> terms() const override { return {{}}; }
   bool moves_silence() const override { return !scale_invariant_; }
 
-  Value build(Value estimate, Value reference, Index /*sample_rate*/) const override {
+  PieceValues build_piece(Value estimate, Value reference, Index /*sample_rate*/,
+                          const LossPiece& piece) const override {
     Graph& graph = estimate.graph();
     const Index signals = estimate.extent(0) * estimate.extent(2);
     const SignalRatios op{.estimate = split_channels(estimate),
                           .reference = split_channels(reference),
                           .losses = graph.tensor({signals, 1}, Type::Double),
                           .sums = graph.tensor({signals, kSignalMoments}, Type::Double),
-                          .rule = {estimate.extent(1), eps_, scale_invariant_}};
+                          .rule = {piece.length, eps_, scale_invariant_},
+                          .known = piece.totals};
     graph.add(op, {op.estimate, op.reference}, {op.losses, op.sums});
-    return batch_mean(op.losses);
+    return {op.sums, batch_mean(op.losses)};
   }
 
  private:

@@ -37,6 +37,7 @@ struct SumSignalMoments {
 TUTTI_SHARE_KERNEL(SumSignalMoments);
 
 struct SignalRatioRule {
+  /// Of the whole signal.
   Index time;
   double eps;
   bool scale_invariant;
@@ -90,6 +91,7 @@ struct SignalRatioBackward {
   const double* sums;
   const double* d_losses;
   float* d_estimate;
+  Index time;
   Index pieces;
   SignalRatioRule rule;
 
@@ -97,11 +99,11 @@ struct SignalRatioBackward {
   TUTTI_KERNEL void operator()(Index row, const Team& team) const {
     const Index signal = row / pieces;
     const Index start = row % pieces * kPiece;
-    const Index first = signal * rule.time + start;
+    const Index first = signal * time + start;
     const SignalRatio ratio = signal_ratio(sums + signal * kSignalMoments, rule);
     const double a = d_losses[signal] * ratio.a;
     const double b = d_losses[signal] * ratio.b;
-    team.each(maths::at_most(rule.time - start, Index{kPiece}), [&](Index i) {
+    team.each(maths::at_most(time - start, Index{kPiece}), [&](Index i) {
       d_estimate[first + i] = static_cast<float>(a * (estimate[first + i] - ratio.estimate_mean) +
                                                  b * (reference[first + i] - ratio.reference_mean));
     });

@@ -19,14 +19,16 @@ struct Analysis {
   Index hop;
   /// Of the first window, in the padded signal.
   Index start;
+  /// In this piece, and in all of them.
   Index frames;
+  Index all_frames;
   Value window;
   SpectralComparison comparison;
   // Kept for the backward pass, if there is one.
   std::optional<Value> spectrum;
   std::optional<Value> kept;
 
-  double per_element() const { return 1 / static_cast<double>(frames * comparison.elements()); }
+  double per_element() const { return 1 / static_cast<double>(all_frames * comparison.elements()); }
 };
 
 /// Some frames of one example, or all frames of all.
@@ -179,18 +181,24 @@ struct SpectralMeans {
   }
 };
 
-Analysis analyse(Value signal, const Resolution& resolution, const SpectralOptions& options) {
+Analysis analyse(Value signal, const Resolution& resolution, const SpectralOptions& options,
+                 const LossPiece& piece) {
   const Index size = resolution.fft_size;
   const Index hop = resolution.hop;
   const Index window = resolution.window;
   // TensorFlow's periodic window is symmetric when its length is odd.
   const Index period = options.framing == Framing::TensorFlow ? window - window % 2 : window;
   const Index frame_length = options.framing == Framing::Torch ? size : window;
+  const Index frames = 1 + (piece.length + size / 2 * 2 - frame_length) / hop;
+  const Index first = ceil_div(piece.own.first, hop);
+  const Index end = piece.own.end() == piece.length ? frames : ceil_div(piece.own.end(), hop);
   Graph& graph = signal.graph();
   Analysis analysis{.fft_size = size,
                     .hop = hop,
-                    .start = options.padding() - size / 2 + (frame_length - window) / 2,
-                    .frames = 1 + (signal.extent(1) + size / 2 * 2 - frame_length) / hop,
+                    .start = options.padding() - size / 2 + (frame_length - window) / 2 +
+                             first * hop - piece.first,
+                    .frames = end - first,
+                    .all_frames = frames,
                     .window = graph.constant(options.taper.samples(window, period)),
                     .comparison = {graph, resolution, options}};
   if (signal.needs_gradient()) {
@@ -214,7 +222,8 @@ Index SpectralOptions::means() const {
   return every_bin && !squared && !linear && !compression ? kSpectralMeans : kAllSpectralMeans;
 }
 
-Value spectral_means(Value estimate, Value reference, const SpectralOptions& options) {
+Value spectral_means(Value estimate, Value reference, const SpectralOptions& options,
+                     const LossPiece& piece) {
   Graph& graph = estimate.graph();
   // A shorter reflection is the inner part of a longer one, so all resolutions share the padding.
   SpectralMeans op{
@@ -226,7 +235,8 @@ Value spectral_means(Value estimate, Value reference, const SpectralOptions& opt
   std::vector<Value> inputs{op.estimate, op.reference};
   std::vector<Value> outputs{op.means};
   for (const Resolution& resolution : options.resolutions) {
-    const Analysis& analysis = op.analyses.emplace_back(analyse(estimate, resolution, options));
+    const Analysis& analysis =
+        op.analyses.emplace_back(analyse(estimate, resolution, options, piece));
     inputs.push_back(analysis.window);
     if (const auto& filters = analysis.comparison.filters()) inputs.push_back(*filters);
     if (analysis.spectrum) outputs.insert(outputs.end(), {*analysis.spectrum, *analysis.kept});

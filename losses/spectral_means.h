@@ -7,6 +7,7 @@
 #include "graph/graph.h"
 #include "losses/mel_filters.h"
 #include "losses/taper.h"
+#include "losses/waveform_loss.h"
 
 namespace tutti {
 
@@ -43,6 +44,8 @@ struct SpectralOptions {
 /// For signals [examples, time, 1], gives doubles [examples, resolutions · means]: the means over
 /// all frames and bins of (M_est − M_ref)², M_ref² and the distance of log M_est from log M_ref;
 /// then, with any but the plainest options, those that spectral_terms_kernels.h lists.
-Value spectral_means(Value estimate, Value reference, const SpectralOptions& options);
+/// Of a piece, it gives the share of the frames that are centred in it.
+Value spectral_means(Value estimate, Value reference, const SpectralOptions& options,
+                     const LossPiece& piece);
 
 }  // namespace tutti

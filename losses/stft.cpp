@@ -89,7 +89,7 @@ std::vector<Resolution> read_resolutions(const Table& table) {
   return resolutions;
 }
 
-class StftLoss final : public Loss {
+class StftLoss final : public WaveformLoss {
  public:
   explicit StftLoss(const Table& table)
       : scale_(table),
@@ -132,14 +132,19 @@ class StftLoss final : public Loss {
   bool moves_silence() const override { return has(kCompressedComplex); }
   bool needs_stereo() const override { return sum_difference_; }
 
-  Value build(Value estimate, Value reference, Index sample_rate) const override {
+  Index margin() const override { return spectral_.padding() + 1; }
+
+  PieceValues build_piece(Value estimate, Value reference, Index sample_rate,
+                          const LossPiece& piece) const override {
     SpectralOptions options = spectral_;
     scale_.apply(options.resolutions, sample_rate);
     const Value got = signals(estimate);
     const Value wanted = signals(reference);
-    const Value means = spectral_means(got, wanted, options);
-    return per_example_ ? batch_mean(terms_of(means, options))
-                        : terms_of(batch_mean(means), options);
+    const Value sums = spectral_means(got, wanted, options,
+                                      piece.length < shortest_signal() ? whole_signal(got) : piece);
+    const Value means = piece.totals_for(sums);
+    return {sums, per_example_ ? batch_mean(terms_of(means, options))
+                               : terms_of(batch_mean(means), options)};
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "core/floats.h"
 #include "core/random.h"
 #include "core/terminal.h"
+#include "metrics/audio_scorer.h"
 #include "metrics/audio_scores.h"
 
 namespace tutti {

@@ -125,10 +125,12 @@ std::shared_ptr<Device> DeviceChoice::open_one() {
   return device;
 }
 
-std::vector<Placement> DeviceChoice::open_all(Job& job) {
+std::vector<Placement> DeviceChoice::open_all(Job& job, Index items) {
   choose_backend();
-  notice(fmt::format("device: {}{}", cuda_ != nullptr ? "cuda" : "cpu", reason_));
-  return open(count(available(), job), false, job);
+  if (device_ == "auto") {
+    notice(fmt::format("device: {}{}", cuda_ != nullptr ? "cuda" : "cpu", reason_));
+  }
+  return open(count(items, job), false, job);
 }
 
 std::vector<Placement> DeviceChoice::open_replicas(const TrainOptions& options, Job& job) {

@@ -1,6 +1,8 @@
 // The flags that say where to run, and the devices that they lead to.
 #pragma once
 
+#include <limits>
+
 #include "cli/command.h"
 #include "cuda/backend.h"
 #include "engine/job.h"
@@ -27,7 +29,8 @@ class DeviceChoice {
   std::shared_ptr<Device> open_one();
   /// The replicas of this process.
   std::vector<Placement> open_replicas(const TrainOptions& options, Job& job);
-  std::vector<Placement> open_all(Job& job);
+  /// By default, no more than there are `items` to share out.
+  std::vector<Placement> open_all(Job& job, Index items = std::numeric_limits<Index>::max());
 
   // These need a back end that has been opened.
   std::vector<Placement> place(Index replicas, bool tf32) const;

@@ -71,7 +71,8 @@ class Evaluate final : public Command {
 
     Evaluation result{split_, {fingerprint_of(model.path()), "", scored_settings(recipe)}};
     Job job(timeout);
-    const std::vector<double> table = measure_all(*scoring, weights, devices_.open_all(job), job);
+    const std::vector<double> table =
+        measure_all(*scoring, weights, devices_.open_all(job, scoring->size()), job);
     result.means = scoring->summarise(table);
     result.details = scoring->details(table);
     if (audio) {

@@ -1,9 +1,14 @@
+#include <cmath>
+
 #include "cli/device_choice.h"
 #include "cli/metric_lines.h"
 #include "cli/protected_files.h"
+#include "core/leftover.h"
 #include "data/audio_writer.h"
 #include "data/clip.h"
 #include "data/pairing.h"
+#include "engine/share_out.h"
+#include "report/file_progress.h"
 #include "report/json.h"
 #include "tasks/experiment.h"
 #include "tasks/scorer.h"
@@ -37,6 +42,7 @@ class ScoreCommand final : public Command {
                        "Write d loss / d estimate as a float WAV; for one pair");
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
+    devices_.declare_count(arguments, "How many GPUs or threads share the files (default: all)");
     arguments.json(json_);
   }
 
@@ -49,25 +55,46 @@ class ScoreCommand final : public Command {
     }
     const LossSet losses(recipe.table("loss"));
     const std::vector<ClipPair> pairs = open_pairs();
-    const std::shared_ptr<Device> device = devices_.open_one();
-    Evaluator evaluator(*device);
-
-    std::vector<Metrics> scores;
+    remove_leftovers_on_signals();
+    const std::vector<Metrics> scores = score_all(pairs, losses);
     Json per_file = Json::array();
-    for (const auto& [reference, estimate] : pairs) {
-      Audio estimated = estimate.read_all();
-      // Two rates can round to lengths that differ slightly.
-      for (Samples& channel : estimated.channels) channel.resize(reference.length());
-      const Score result =
-          score(reference.read_all(), estimated, losses, !gradient_.empty(), evaluator);
-      if (!gradient_.empty()) write_audio(gradient_, result.gradient, float_wav_format());
-      per_file.push_back(with_metrics({{"path", estimate.path().string()}}, result.metrics));
-      scores.push_back(result.metrics);
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      per_file.push_back(with_metrics({{"path", pairs[i].estimate.path().string()}}, scores[i]));
     }
     print(mean_of(scores), per_file);
   }
 
  private:
+  std::vector<Metrics> score_all(const std::vector<ClipPair>& pairs, const LossSet& losses) {
+    Job job(INFINITY);
+    const std::vector<Placement> placements = devices_.open_all(job, std::ssize(pairs));
+    double seconds = 0;
+    for (const ClipPair& pair : pairs) seconds += track_of(pair.reference).seconds();
+    FileProgress progress(std::ssize(pairs), gradient_.empty() ? seconds : 2 * seconds);
+    std::vector<Metrics> scores(pairs.size());
+    share_out(std::ssize(pairs), placements, job, [&](const Share& share) {
+      Evaluator evaluator(share.device());
+      share.for_each([&](Index i) {
+        const Track reference = track_of(pairs[i].reference);
+        const auto advance = [&](Index frames) {
+          share.go_on();
+          progress.advance(frames, reference.rate);
+        };
+        const auto compare = [&](const ChannelSink& gradient) {
+          scores[i] =
+              score(reference, track_of(pairs[i].estimate), losses, evaluator, advance, gradient);
+        };
+        if (gradient_.empty()) {
+          compare({});
+        } else {
+          write_audio(gradient_, info_of(reference, float_wav_format()), compare);
+        }
+        progress.file_done();
+      });
+    });
+    return scores;
+  }
+
   std::vector<ClipPair> open_pairs() const {
     const std::vector<ListedFile> references = list_audio(reference_);
     const std::vector<ListedFile> estimates = list_audio(estimate_);
@@ -88,6 +115,7 @@ class ScoreCommand final : public Command {
     if (gradient_.empty()) return pairs;
     if (pairs.size() > 1)
       throw InputError("--gradient takes one pair of files, not {}", pairs.size());
+    if (!recipe_.empty()) inputs.add(recipe_);
     inputs.check(gradient_);
     return pairs;
   }

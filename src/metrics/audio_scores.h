@@ -1,11 +1,7 @@
-// All the scores of an estimated waveform, by name.
+// The names of the scores of an estimated waveform.
 #pragma once
 
 #include <array>
-#include <span>
-
-#include "core/index.h"
-#include "core/metrics.h"
 
 namespace tutti {
 
@@ -26,9 +22,5 @@ constexpr auto kAudioScores = std::to_array<AudioScore>({
 
 /// Before the name of a score of the unprocessed input.
 constexpr const char* kInputPrefix = "input.";
-
-/// In the order above. Each is the mean over the channels for which it is defined.
-Metrics audio_scores(const std::vector<std::vector<float>>& reference,
-                     const std::vector<std::vector<float>>& estimate, Index rate);
 
 }  // namespace tutti

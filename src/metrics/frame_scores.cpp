@@ -4,65 +4,85 @@
 #include <bit>
 #include <cmath>
 
-#include "metrics/power_spectrum.h"
-
 namespace tutti {
 namespace {
 
 Index samples_in(Index milliseconds, Index rate) { return (milliseconds * rate + 500) / 1000; }
 
+Framer spectral_frames(Index rate) { return {samples_in(32, rate), samples_in(32, rate) / 2}; }
+
+PowerSpectrum frame_spectrum(Index rate) {
+  const Index length = samples_in(32, rate);
+  return {length, static_cast<Index>(std::bit_ceil<std::size_t>(length))};
+}
+
 }  // namespace
 
-std::optional<double> segmental_snr(std::span<const float> reference,
-                                    std::span<const float> estimate, Index rate) {
-  const Index length = samples_in(30, rate);
-  const std::vector<float> window = open_hann_window(length);
-  double sum = 0;
-  double frames = 0;
-  for (Index first = 0; first + length <= std::ssize(reference); first += length / 4) {
+SegmentalSnr::SegmentalSnr(Index rate)
+    : window_(open_hann_window(samples_in(30, rate))),
+      wanted_(std::ssize(window_), std::ssize(window_) / 4),
+      got_(wanted_) {}
+
+void SegmentalSnr::add(std::span<const float> reference, std::span<const float> estimate) {
+  const auto references = wanted_.push(reference);
+  const auto estimates = got_.push(estimate);
+  for (std::size_t frame = 0; frame < references.size(); ++frame) {
     double energy = 0;
     double distortion = 0;
-    for (Index i = 0; i < length; ++i) {
-      const double wanted = window[i] * reference[first + i];
-      const double error = window[i] * estimate[first + i] - wanted;
+    for (std::size_t i = 0; i < window_.size(); ++i) {
+      const double wanted = window_[i] * references[frame][i];
+      const double error = window_[i] * estimates[frame][i] - wanted;
       energy += wanted * wanted;
       distortion += error * error;
     }
     if (energy == 0) continue;
-    sum += std::clamp(10 * std::log10(energy / distortion), -10.0, 35.0);
-    ++frames;
+    sum_ += std::clamp(10 * std::log10(energy / distortion), -10.0, 35.0);
+    ++frames_;
   }
-  return frames > 0 ? std::optional(sum / frames) : std::nullopt;
 }
 
-std::optional<double> log_spectral_distance(std::span<const float> reference,
-                                            std::span<const float> estimate, Index rate) {
-  const Index length = samples_in(32, rate);
-  if (std::ssize(reference) < length) return std::nullopt;
-  const Index hop = length / 2;
-  const Index frames = 1 + (std::ssize(reference) - length) / hop;
-  PowerSpectrum spectrum(length, static_cast<Index>(std::bit_ceil<std::size_t>(length)));
-  double floor = 0;
-  for (Index frame = 0; frame < frames; ++frame) {
-    floor = std::max(floor, 1e-8 * std::ranges::max(spectrum.at(reference, frame * hop)));
-  }
-  if (floor == 0) return std::nullopt;
+std::optional<double> SegmentalSnr::value() const {
+  return frames_ > 0 ? std::optional(sum_ / frames_) : std::nullopt;
+}
 
-  double sum = 0;
+StrongestBin::StrongestBin(Index rate)
+    : framer_(spectral_frames(rate)), spectrum_(frame_spectrum(rate)) {}
+
+void StrongestBin::add(std::span<const float> reference) {
+  for (const auto frame : framer_.push(reference)) {
+    power_ = std::max(power_, std::ranges::max(spectrum_.of(frame)));
+  }
+}
+
+LogSpectralDistance::LogSpectralDistance(const StrongestBin& strongest, Index rate)
+    : floor_(1e-8 * strongest.power()),
+      wanted_(spectral_frames(rate)),
+      got_(wanted_),
+      spectrum_(frame_spectrum(rate)) {}
+
+void LogSpectralDistance::add(std::span<const float> reference, std::span<const float> estimate) {
+  if (floor_ == 0) return;
+  const auto references = wanted_.push(reference);
+  const auto estimates = got_.push(estimate);
   std::vector<double> wanted;
-  for (Index frame = 0; frame < frames; ++frame) {
-    std::span<const double> bins = spectrum.at(reference, frame * hop);
+  for (std::size_t frame = 0; frame < references.size(); ++frame) {
+    std::span<const double> bins = spectrum_.of(references[frame]);
     wanted.assign(bins.begin(), bins.end());
-    bins = spectrum.at(estimate, frame * hop);
+    bins = spectrum_.of(estimates[frame]);
     double squares = 0;
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       // With the power first, std::max lets a NaN through.
-      const double gap = 10 * std::log10(std::max(bins[bin], floor) / std::max(wanted[bin], floor));
+      const double gap =
+          10 * std::log10(std::max(bins[bin], floor_) / std::max(wanted[bin], floor_));
       squares += gap * gap;
     }
-    sum += std::sqrt(squares / static_cast<double>(bins.size()));
+    sum_ += std::sqrt(squares / static_cast<double>(bins.size()));
+    ++frames_;
   }
-  return sum / static_cast<double>(frames);
+}
+
+std::optional<double> LogSpectralDistance::value() const {
+  return frames_ > 0 ? std::optional(sum_ / frames_) : std::nullopt;
 }
 
 }  // namespace tutti

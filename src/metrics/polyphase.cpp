@@ -37,10 +37,11 @@ float dot_in_lanes(const float* a, const float* b, Index count) {
 
 }  // namespace
 
-Polyphase::Polyphase(Index from, Index to)
+Polyphase::Polyphase(Index from, Index to, Index length)
     : up_(to / std::gcd(from, to)),
       down_(from / std::gcd(from, to)),
-      phases_(std::min(up_, kMostPhases)) {
+      phases_(std::min(up_, kMostPhases)),
+      length_(length) {
   // Kaiser's formulas for the window's shape and length, on the grid that both rates lie on.
   const double cutoff = 0.5 / static_cast<double>(std::max(up_, down_));
   const double beta = 0.1102 * (kRejection - 8.7);
@@ -58,17 +59,25 @@ Polyphase::Polyphase(Index from, Index to)
   }
   const double gain = std::accumulate(taps_.begin(), taps_.end(), 0.0) / phases_;
   for (float& tap : taps_) tap = static_cast<float>(tap / gain);
+  held_.resize(reach_ - 1);
 }
 
-std::vector<float> Polyphase::resample(std::span<const float> signal) const {
-  if (up_ == down_) return {signal.begin(), signal.end()};
-  std::vector<float> padded(signal.size() + 2 * reach_);
-  std::ranges::copy(signal, padded.begin() + reach_ - 1);
-  std::vector<float> result(ceil_div(std::ssize(signal) * up_, down_));
-  for (Index i = 0; i < std::ssize(result); ++i) {
+std::vector<float> Polyphase::push(std::span<const float> samples) {
+  if (up_ == down_ || samples.empty()) return {samples.begin(), samples.end()};
+  held_.insert(held_.end(), samples.begin(), samples.end());
+  taken_ += std::ssize(samples);
+  const bool last = taken_ == length_;
+  if (last) held_.resize(held_.size() + reach_ + 1);
+  const Index end = ceil_div(std::max<Index>(last ? taken_ : taken_ - reach_, 0) * up_, down_);
+  const Index first = given_ * down_ / up_;
+  std::vector<float> result(end - given_);
+  for (Index i = given_; i < end; ++i) {
     const Index phase = i * down_ % up_ * phases_ / up_;
-    result[i] = dot_in_lanes(&padded[i * down_ / up_], &taps_[phase * 2 * reach_], 2 * reach_);
+    result[i - given_] =
+        dot_in_lanes(&held_[i * down_ / up_ - first], &taps_[phase * 2 * reach_], 2 * reach_);
   }
+  held_.erase(held_.begin(), held_.begin() + (end * down_ / up_ - first));
+  given_ = end;
   return result;
 }
 

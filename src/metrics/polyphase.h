@@ -13,9 +13,11 @@ namespace tutti {
 /// A Kaiser-windowed sinc that rejects 60 dB, with a transition a tenth as wide as its pass band.
 class Polyphase {
  public:
-  Polyphase(Index from, Index to);
+  /// For a signal of `length` samples.
+  Polyphase(Index from, Index to, Index length);
 
-  std::vector<float> resample(std::span<const float> signal) const;
+  /// Gives what is ready, and with the last piece all the rest.
+  std::vector<float> push(std::span<const float> samples);
 
  private:
   Index up_;
@@ -25,6 +27,12 @@ class Polyphase {
   Index reach_ = 0;
   /// A row of 2 × reach for each phase.
   std::vector<float> taps_;
+
+  Index length_;
+  Index taken_ = 0;
+  Index given_ = 0;
+  /// From where the next output's taps begin.
+  std::vector<float> held_;
 };
 
 }  // namespace tutti

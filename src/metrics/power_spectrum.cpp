@@ -38,12 +38,13 @@ PowerSpectrum::PowerSpectrum(Index length, Index fft_size)
       transform_(std::make_unique<Transform>(fft_size)),
       powers_(fft_size / 2 + 1) {}
 
+PowerSpectrum::PowerSpectrum(PowerSpectrum&&) noexcept = default;
 PowerSpectrum::~PowerSpectrum() = default;
 
-std::span<const double> PowerSpectrum::at(std::span<const float> signal, Index first) {
+std::span<const double> PowerSpectrum::of(std::span<const float> frame) {
   auto* samples = transform_->samples.as<float>();
   auto* bins = transform_->bins.as<Complex>();
-  std::ranges::transform(window_, signal.subspan(first), samples, std::multiplies());
+  std::ranges::transform(window_, frame, samples, std::multiplies());
   transform_->fft.forward(samples, bins);
   std::transform(bins, bins + powers_.size(), powers_.begin(), [](Complex bin) {
     return static_cast<double>(bin.re) * bin.re + static_cast<double>(bin.im) * bin.im;

@@ -16,10 +16,11 @@ class PowerSpectrum {
  public:
   /// Each frame has `length` samples under that window, and is filled with zeros to `fft_size`.
   PowerSpectrum(Index length, Index fft_size);
+  PowerSpectrum(PowerSpectrum&&) noexcept;
   ~PowerSpectrum();
 
-  /// Of the frame that starts at `first`. It lasts until the next call.
-  std::span<const double> at(std::span<const float> signal, Index first);
+  /// It lasts until the next call.
+  std::span<const double> of(std::span<const float> frame);
 
  private:
   struct Transform;

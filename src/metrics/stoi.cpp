@@ -5,9 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "metrics/polyphase.h"
-#include "metrics/power_spectrum.h"
-
 namespace tutti {
 namespace {
 
@@ -24,68 +21,26 @@ constexpr double kSpeechRange = 1e-4;
 /// 1 + 10^(15/20): a distortion of more than 15 dB above the speech does no further harm.
 constexpr double kCeiling = 6.623413251903491;
 
-using Envelopes = std::array<std::vector<double>, kBands>;
 using Stretch = std::array<double, kSegment>;
 using Segment = std::array<Stretch, kBands>;
 
-/// As in the authors' program, a frame that ends on the last sample is not taken.
-Index frames_in(std::span<const float> signal) {
-  return ceil_div(std::max<Index>(0, std::ssize(signal) - kFrame), kHop);
+double frame_energy(std::span<const float> frame, std::span<const float> window) {
+  double energy = 0;
+  for (Index i = 0; i < kFrame; ++i) {
+    const double sample = window[i] * frame[i];
+    energy += sample * sample;
+  }
+  return energy;
 }
 
-/// Where each starts.
-std::vector<Index> speech_frames(std::span<const float> reference, std::span<const float> window) {
-  std::vector<double> energies(frames_in(reference));
-  double loudest = 0;
-  for (Index frame = 0; frame < std::ssize(energies); ++frame) {
-    for (Index i = 0; i < kFrame; ++i) {
-      const double sample = window[i] * reference[frame * kHop + i];
-      energies[frame] += sample * sample;
-    }
-    loudest = std::max(loudest, energies[frame]);
-  }
-  std::vector<Index> starts;
-  for (Index frame = 0; frame < std::ssize(energies); ++frame) {
-    if (energies[frame] > kSpeechRange * loudest) starts.push_back(frame * kHop);
-  }
-  return starts;
-}
-
-std::vector<float> join_frames(std::span<const float> signal, const std::vector<Index>& starts,
-                               std::span<const float> window) {
-  std::vector<float> joined((starts.size() + 1) * kHop);
-  for (Index frame = 0; frame < std::ssize(starts); ++frame) {
-    for (Index i = 0; i < kFrame; ++i) {
-      joined[frame * kHop + i] += window[i] * signal[starts[frame] + i];
-    }
-  }
-  return joined;
-}
-
-/// The magnitude in each third of an octave, frame by frame.
-Envelopes envelopes_of(std::span<const float> signal, PowerSpectrum& spectrum) {
+/// The first bin of each third of an octave.
+std::array<Index, kBands + 1> band_edges() {
   std::array<Index, kBands + 1> edges{};
   for (Index band = 0; band <= kBands; ++band) {
     const double hertz = kLowestCentre * std::exp2((static_cast<double>(band) - 0.5) / 3);
     edges[band] = std::lround(hertz * kFftSize / kStoiRate);
   }
-  Envelopes envelopes;
-  for (Index frame = 0; frame < frames_in(signal); ++frame) {
-    const auto bins = spectrum.at(signal, frame * kHop).begin();
-    for (Index band = 0; band < kBands; ++band) {
-      envelopes[band].push_back(
-          std::sqrt(std::accumulate(bins + edges[band], bins + edges[band + 1], 0.0)));
-    }
-  }
-  return envelopes;
-}
-
-Segment segment_at(const Envelopes& envelopes, Index first) {
-  Segment segment;
-  for (Index band = 0; band < kBands; ++band) {
-    std::copy_n(envelopes[band].begin() + first, kSegment, segment[band].begin());
-  }
-  return segment;
+  return edges;
 }
 
 template <std::size_t N>
@@ -142,29 +97,65 @@ double spectral_correlation(Segment reference, Segment estimate) {
 
 }  // namespace
 
-Intelligibility intelligibility(std::span<const float> reference, std::span<const float> estimate,
-                                Index rate) {
-  const Polyphase polyphase(rate, kStoiRate);
-  const std::vector<float> window = open_hann_window(kFrame);
-  const std::vector<float> clean = polyphase.resample(reference);
-  const std::vector<Index> starts = speech_frames(clean, window);
-  const std::vector<float> speech = join_frames(clean, starts, window);
-  const Index segments = frames_in(speech) - kSegment + 1;
-  if (segments < 1) return {};
+// As in the authors' program, a frame that ends on the last sample is not taken.
+StoiFrames::StoiFrames(Index rate, Index length)
+    : polyphase_(rate, kStoiRate, length), framer_(kFrame + 1, kHop) {}
 
-  PowerSpectrum spectrum(kFrame, kFftSize);
-  const Envelopes wanted = envelopes_of(speech, spectrum);
-  const Envelopes got =
-      envelopes_of(join_frames(polyphase.resample(estimate), starts, window), spectrum);
-  double temporal = 0;
-  double spectral = 0;
-  for (Index first = 0; first < segments; ++first) {
-    const Segment x = segment_at(wanted, first);
-    const Segment y = segment_at(got, first);
-    temporal += temporal_correlation(x, y);
-    spectral += spectral_correlation(x, y);
+LoudestFrame::LoudestFrame(Index rate, Index length)
+    : frames_(rate, length), window_(open_hann_window(kFrame)) {}
+
+void LoudestFrame::add(std::span<const float> reference) {
+  for (const auto frame : frames_.push(reference)) {
+    energy_ = std::max(energy_, frame_energy(frame, window_));
   }
-  return {temporal / static_cast<double>(segments), spectral / static_cast<double>(segments)};
+}
+
+/// One signal with its pauses cut out, as the magnitude in each band of its latest frames.
+struct Intelligibility::Speech {
+  StoiFrames frames;
+  /// Frames of speech, overlapped and added, from the start of the last but one.
+  std::array<float, kFrame + kHop> joined{};
+  Segment envelopes{};
+
+  void join(std::span<const float> frame, std::span<const float> window, PowerSpectrum& spectrum) {
+    static const auto edges = band_edges();
+    std::fill(std::shift_left(joined.begin(), joined.end(), kHop), joined.end(), 0.0F);
+    for (Index i = 0; i < kFrame; ++i) joined[kHop + i] += window[i] * frame[i];
+    const auto bins = spectrum.of(joined).begin();
+    for (Index band = 0; band < kBands; ++band) {
+      *std::shift_left(envelopes[band].begin(), envelopes[band].end(), 1) =
+          std::sqrt(std::accumulate(bins + edges[band], bins + edges[band + 1], 0.0));
+    }
+  }
+};
+
+Intelligibility::Intelligibility(const LoudestFrame& loudest, Index rate, Index length)
+    : threshold_(kSpeechRange * loudest.energy()),
+      window_(open_hann_window(kFrame)),
+      spectrum_(kFrame, kFftSize),
+      wanted_(std::make_unique<Speech>(Speech{{rate, length}})),
+      got_(std::make_unique<Speech>(*wanted_)) {}
+
+Intelligibility::Intelligibility(Intelligibility&&) noexcept = default;
+Intelligibility::~Intelligibility() = default;
+
+void Intelligibility::add(std::span<const float> reference, std::span<const float> estimate) {
+  const auto wanted = wanted_->frames.push(reference);
+  const auto got = got_->frames.push(estimate);
+  for (std::size_t frame = 0; frame < wanted.size(); ++frame) {
+    if (frame_energy(wanted[frame], window_) <= threshold_) continue;
+    wanted_->join(wanted[frame], window_, spectrum_);
+    got_->join(got[frame], window_, spectrum_);
+    // The first frame only begins one of the joined signal.
+    if (++speech_frames_ <= kSegment) continue;
+    temporal_ += temporal_correlation(wanted_->envelopes, got_->envelopes);
+    spectral_ += spectral_correlation(wanted_->envelopes, got_->envelopes);
+  }
+}
+
+std::optional<double> Intelligibility::per_segment(double sum) const {
+  if (speech_frames_ <= kSegment) return std::nullopt;
+  return sum / static_cast<double>(speech_frames_ - kSegment);
 }
 
 }  // namespace tutti

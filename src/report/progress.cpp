@@ -9,38 +9,42 @@
 #include "core/terminal.h"
 
 namespace tutti {
-namespace {
 
 int terminal_columns() {
   winsize size{};
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-}  // namespace
+std::string behind_bar(const std::string& text, double share, int room) {
+  const int width = std::min(30, room);
+  if (width < 5) return text;
+  const auto done = static_cast<int>(width * share);
+  return fmt::format("[{}{}] {}", std::string(done, '#'), std::string(width - done, '-'), text);
+}
+
+void draw_over(const std::string& line) {
+  // A line that wraps could not be drawn over.
+  fmt::print(stderr, "\r{:.{}}\033[K", line, terminal_columns() - 1);
+}
 
 std::string progress_line(const Pace& pace, std::optional<double> loss, int columns) {
   const double each =
       pace.seconds / static_cast<double>(std::max<Index>(1, pace.step - pace.first_step));
-  std::string text = fmt::format(
+  const std::string text = fmt::format(
       "step {}/{}  loss {}  {}  {} left", pace.step, pace.steps,
       loss ? fmt::format("{:#.4g}", *loss) : "none",
       each < 1 ? fmt::format("{:.1f} steps/s", 1 / each) : fmt::format("{:.1f} s/step", each),
       duration_text(each * static_cast<double>(pace.steps - pace.step)));
-  const Index width = std::min(30, columns - 62);
-  if (width < 5) return text;
-  const Index done = width * pace.step / pace.steps;
-  return fmt::format("[{}{}] {}", std::string(done, '#'), std::string(width - done, '-'), text);
+  return behind_bar(text, static_cast<double>(pace.step) / static_cast<double>(pace.steps),
+                    columns - 62);
 }
 
 void Progress::step_done(Index step, double loss) {
   smoothed_loss_ = 0.9 * smoothed_loss_.value_or(loss) + 0.1 * loss;
   if (seconds() - drawn_at_ < 0.1 || !stderr_is_terminal()) return;
   drawn_at_ = seconds();
-  // A line that wraps could not be drawn over.
-  const int columns = terminal_columns();
-  fmt::print(stderr, "\r{:.{}}\033[K",
-             progress_line({step, steps_, drawn_at_, first_step_}, smoothed_loss_, columns),
-             columns - 1);
+  draw_over(
+      progress_line({step, steps_, drawn_at_, first_step_}, smoothed_loss_, terminal_columns()));
 }
 
 void Progress::log(const LogRow& row) {

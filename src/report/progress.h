@@ -8,6 +8,12 @@
 
 namespace tutti {
 
+int terminal_columns();
+/// Without the bar if there is no `room` for one.
+std::string behind_bar(const std::string& text, double share, int room);
+/// Replaces the terminal's last line.
+void draw_over(const std::string& line);
+
 struct Pace {
   Index step;
   Index steps;

@@ -1,24 +1,18 @@
 #include "tasks/enhance_validation.h"
 
 #include "data/channels.h"
+#include "metrics/audio_scorer.h"
 #include "metrics/audio_scores.h"
-#include "metrics/sdr.h"
 
 namespace tutti {
 namespace {
 
-/// In the order of the monitors.
-Metrics scores_with_gain(const AudioPreview& audio) {
-  const auto& [noisy, enhanced, clean] = audio;
-  Metrics scores = audio_scores(clean.channels, enhanced.channels, clean.rate);
-  std::vector<Metrics> inputs(clean.channels.size());
-  for (std::size_t c = 0; c < inputs.size(); ++c) {
-    inputs[c] = {{"si_sdr", si_sdr(clean.channels[c], noisy.channels[c])}};
+std::optional<double> input_si_sdr(const AudioPreview& audio) {
+  std::vector<Metrics> channels(audio.clean.channels.size());
+  for (std::size_t c = 0; c < channels.size(); ++c) {
+    channels[c] = {{"si_sdr", si_sdr(audio.clean.channels[c], audio.noisy.channels[c])}};
   }
-  std::optional<double> gain = value_of(scores, "si_sdr");
-  if (gain) *gain -= mean_of(inputs).front().value.value();
-  scores.insert(scores.begin() + 1, {"si_sdr_gain", gain});
-  return scores;
+  return mean_of(channels).front().value;
 }
 
 }  // namespace
@@ -31,6 +25,13 @@ std::vector<Monitor> enhance_monitors() {
   }
   monitors.insert(monitors.begin() + 1, {"si_sdr_gain", true});
   return monitors;
+}
+
+Metrics with_gain(Metrics scores, std::optional<double> input_si_sdr) {
+  std::optional<double> gain = value_of(scores, "si_sdr");
+  if (gain) *gain -= input_si_sdr.value();
+  scores.insert(scores.begin() + 1, {"si_sdr_gain", gain});
+  return scores;
 }
 
 // The loss's terms, and then for each score whether it is defined, and its value.
@@ -60,7 +61,8 @@ std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluat
 
   std::vector<double> row = evaluator.read<double>(terms);
   const AudioPreview audio = audio_of(loaded, evaluator.read(estimate));
-  for (const Metric& score : scores_with_gain(audio)) {
+  const Metrics scores = audio_scores(audio.clean.channels, audio.enhanced.channels, files_.rate());
+  for (const Metric& score : with_gain(scores, input_si_sdr(audio))) {
     row.insert(row.end(), {score.value ? 1.0 : 0.0, score.value.value_or(0)});
   }
   if (listener_) listener_(example, audio);

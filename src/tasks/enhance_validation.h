@@ -13,6 +13,8 @@ namespace tutti {
 
 /// What a validation gives beside the loss and its terms.
 std::vector<Monitor> enhance_monitors();
+/// Turns the audio scores into those, in their order.
+Metrics with_gain(Metrics scores, std::optional<double> input_si_sdr);
 
 class EnhanceValidation final : public Scoring {
  public:

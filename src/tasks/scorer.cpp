@@ -2,37 +2,74 @@
 
 #include <algorithm>
 
-#include "data/channels.h"
-#include "metrics/audio_scores.h"
-
 namespace tutti {
 
-Score score(const Audio& reference, const Audio& estimate, const LossSet& losses,
-            bool with_gradient, Evaluator& evaluator) {
-  Score result{audio_scores(reference.channels, estimate.channels, reference.rate),
-               {reference.rate}};
-  // Each channel is scored on its own, unless a loss compares them.
-  const Index together = losses.needs_stereo() ? std::ssize(reference.channels) : 1;
-  const Index parts = std::ssize(reference.channels) / together;
-  std::vector<Metrics> scores;
-  for (Index part = 0; part < parts; ++part) {
-    const auto take = [&](const Audio& audio) {
-      return together > 1 ? interleaved(audio.channels) : audio.channels[part];
-    };
-    auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-    const Shape shape{1, std::ssize(reference.channels.front()), together};
-    const Value input = with_gradient ? graph->differentiable_input(shape) : graph->input(shape);
-    const Value terms =
-        losses.build(input, graph->input(shape), 1 / static_cast<double>(parts), reference.rate);
-    evaluator.run(std::move(graph), std::vector{take(estimate), take(reference)});
+ReferencePeaks peaks_of(const Track& reference) {
+  ReferencePeaks peaks(reference.channels, reference.rate, reference.length);
+  reference.play([&](const Channels& piece) { peaks.add(piece); });
+  return peaks;
+}
 
-    scores.push_back(losses.describe(evaluator.read<double>(terms)));
-    if (!with_gradient) continue;
-    std::ranges::move(separated(evaluator.read_gradient(input), together),
-                      std::back_inserter(result.gradient.channels));
+ExampleLosses::ExampleLosses(const LossSet& losses, const Track& reference, Index together,
+                             Evaluator& evaluator)
+    : losses_(losses), together_(together) {
+  const Index count = reference.channels / together;
+  const PiecewiseOptions options{reference.length, together, reference.rate, kPieceFrames,
+                                 1 / static_cast<double>(count)};
+  examples_.reserve(count);
+  for (Index i = 0; i < count; ++i) examples_.emplace_back(losses, options, evaluator);
+}
+
+Samples ExampleLosses::example(const Channels& all, std::size_t number) const {
+  return interleaved(channels_of(all, {static_cast<Index>(number) * together_, together_}));
+}
+
+void ExampleLosses::add(const Channels& estimate, const Channels& reference) {
+  for (std::size_t i = 0; i < examples_.size(); ++i) {
+    examples_[i].add(example(estimate, i), example(reference, i));
   }
-  std::ranges::move(mean_of(scores), std::back_inserter(result.metrics));
-  return result;
+}
+
+std::vector<Metrics> ExampleLosses::values() const {
+  std::vector<Metrics> values;
+  values.reserve(examples_.size());
+  for (const PiecewiseLoss& loss : examples_) values.push_back(losses_.describe(loss.terms()));
+  return values;
+}
+
+Channels ExampleLosses::differentiate(const Channels& estimate, const Channels& reference) {
+  Channels gradient;
+  for (std::size_t i = 0; i < examples_.size(); ++i) {
+    const Samples part = examples_[i].differentiate(example(estimate, i), example(reference, i));
+    std::ranges::move(separated(part, together_), std::back_inserter(gradient));
+  }
+  return gradient;
+}
+
+Metrics score(const Track& reference, const Track& estimate, const LossSet& losses,
+              Evaluator& evaluator, const std::function<void(Index)>& advance,
+              const ChannelSink& gradient) {
+  const Track wanted = held_if_short(reference);
+  AudioScorer scorer(peaks_of(wanted));
+  // Each channel is scored on its own, unless a loss compares them.
+  ExampleLosses loss(losses, wanted, losses.needs_stereo() ? wanted.channels : 1, evaluator);
+  TrackReader read_estimate = estimate.open();
+  wanted.play([&](const Channels& piece) {
+    const Channels got = read_estimate(frames_in(piece));
+    scorer.add(piece, got);
+    loss.add(got, piece);
+    advance(frames_in(piece));
+  });
+  if (gradient) {
+    read_estimate = estimate.open();
+    wanted.play([&](const Channels& piece) {
+      gradient(loss.differentiate(read_estimate(frames_in(piece)), piece));
+      advance(frames_in(piece));
+    });
+  }
+  Metrics metrics = scorer.means({0, wanted.channels});
+  std::ranges::move(mean_of(loss.values()), std::back_inserter(metrics));
+  return metrics;
 }
 
 }  // namespace tutti

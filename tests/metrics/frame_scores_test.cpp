@@ -8,6 +8,21 @@
 namespace tutti {
 namespace {
 
+std::optional<double> segmental_snr(const Samples& reference, const Samples& estimate, Index rate) {
+  SegmentalSnr score(rate);
+  score.add(reference, estimate);
+  return score.value();
+}
+
+std::optional<double> log_spectral_distance(const Samples& reference, const Samples& estimate,
+                                            Index rate) {
+  StrongestBin strongest(rate);
+  strongest.add(reference);
+  LogSpectralDistance score(strongest, rate);
+  score.add(reference, estimate);
+  return score.value();
+}
+
 Samples times(Samples samples, float factor) {
   for (float& sample : samples) sample *= factor;
   return samples;

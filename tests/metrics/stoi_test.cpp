@@ -8,6 +8,19 @@
 namespace tutti {
 namespace {
 
+struct BothForms {
+  std::optional<double> stoi;
+  std::optional<double> estoi;
+};
+
+BothForms intelligibility(const Samples& reference, const Samples& estimate, Index rate) {
+  LoudestFrame loudest(rate, std::ssize(reference));
+  loudest.add(reference);
+  Intelligibility score(loudest, rate, std::ssize(reference));
+  score.add(reference, estimate);
+  return {score.stoi(), score.estoi()};
+}
+
 // Noise that swells and pauses three times a second, alone and in steady noise. The generator is
 // simple enough to repeat in Python.
 std::pair<Samples, Samples> swelling_noise(Index rate) {
@@ -40,7 +53,7 @@ TEST(Stoi, AgreesWithPystoiAtEveryRate) {
            {9001, 0.928579, 0.692087},
        }) {
     const auto [clean, noisy] = swelling_noise(wanted.rate);
-    const Intelligibility got = intelligibility(clean, noisy, wanted.rate);
+    const BothForms got = intelligibility(clean, noisy, wanted.rate);
     EXPECT_NEAR(got.stoi.value(), wanted.stoi, 1e-4) << wanted.rate;
     EXPECT_NEAR(got.estoi.value(), wanted.estoi, 1e-4) << wanted.rate;
   }

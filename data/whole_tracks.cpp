@@ -1,0 +1,164 @@
+#include "data/whole_tracks.h"
+
+#include <algorithm>
+
+#include "core/heartbeat.h"
+#include "data/filters.h"
+#include "data/noise_draw.h"
+
+namespace tutti {
+namespace {
+
+/// The channels of several tracks of one length, side by side.
+Track side_by_side(const std::vector<Track>& parts) {
+  Track all{parts.front().rate, 0, parts.front().length};
+  for (const Track& part : parts) all.channels += part.channels;
+  all.open = [parts] {
+    std::vector<TrackReader> readers(parts.size());
+    std::ranges::transform(parts, readers.begin(), [](const Track& part) { return part.open(); });
+    return [readers](Index count) {
+      Channels channels;
+      for (const TrackReader& read : readers) {
+        std::ranges::move(read(count), std::back_inserter(channels));
+      }
+      return channels;
+    };
+  };
+  return all;
+}
+
+/// `a` plus `gain` times `b`.
+Track plus_scaled(Track a, const Track& b, double gain) {
+  a.open = [open_a = a.open, open_b = b.open, gain] {
+    return [read_a = open_a(), read_b = open_b(), gain](Index count) {
+      Channels sum = read_a(count);
+      const Channels other = read_b(count);
+      for (std::size_t c = 0; c < sum.size(); ++c) {
+        for (Index t = 0; t < count; ++t) sum[c][t] += static_cast<float>(gain * other[c][t]);
+      }
+      return sum;
+    };
+  };
+  return a;
+}
+
+Track looped(const Track& track, Index offset, Index length) {
+  return {track.rate, track.channels, length, [track, offset] {
+            TrackReader read = track.open();
+            for (Index left = offset; left > 0; left -= kPieceFrames) {
+              read(std::min(left, kPieceFrames));
+            }
+            return [track, read, left = track.length - offset](Index count) mutable {
+              Channels channels(track.channels);
+              while (count > 0) {
+                if (left == 0) {
+                  read = track.open();
+                  left = track.length;
+                }
+                const Index some = std::min(count, left);
+                append_frames(channels, read(some));
+                count -= some;
+                left -= some;
+              }
+              return channels;
+            };
+          }};
+}
+
+Track coloured_track(Colour colour, Index rate, Index length, Random& random) {
+  const ColouredNoise start(colour, rate, random);
+  ColouredNoise end = start;
+  for (Index left = length; left > 0; left -= kPieceFrames) {
+    end.next(std::min(left, kPieceFrames));
+    beat();
+  }
+  random = end.random();
+  return {rate, 1, length, [start] {
+            return [noise = start](Index count) mutable { return Channels{noise.next(count)}; };
+          }};
+}
+
+Track noise_track(std::span<const NoiseSource> sources, const Track& speech, Random& random) {
+  const NoiseDraw draw = choose_noise(sources, speech.channels, speech.length, random);
+  std::vector<Track> parts(draw.file != nullptr ? draw.cuts.size() : speech.channels);
+  if (draw.file == nullptr) {
+    for (Track& part : parts)
+      part = coloured_track(draw.colour, speech.rate, speech.length, random);
+    return side_by_side(parts);
+  }
+  Track sound = track_of(draw.file->clip);
+  if (draw.file->speech) sound = plus_scaled(sound, track_of(*draw.file->speech), -1);
+  sound = held_if_short(sound);
+  std::ranges::transform(draw.cuts, parts.begin(), [&](const NoiseCut& cut) {
+    return looped(channels_of(sound, cut.channels), cut.offset, speech.length);
+  });
+  return side_by_side(parts);
+}
+
+double track_energy(const Track& track) {
+  double energy = 0;
+  track.play([&](const Channels& piece) {
+    energy += energy_of(piece);
+    beat();
+  });
+  return energy;
+}
+
+}  // namespace
+
+WholeTracks::WholeTracks(Split split) : split_(std::move(split)), files_(split_) {
+  examples_.reserve(split_.recordings.size());
+  for (const Recording& recording : split_.recordings) {
+    const bool each = split_.channels.mode == ChannelMode::Each;
+    examples_.push_back({examples_.empty() ? 0 : examples_.back().end(),
+                         each ? recording.clean.info().channels : 1});
+  }
+}
+
+ExampleTracks WholeTracks::load(Index file) const {
+  Audio noisy{files_.rate()};
+  Audio clean{files_.rate()};
+  for (Index number = examples_[file].first; number < examples_[file].end(); ++number) {
+    const Example example = files_.load(number);
+    const Index count = split_.channels.count;
+    std::ranges::move(separated(example.noisy, count), std::back_inserter(noisy.channels));
+    std::ranges::move(separated(example.clean, count), std::back_inserter(clean.channels));
+  }
+  return {track_of(std::move(noisy)), track_of(std::move(clean))};
+}
+
+Track WholeTracks::example_channels(const Clip& clip) const {
+  Track track = track_of(clip);
+  if (split_.channels.mode != ChannelMode::Mix) return track;
+  track.channels = 1;
+  track.open = [open = track.open] {
+    return [read = open()](Index count) { return Channels{mixed_down(read(count))}; };
+  };
+  return track;
+}
+
+Track WholeTracks::with_noise(const Track& clean, Index file) const {
+  const Index count = split_.channels.count;
+  std::vector<Track> parts(examples_[file].count);
+  for (Index part = 0; part < std::ssize(parts); ++part) {
+    Random random(stable_hash(split_.recordings[file].name), "validation", 0, part);
+    const double snr_db = split_.snr_db.draw(random);
+    const Track speech = channels_of(clean, {part * count, count});
+    const Track noise = noise_track(split_.noise, speech, random);
+    parts[part] =
+        plus_scaled(speech, noise, noise_gain(track_energy(speech), track_energy(noise), snr_db));
+  }
+  return side_by_side(parts);
+}
+
+ExampleTracks WholeTracks::open(Index file) const {
+  const Recording& recording = split_.recordings[file];
+  if (recording.clean.length() <= kPieceFrames) return load(file);
+  const Track clean = example_channels(recording.clean);
+  Track noisy = recording.noisy ? example_channels(*recording.noisy) : with_noise(clean, file);
+  // Two rates can round to lengths that differ slightly.
+  noisy.length = clean.length;
+  return {noisy, clean};
+}
+
+}  // namespace tutti

@@ -1,0 +1,38 @@
+// The examples of `WholeFiles`, a file at a time and at any length.
+#pragma once
+
+#include "data/examples.h"
+#include "data/track.h"
+
+namespace tutti {
+
+/// Each has the channels of a file's examples, side by side.
+struct ExampleTracks {
+  Track noisy;
+  Track clean;
+};
+
+class WholeTracks {
+ public:
+  explicit WholeTracks(Split split);
+
+  const Split& split() const { return split_; }
+  const WholeFiles& files() const { return files_; }
+  Index size() const { return std::ssize(split_.recordings); }
+  /// Their numbers in `files()`.
+  Range examples(Index file) const { return examples_[file]; }
+
+  /// A long file that is mixed with noise is read once here, to find the levels.
+  ExampleTracks open(Index file) const;
+
+ private:
+  ExampleTracks load(Index file) const;
+  Track example_channels(const Clip& clip) const;
+  Track with_noise(const Track& clean, Index file) const;
+
+  Split split_;
+  WholeFiles files_;
+  std::vector<Range> examples_;
+};
+
+}  // namespace tutti
