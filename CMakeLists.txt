@@ -34,7 +34,8 @@ tutti_folder(src/engine USES tutti_optim tutti_data PRIVATE tutti_cpu)
 tutti_folder(src/tasks USES tutti_engine tutti_losses tutti_models tutti_metrics)
 tutti_folder(src/report USES tutti_tasks nlohmann_json::nlohmann_json PRIVATE tutti_cpu
   PkgConfig::reports protobuf::libprotobuf)
-tutti_folder(src/cli PROGRAM tutti USES tutti_report tutti_cpu tutti_cuda PRIVATE CLI11::CLI11)
+tutti_folder(src/export USES tutti_report PRIVATE tutti_onnx)
+tutti_folder(src/cli PROGRAM tutti USES tutti_export tutti_cpu tutti_cuda PRIVATE CLI11::CLI11)
 
 target_compile_definitions(tutti_cuda PRIVATE TUTTI_CUDA=$<BOOL:${TUTTI_HAS_CUDA}>)
 if(TUTTI_HAS_CUDA)

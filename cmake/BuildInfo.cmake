@@ -34,6 +34,9 @@ if(TARGET tutti_mpi_module)
   set(mpi "MPI ${MPI_CXX_VERSION}")
 endif()
 
+file(STRINGS ${TUTTI_ONNX_INCLUDE}/onnx/common/version.h onnx_version REGEX "LAST_RELEASE_VERSION")
+string(REGEX MATCH "[0-9][0-9.]+" onnx_version "${onnx_version}")
+
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 set(recipes "")
@@ -55,7 +58,7 @@ std::vector<BuildPart> build_parts() {
       {"images", "libpng @images_libpng_VERSION@, libjpeg @images_libjpeg_VERSION@, "
                  "libtiff @images_libtiff-4_VERSION@, libexif @images_libexif_VERSION@"},
       {"formats", "toml++ @tomlplusplus_VERSION@, nlohmann-json @nlohmann_json_VERSION@, "
-                  "protobuf @Protobuf_VERSION@, zlib @zlib_VERSION@"},
+                  "ONNX @onnx_version@, protobuf @Protobuf_VERSION@, zlib @zlib_VERSION@"},
       {"other", "Abseil @reports_absl_strings_VERSION@, CLI11 @CLI11_VERSION@, fmt @fmt_VERSION@, "
                 "ISA-L @reports_libisal_VERSION@, PCRE2 @pcre_VERSION@, xxHash @xxhash_VERSION@"}};
 }

@@ -29,3 +29,13 @@ find_library(TUTTI_ONEDNN_LIBRARY dnnl REQUIRED)
 add_library(tutti_onednn UNKNOWN IMPORTED)
 set_target_properties(tutti_onednn PROPERTIES
   IMPORTED_LOCATION ${TUTTI_ONEDNN_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${TUTTI_ONEDNN_INCLUDE})
+
+# Debian's CMake file for ONNX names a library that its package leaves out.
+find_path(TUTTI_ONNX_INCLUDE onnx/checker.h REQUIRED)
+find_library(TUTTI_ONNX_LIBRARY onnx REQUIRED)
+find_library(TUTTI_ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
+add_library(tutti_onnx UNKNOWN IMPORTED)
+set_target_properties(tutti_onnx PROPERTIES
+  IMPORTED_LOCATION ${TUTTI_ONNX_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${TUTTI_ONNX_INCLUDE}
+  INTERFACE_COMPILE_DEFINITIONS "ONNX_NAMESPACE=onnx;ONNX_ML=1"
+  INTERFACE_LINK_LIBRARIES "${TUTTI_ONNX_PROTO_LIBRARY};protobuf::libprotobuf")

@@ -37,9 +37,12 @@ gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
 
 tutti_sources(sources core recipe graph models optim metrics data report cli)
 add_executable(tutti_tests ${sources})
-target_link_libraries(tutti_tests PRIVATE tutti_test_support)
+target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_onnx)
 add_dependencies(tutti_tests tutti)
 gtest_discover_tests(tutti_tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(tutti_onnx_reference onnx/reference.cpp)
+target_link_libraries(tutti_onnx_reference PRIVATE tutti_tasks tutti_cpu)
 
 add_executable(tutti_nccl_ranks gpu/nccl_ranks.cpp)
 target_link_libraries(tutti_nccl_ranks PRIVATE tutti_cuda)

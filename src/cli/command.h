@@ -68,6 +68,7 @@ std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_import_command();
+std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_bench_command();
 
 }  // namespace tutti

@@ -105,7 +105,8 @@ ExitStatus run(int argc, char** argv) {
   const std::array commands{make_init_command(),    make_check_command(),   make_train_command(),
                             make_enhance_command(), make_predict_command(), make_evaluate_command(),
                             make_score_command(),   make_compare_command(), make_verify_command(),
-                            make_doctor_command(),  make_import_command(),  make_bench_command()};
+                            make_doctor_command(),  make_import_command(),  make_export_command(),
+                            make_bench_command()};
   for (const auto& command : commands) {
     const CommandHelp help = command->help();
     ParserArguments arguments(*app.add_subcommand(help.name, help.summary)->footer(help.details));

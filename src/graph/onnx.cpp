@@ -34,6 +34,11 @@ Onnx::Name Onnx::write(Value output) {
   return of(output);
 }
 
+void Onnx::output(const Name& result, OnnxGraph::Port port) {
+  graph_.nodes.push_back({"Identity", {result}, {port.name}});
+  graph_.outputs.push_back(std::move(port));
+}
+
 Onnx::Name Onnx::of(Length length) {
   if (length.is_fixed()) return integers({length.value()});
   if (!terms_.contains(length.term())) {

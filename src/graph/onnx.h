@@ -26,6 +26,8 @@ class Onnx {
   void define(Value input, Name name) { values_[input.id()] = std::move(name); }
   /// Writes all that leads to `output`.
   Name write(Value output);
+  /// Makes `result` an output of the file.
+  void output(const Name& result, OnnxGraph::Port port);
   OnnxGraph& graph() { return graph_; }
 
   /// Of a value that has been written.

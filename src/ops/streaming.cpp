@@ -57,8 +57,8 @@ BlockGraph Streaming::translate(Value output) && {
   for (const Value step : described_steps(output)) {
     flows_.emplace(step.id(), translation_of(step).stream(*this));
   }
-  pass_.output = flow(output).block;
   pass_.delay = flow(output).delay;
+  pass_.output = confined({flow(output).block, pass_.delay, signal_}, 0);
   if (pass_.output.extent(1) != pass_.input.extent(1)) {
     throw InputError("its output does not have the rate of its input");
   }

@@ -21,6 +21,7 @@ struct BlockGraph {
 
   std::unique_ptr<Graph> graph;
   Value input;
+  /// Silent outside the signal.
   Value output;
   /// In samples, from the input to the output.
   Index delay = 0;

@@ -8,8 +8,9 @@ namespace {
 
 TEST(Usage, EveryCommandHasHelpWithAnExample) {
   const ScratchFolder folder;
-  for (const std::string command : {"init", "check", "train", "enhance", "score", "verify",
-                                    "compare", "predict", "evaluate", "import", "bench"}) {
+  for (const std::string command :
+       {"init", "check", "train", "enhance", "score", "verify", "compare", "predict", "evaluate",
+        "import", "export", "bench"}) {
     const Finished run = run_tutti(folder, command + " --help");
     EXPECT_EQ(run.status, 0);
     EXPECT_TRUE(contains(run.out, "\n  tutti " + command + " "));

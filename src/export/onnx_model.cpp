@@ -1,0 +1,106 @@
+#include "export/onnx_model.h"
+
+#include "core/error.h"
+#include "export/onnx_stream.h"
+#include "models/model_file.h"
+#include "models/state_dict.h"
+#include "tasks/enhance_recipe.h"
+#include "tasks/experiment.h"
+#include "tasks/image_model.h"
+
+namespace tutti {
+namespace {
+
+constexpr const char* kInputName = "input";
+
+/// With its channels second. A sequence may have any length.
+OnnxGraph::Port port_for(const char* name, Value value) {
+  const Shape shape = value.shape();
+  OnnxGraph::Port port{name, OnnxGraph::kFloat, {"batch", shape.back()}};
+  if (shape.size() == 3) port.shape.emplace_back("time");
+  if (shape.size() == 4) port.shape.insert(port.shape.end(), {shape[1], shape[2]});
+  return port;
+}
+
+/// Lets `write` lead from `x` to `y`, and makes those two the first input and output.
+OnnxGraph graph_between(Value x, Value y, const SafetensorsReader& file,
+                        const std::function<Onnx::Name(Onnx&)>& write) {
+  const std::vector<float> weights = read_state_dict(file, x.graph().parameters());
+  Onnx o(weights);
+  o.graph().inputs.push_back(port_for(kInputName, x));
+  try {
+    o.output(write(o), port_for("output", y));
+  } catch (const InputError& error) {
+    throw InputError("{} cannot be exported: {}", file.path().string(), error.what());
+  }
+  std::ranges::reverse(o.graph().outputs);
+  return std::move(o.graph());
+}
+
+OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool stream) {
+  const ChannelLayout channels = read_channel_layout(recipe.table("data"));
+  Json facts{{"task", "enhance"},
+             {"sample_rate", read_sample_rate(recipe.table("data"), kRequired)}};
+  Graph graph(Graph::Mode::Translatable);
+  const Value x = graph.input({1, 1, channels.count});
+  const Value y = waveform_model(recipe, channels).build(x);
+  if (!stream) {
+    const auto write = [&](Onnx& o) {
+      o.define(x, kInputName);
+      return o.write(y);
+    };
+    return {graph_between(x, y, file, write), facts};
+  }
+  Index block = 0;
+  try {
+    block = least_block(x, y);
+  } catch (const InputError& reason) {
+    throw InputError("{} cannot stream: {}; export it without --stream", file.path().string(),
+                     reason.what());
+  }
+  const BlockGraph pass = make_block_graph(x, y, block);
+  facts.update({{"block", block}, {"delay", pass.delay}, {"latency", block + pass.delay}});
+  return {graph_between(x, y, file, [&](Onnx& o) { return write_stream(o, pass, kInputName); }),
+          facts};
+}
+
+OnnxModel image_to_onnx(const SafetensorsReader& file, const Table& recipe, Domain domain) {
+  const ImageModel image(recipe.table("model"), domain, read_image_format(recipe.table("data")));
+  const ImageFormat& format = image.format;
+  Graph graph(Graph::Mode::Translatable);
+  const Value x = graph.input(image.input_shape(1));
+  const Value y = image.model.build(x);
+  const auto write = [&](Onnx& o) {
+    const auto per_channel = [&](const std::vector<double>& values) {
+      return o.floats({format.channels, 1, 1},
+                      [&](Index c) { return static_cast<float>(values[c]); });
+    };
+    const Onnx::Name centred = o.node("Sub", {kInputName, per_channel(format.mean)});
+    o.define(x, o.node("Div", {centred, per_channel(format.std)}));
+    return o.write(y);
+  };
+  return {
+      graph_between(x, y, file, write),
+      {{"task", domain == Domain::Masks ? "segment" : "classify"}, {"classes", format.classes}}};
+}
+
+}  // namespace
+
+OnnxModel to_onnx(const SafetensorsReader& model_file, bool stream) {
+  const Table recipe = recipe_of(model_file);
+  const Domain domain = check_outline(recipe, true);
+  if (stream && domain != Domain::Waveforms) {
+    throw InputError("{} is a model for images, and only audio streams; export it without --stream",
+                     model_file.path().string());
+  }
+  OnnxModel model = domain == Domain::Waveforms ? audio_to_onnx(model_file, recipe, stream)
+                                                : image_to_onnx(model_file, recipe, domain);
+  for (const auto& [key, value] : model.facts.items()) {
+    std::string text = to_text(value, -1);
+    text.pop_back();
+    model.graph.metadata[key] = value.is_string() ? value.get<std::string>() : text;
+  }
+  return model;
+}
+
+}  // namespace tutti

@@ -1,0 +1,20 @@
+// Turns a model file into an ONNX graph.
+#pragma once
+
+#include "graph/onnx_graph.h"
+#include "models/safetensors.h"
+#include "report/json.h"
+
+namespace tutti {
+
+struct OnnxModel {
+  OnnxGraph graph;
+  /// What the graph's metadata holds as text.
+  Json facts;
+};
+
+/// With `stream`, the graph takes a block and a state. Throws an InputError that names the file if
+/// the model has no such form, or is too large.
+OnnxModel to_onnx(const SafetensorsReader& model_file, bool stream);
+
+}  // namespace tutti
