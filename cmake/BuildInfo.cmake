@@ -34,7 +34,7 @@ if(TARGET tutti_mpi_module)
   set(mpi "MPI ${MPI_CXX_VERSION}")
 endif()
 
-file(STRINGS ${TUTTI_ONNX_INCLUDE}/onnx/common/version.h onnx_version REGEX "LAST_RELEASE_VERSION")
+file(STRINGS ${TUTTI_ONNX_INCLUDE}/onnx/common/version.h onnx_version REGEX "VERSION.*\"[0-9]")
 string(REGEX MATCH "[0-9][0-9.]+" onnx_version "${onnx_version}")
 
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.toml)
