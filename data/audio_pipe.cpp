@@ -100,19 +100,19 @@ int piped_wav_format(int format) {
 }
 
 // libsndfile would stop at the length that a writer guessed, and may read past the header.
-PipeReader::PipeReader(const Descriptor& pipe, const std::optional<AudioInfo>& raw)
-    : pipe_(pipe), info_(raw.value_or(AudioInfo())) {
+PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
+    : pipe_(std::move(pipe)), info_(raw.value_or(AudioInfo())) {
   if (raw) return;
   constexpr Index kLargestChunk = Index{1} << 24;
   constexpr Index kMostChannels = 1024;
   const auto refusal = [&](const char* reason) {
-    return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw", pipe.name(),
-                      reason);
+    return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw",
+                      pipe_.name(), reason);
   };
   const auto take = [&](Index count) {
     if (count > kLargestChunk) throw refusal("has a damaged header");
     std::string bytes(count, '\0');
-    if (pipe.read(bytes) < count) throw refusal("ended before its first sample");
+    if (pipe_.read(bytes) < count) throw refusal("ended before its first sample");
     return bytes;
   };
   const std::string start = take(12);
@@ -129,7 +129,7 @@ PipeReader::PipeReader(const Descriptor& pipe, const std::optional<AudioInfo>& r
   if (info_.format == 0) throw refusal("has samples of another kind");
   if (info_.rate < kMinSampleRate || info_.rate > kMaxSampleRate || info_.channels < 1 ||
       info_.channels > kMostChannels) {
-    throw InputError("{} has {} at {} Hz; tutti takes 1 to {}, at {} to {} Hz", pipe.name(),
+    throw InputError("{} has {} at {} Hz; tutti takes 1 to {}, at {} to {} Hz", pipe_.name(),
                      counted(info_.channels, "channel"), info_.rate, kMostChannels, kMinSampleRate,
                      kMaxSampleRate);
   }

@@ -16,7 +16,7 @@ int piped_wav_format(int format);
 class PipeReader {
  public:
   /// Without `raw`, it waits for the header of a WAV.
-  PipeReader(const Descriptor& pipe, const std::optional<AudioInfo>& raw);
+  PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw);
 
   /// Its length is unknown, since a header in a pipe is often a guess.
   const AudioInfo& info() const { return info_; }
@@ -25,7 +25,7 @@ class PipeReader {
   void play(const ChannelSink& sink, Index most) const;
 
  private:
-  const Descriptor& pipe_;
+  Descriptor pipe_;
   AudioInfo info_;
   /// In bytes. Other chunks may follow the samples.
   std::optional<Index> announced_;

@@ -4,22 +4,41 @@
 
 #include <set>
 
-#include "core/error.h"
+#include "cli/cleaning_flags.h"
+#include "cli/saved_audio.h"
 #include "core/floats.h"
-#include "core/random.h"
 #include "core/terminal.h"
-#include "metrics/audio_scorer.h"
+#include "data/audio_writer.h"
+#include "engine/share_out.h"
 #include "metrics/audio_scores.h"
+#include "models/model_file.h"
+#include "models/state_dict.h"
+#include "report/file_progress.h"
+#include "tasks/enhance_validation.h"
 
 namespace tutti {
 namespace {
 
-std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& arguments,
-                                         const EnhanceValidation& validation) {
-  std::set<std::string> taken(kEvaluationKeys.begin(), kEvaluationKeys.end());
-  for (const Metric& metric : validation.describe(std::vector<double>(validation.width()))) {
-    taken.insert(metric.name);
+Split index_split(DataOptions data, ScoredSplit split) {
+  // The training data is needed only if the split is held out of it.
+  const auto own = split == ScoredSplit::Test ? data.test : data.valid;
+  data.valid = data.test = std::nullopt;
+  if (own) {
+    data.train = *own;
+    data.hold_out.reset();
   }
+  data.train.augment.clear();
+  data.cache_bytes = 0;
+  Corpus corpus = index_corpus(data, Scrutiny::Headers);
+  refuse_problems(corpus.problems);
+  return std::move(own ? corpus.train : corpus.valid);
+}
+
+std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& arguments,
+                                         const LossSet& losses) {
+  std::set<std::string> taken(kEvaluationKeys.begin(), kEvaluationKeys.end());
+  for (const Monitor& monitor : loss_monitors(losses)) taken.insert(monitor.metric);
+  for (const Monitor& monitor : enhance_monitors()) taken.insert(monitor.metric);
   std::vector<ExternalScorer> scorers(arguments.begin(), arguments.end());
   for (const ExternalScorer& scorer : scorers) {
     if (taken.insert(scorer.name()).second) continue;
@@ -30,42 +49,105 @@ std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& argumen
 
 }  // namespace
 
-AudioEvaluation::AudioEvaluation(EnhanceValidation& validation, const Table& recipe,
-                                 AudioRequests requests)
-    : files_(validation.files()),
+AudioEvaluation::AudioEvaluation(const Table& recipe, ScoredSplit split, AudioRequests requests)
+    : recipe_(EnhanceRecipe::for_training(recipe)),
+      tracks_(index_split(recipe_.data, split)),
       requests_(std::move(requests)),
-      input_scores_(validation.size()),
-      hashes_(validation.size()) {
-  if (!requests_.scorers.empty()) external_.emplace(read_scorers(requests_.scorers, validation));
-  if (!requests_.folder.empty()) saved_.emplace(requests_.folder, files_, recipe.table("data"));
-  validation.listen([this](Index example, const AudioPreview& audio) { hear(example, audio); });
-}
-
-void AudioEvaluation::hear(Index example, const AudioPreview& audio) {
-  const auto& [noisy, enhanced, clean] = audio;
-  input_scores_[example] = audio_scores(clean.channels, noisy.channels, clean.rate);
-  for (Metric& score : input_scores_[example]) score.name.insert(0, kInputPrefix);
-  for (std::size_t c = 0; c < clean.channels.size(); ++c) {
-    hashes_[example] = stable_hash(fmt::format("{} {} {}", hashes_[example],
-                                               stable_hash(bytes_in(clean.channels[c])),
-                                               stable_hash(bytes_in(noisy.channels[c]))));
-    if ((saved_ || external_) && !all_finite(enhanced.channels[c])) {
-      throw Error("the model's output for {} is not finite", files_.path(example));
-    }
+      scores_(tracks_.files().size()),
+      hashes_(tracks_.files().size()) {
+  if (!requests_.scorers.empty())
+    external_.emplace(read_scorers(requests_.scorers, recipe_.losses));
+  if (!requests_.folder.empty()) {
+    saved_ = plan_saved_audio(requests_.folder, tracks_, recipe.table("data"));
   }
-  if (saved_) saved_->add(example, enhanced);
-  if (external_) external_->add(example, audio);
 }
 
-void AudioEvaluation::complete(Evaluation& evaluation, double timeout_seconds) const {
+void AudioEvaluation::measure(Index file, Enhancer& enhancer, Evaluator& evaluator,
+                              const std::function<void(Index)>& advance) {
+  const ExampleTracks tracks = tracks_.open(file);
+  const Range examples = tracks_.examples(file);
+  const Index together = enhancer.channels().count;
+  std::optional<SpooledAudio> spooled;
+  if (external_) spooled.emplace(tracks.clean);
+  const auto run_into = [&](const ChannelSink& save) {
+    const auto hear = [&](const AudioPreview& piece) {
+      for (Index c = 0; c < tracks.clean.channels; ++c) {
+        std::uint64_t& hash = hashes_[examples.first + c / together];
+        hash = stable_hash(fmt::format("{} {} {}", hash,
+                                       stable_hash(bytes_in(piece.clean.channels[c])),
+                                       stable_hash(bytes_in(piece.noisy.channels[c]))));
+      }
+      if (save || spooled)
+        check_cleaned(piece.enhanced.channels, tracks_.files().path(examples.first));
+      if (save) save(piece.enhanced.channels);
+      if (spooled) spooled->add(piece);
+      advance(frames_in(piece.clean.channels));
+    };
+    std::ranges::move(
+        evaluate_file(tracks, enhancer, requests_.cleaning, recipe_.losses, evaluator, hear),
+        scores_.begin() + examples.first);
+  };
+  if (saved_.empty()) {
+    run_into({});
+  } else {
+    write_audio(saved_[file], info_of(tracks.clean, float_wav_format()), run_into);
+  }
+  for (Index i = 0; external_ && spooled && i < examples.count; ++i) {
+    external_->add(examples.first + i, *spooled, {i * together, together});
+  }
+}
+
+void AudioEvaluation::run_model(const SafetensorsReader& model, DeviceChoice& devices) {
+  Job job(recipe_.train.timeout_seconds);
+  const std::vector<Placement> placements = devices.open_all(job, tracks_.size());
+  placements.front().device->enter();
+  Enhancer first(model, *placements.front().device);
+  requests_.cleaning = fitted_to(first, requests_.cleaning, model);
+  FileProgress progress(tracks_.size(), tracks_.split().seconds());
+  share_out(tracks_.size(), placements, job, [&](const Share& share) {
+    std::optional<Enhancer> own;
+    Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
+    Evaluator evaluator(share.device());
+    share.for_each([&](Index file) {
+      measure(file, enhancer, evaluator, [&](Index frames) {
+        share.go_on();
+        progress.advance(frames, first.sample_rate());
+      });
+      progress.file_done();
+    });
+  });
+}
+
+void AudioEvaluation::run(const SafetensorsReader& model, DeviceChoice& devices,
+                          Evaluation& evaluation) {
+  const Model& wanted = recipe_.model.value();
+  const std::string options = model_recipe(wanted, recipe_.data.sample_rate, recipe_.data.channels);
+  if (model.metadata() == model_metadata(options)) {
+    run_model(model, devices);
+  } else {
+    // --set has changed the model's options, which an enhancer takes from its file.
+    recipe_of(model);  // refuses a file of another format
+    const TemporaryFolder folder;
+    const Leftover leftover(folder / "");
+    write_model_file(folder / "model", options, wanted.parameters(),
+                     read_state_dict(model, wanted.parameters()));
+    run_model(SafetensorsReader(folder / "model"), devices);
+  }
+  std::vector<Metrics> rows(scores_.size());
+  for (Index i = 0; i < std::ssize(scores_); ++i) {
+    evaluation.details.files.push_back({tracks_.files().path(i)});
+    rows[i] = scores_[i].enhanced;
+    for (const auto& [name, value] : scores_[i].input)
+      rows[i].push_back({kInputPrefix + name, value});
+  }
+  evaluation.add(rows);
   evaluation.origin.data =
       fmt::format("{:016x}", stable_hash(fmt::format("{}", fmt::join(hashes_, " "))));
-  evaluation.add(input_scores_);
-  if (saved_) {
-    notice(fmt::format("wrote {} to {}", counted(saved_->size(), "file"), requests_.folder));
+  if (!saved_.empty()) {
+    notice(fmt::format("wrote {} to {}", counted(std::ssize(saved_), "file"), requests_.folder));
   }
   if (!external_) return;
-  evaluation.add(external_->run(evaluation.details, timeout_seconds));
+  evaluation.add(external_->run(evaluation.details, recipe_.train.timeout_seconds));
   for (const ExternalScorer& scorer : external_->scorers()) {
     evaluation.origin.external[scorer.name()] = scorer.command();
   }

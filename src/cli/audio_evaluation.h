@@ -1,11 +1,13 @@
-// What `evaluate` adds to a validation of audio: the scores of the unprocessed input, the enhanced
-// files, and external scorers.
+// `evaluate` for audio: the scores of the model and of the unprocessed input, the enhanced files,
+// and external scorers.
 #pragma once
 
+#include "cli/device_choice.h"
 #include "cli/external_scores.h"
-#include "cli/saved_audio.h"
 #include "report/saved_evaluation.h"
-#include "tasks/enhance_validation.h"
+#include "tasks/enhance_recipe.h"
+#include "tasks/experiment.h"
+#include "tasks/file_evaluation.h"
 
 namespace tutti {
 
@@ -14,25 +16,30 @@ struct AudioRequests {
   std::string folder;
   /// NAME=COMMAND.
   std::vector<std::string> scorers;
+  CleaningOptions cleaning;
 };
 
 class AudioEvaluation {
  public:
-  /// Listens to `validation` from now on. Refuses what it can before the model has run.
-  AudioEvaluation(EnhanceValidation& validation, const Table& recipe, AudioRequests requests);
+  /// Refuses what it can before the model has run.
+  AudioEvaluation(const Table& recipe, ScoredSplit split, AudioRequests requests);
 
-  /// Once every example has been measured.
-  void complete(Evaluation& evaluation, double timeout_seconds) const;
+  /// Adds the scores, and what they are of.
+  void run(const SafetensorsReader& model, DeviceChoice& devices, Evaluation& evaluation);
 
  private:
-  void hear(Index example, const AudioPreview& audio);
+  void run_model(const SafetensorsReader& model, DeviceChoice& devices);
+  void measure(Index file, Enhancer& enhancer, Evaluator& evaluator,
+               const std::function<void(Index)>& advance);
 
-  const WholeFiles& files_;
+  EnhanceRecipe recipe_;
+  WholeTracks tracks_;
   AudioRequests requests_;
-  std::optional<SavedAudio> saved_;
+  /// One for each file, or none.
+  std::vector<Path> saved_;
   std::optional<ExternalScores> external_;
   // One for each example.
-  std::vector<Metrics> input_scores_;
+  std::vector<ExampleScores> scores_;
   std::vector<std::uint64_t> hashes_;
 };
 

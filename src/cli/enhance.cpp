@@ -1,113 +1,185 @@
 #include <algorithm>
+#include <cmath>
 
+#include "cli/cleaning_flags.h"
 #include "cli/device_choice.h"
+#include "cli/enhancement.h"
 #include "cli/outputs.h"
-#include "core/floats.h"
+#include "cli/pipe_flags.h"
+#include "cli/protected_files.h"
+#include "core/leftover.h"
 #include "core/terminal.h"
-#include "data/audio_writer.h"
-#include "data/clip.h"
-#include "data/listing.h"
-#include "report/json.h"
+#include "engine/share_out.h"
+#include "report/file_progress.h"
 #include "report/run_files.h"
-#include "tasks/enhancer.h"
 
 namespace tutti {
 namespace {
 
-struct Piece {
-  Clip input;
-  Path output;
-  int format;
-};
+/// Refuses a format that cannot be written, before any work.
+std::function<Index(const AudioProducer&)> file_writer(const Path& input, const Path& output,
+                                                       AudioInfo info) {
+  const bool named_alike = !is_pipe(input) && output.extension() == input.extension();
+  info.format = named_alike ? format_like(info) : output_format(output, info);
+  fitting_format(output, info);
+  return
+      [output, info](const AudioProducer& produce) { return write_audio(output, info, produce); };
+}
+
+void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) {
+  const auto wider = [&](const Enhancement& work) { return work.track.rate > model_rate; };
+  const auto first = std::ranges::find_if(works, wider);
+  if (first == works.end()) return;
+  const Index others = std::ranges::count_if(works, wider) - 1;
+  warn(fmt::format("the model works at {} Hz, which cuts the bandwidth of {} ({} Hz){} to {} Hz",
+                   model_rate, first->input == "-" ? "stdin" : first->input, first->track.rate,
+                   others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
+}
+
+void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer) {
+  for (const Enhancement& work : works) {
+    enhancer.channels().check(work.input == "-" ? "stdin" : work.input, info_of(work.track, 0));
+  }
+  warn_of_bandwidth(works, enhancer.sample_rate());
+}
 
 class Enhance final : public Command {
  public:
   CommandHelp help() const override {
     return {
-        "enhance", "Clean recordings with a trained model",
+        "enhance", "Clean recordings or a live stream with a trained model",
         "Each output keeps its input's rate, channels, length and, where its container allows,\n"
-        "sample format.\n\nExamples:\n"
+        "sample format. Memory does not grow with the length.\n\nExamples:\n"
         "  tutti enhance runs/quickstart noisy.wav --out clean.wav\n"
-        "  tutti enhance model.safetensors recordings/ --out cleaned/"};
+        "  tutti enhance model.safetensors recordings/ --out cleaned/\n"
+        "  sox noisy.flac -t wav - | tutti enhance runs/mask - --out - --stream > clean.wav"};
   }
 
   void declare(Arguments& arguments) override {
     arguments.required("MODEL", "", model_, "A model file, or a run folder for its best model");
-    arguments.many("INPUT", "", inputs_, "Audio files, or folders of them");
+    arguments.many("INPUT", "", inputs_, "Audio files, or folders of them; or - for stdin");
     arguments.required("--out", "PATH", out_,
-                       "A file; or a folder that mirrors the inputs, if it ends in /, is one "
-                       "already, or an input is one");
+                       "A file, or - for stdout; or a folder that mirrors the inputs, if it ends "
+                       "in /, is one already, or an input is one");
+    cleaning_.declare_dry_mix(arguments);
+    cleaning_.declare(arguments, "Give each sample as early as the model allows, for live use");
+    pipes_.declare(arguments);
     devices_.declare_device(arguments);
+    devices_.declare_count(arguments, "How many GPUs or threads share the files (default: all)");
     arguments.json(json_);
   }
 
   void run() override {
+    options_ = cleaning_.options();
+    const bool piped_input = std::ranges::any_of(inputs_, is_pipe);
+    pipes_.check(piped_input, is_pipe(out_));
     const SafetensorsReader model(model_path(model_));
-    const std::vector<Piece> pieces = plan_pieces();
-    const std::shared_ptr<Device> device = devices_.open_one();
-    Enhancer enhancer(model, *device);
-    for (const Piece& piece : pieces) {
-      enhancer.channels().check(piece.input.path(), piece.input.info());
+    remove_leftovers_on_signals();
+    if (piped_input || is_pipe(out_)) {
+      run_piped(model);
+    } else {
+      run_on_files(model);
     }
-    warn_of_bandwidth(pieces, enhancer.sample_rate());
-
-    Json files = Json::array();
-    for (const Piece& piece : pieces) {
-      const Index clipped = write_audio(piece.output, enhance(enhancer, piece.input), piece.format);
-      notice(fmt::format("wrote {}", piece.output.string()));
-      if (clipped > 0) {
-        warn(fmt::format("{} clipped in {}", counted(clipped, "sample"), piece.output.string()));
-      }
-      files.push_back({{"path", piece.input.path().string()},
-                       {"output", piece.output.string()},
-                       {"clipped_samples", clipped}});
-    }
-    if (json_) fmt::print("{}", to_text(Json{{"files", pieces.size()}, {"per_file", files}}, 2));
   }
 
  private:
-  /// Finds every problem that it can before anything is written.
-  std::vector<Piece> plan_pieces() const {
-    std::vector<Piece> pieces;
+  void run_on_files(const SafetensorsReader& model) {
+    std::vector<Enhancement> works;
+    double seconds = 0;
+    ProtectedFiles weights;
+    weights.add(model.path());
     for (const auto& [input, output] : plan_outputs(inputs_, list_audio, out_)) {
       const Clip clip(input, 0);
-      const bool named_alike = output.extension() == clip.path().extension();
-      pieces.push_back(
-          {clip, output,
-           named_alike ? format_like(clip.info()) : output_format(output, clip.info())});
+      weights.check(output);
+      works.push_back({input, output, track_of(clip), {}, file_writer(input, output, clip.info())});
+      seconds += works.back().track.seconds();
     }
-    return pieces;
+    Job job(INFINITY);
+    const std::vector<Placement> placements = devices_.open_all(job, std::ssize(works));
+    placements.front().device->enter();
+    Enhancer first(model, *placements.front().device);
+    options_ = fitted_to(first, options_, model);
+    check_inputs(works, first);
+
+    std::vector<EnhancementResult> results(works.size());
+    std::optional<FileProgress> progress(std::in_place, std::ssize(works), seconds);
+    share_out(std::ssize(works), placements, job, [&](const Share& share) {
+      std::optional<Enhancer> own;
+      Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
+      share.for_each([&](Index i) {
+        results[i] = enhance(works[i], enhancer, options_, [&](Index frames) {
+          share.go_on();
+          progress->advance(frames, works[i].track.rate);
+        });
+        progress->file_done();
+      });
+    });
+    progress.reset();
+    print(works, results);
   }
 
-  static void warn_of_bandwidth(const std::vector<Piece>& pieces, Index model_rate) {
-    const auto wider = [&](const Piece& piece) { return piece.input.rate() > model_rate; };
-    const auto first = std::ranges::find_if(pieces, wider);
-    if (first == pieces.end()) return;
-    const Index others = std::ranges::count_if(pieces, wider) - 1;
-    warn(fmt::format("the model works at {} Hz, which cuts the bandwidth of {} ({} Hz){} to {} Hz",
-                     model_rate, first->input.path().string(), first->input.rate(),
-                     others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
+  void check_piped_usage(const Path& model) const {
+    const std::string& input = inputs_.front();
+    if (inputs_.size() > 1 || is_directory(Path(input))) {
+      throw InputError("a pipe carries one recording; give one INPUT, which is not a folder");
+    }
+    if (out_.ends_with('/') || (out_ != "-" && is_directory(Path(out_)))) {
+      throw InputError("--out {} is a folder, but a pipe has no name to mirror; name a file", out_);
+    }
+    if (json_ && out_ == "-") {
+      throw InputError("--json and --out - both need stdout; stderr has the figures anyway");
+    }
+    // The shell may have tied either end to a file.
+    const Path source = input == "-" ? "/dev/stdin" : input;
+    ProtectedFiles read;
+    read.add(model);
+    if (is_regular_file(source)) read.add(source);
+    read.check(out_ == "-" ? "/dev/stdout" : out_);
   }
 
-  static Audio enhance(Enhancer& enhancer, const Clip& input) {
-    try {
-      Audio audio = enhancer.enhance(input.read_all());
-      for (const Samples& channel : audio.channels) {
-        if (all_finite(channel)) continue;
-        throw Error("the model's output for {} is not finite", input.path().string());
-      }
-      return audio;
-    } catch (const OutOfMemory& error) {
-      throw OutOfMemory("{} is too long to enhance in one piece: {}; split it",
-                        input.path().string(), error.what());
+  void run_piped(const SafetensorsReader& model) {
+    check_piped_usage(model.path());
+    const std::shared_ptr<Device> device = devices_.open_one();
+    Enhancer enhancer(model, *device);
+    options_ = fitted_to(enhancer, options_, model);
+
+    Enhancement work{inputs_.front(), out_};
+    AudioInfo info;
+    std::optional<PipeReader> reader;
+    if (is_pipe(work.input)) {
+      info = reader.emplace(open_input_pipe(work.input), pipes_.raw_input()).info();
+      work.track = {info.rate, info.channels};
+      work.pipe = [&](const ChannelSink& sink) { reader->play(sink, info.rate / 50); };
+    } else {
+      const Clip clip(work.input, 0);
+      info = clip.info();
+      work.track = track_of(clip);
     }
+    if (is_pipe(out_)) {
+      info.format = pipes_.output_format(info, work.input);
+      work.write = [&](const AudioProducer& produce) {
+        return pour_audio(open_output_pipe(out_), info, produce);
+      };
+    } else {
+      work.write = file_writer(work.input, out_, info);
+    }
+    check_inputs({work}, enhancer);
+    print({work}, {enhance(work, enhancer, options_, [](Index /*frames*/) {})});
+  }
+
+  void print(const std::vector<Enhancement>& works,
+             const std::vector<EnhancementResult>& results) const {
+    if (json_) fmt::print("{}", to_text(enhancement_json(works, results, options_.live), 2));
   }
 
   std::string model_;
   std::vector<std::string> inputs_;
   std::string out_;
+  CleaningFlags cleaning_;
+  PipeFlags pipes_;
   DeviceChoice devices_;
   bool json_ = false;
+  CleaningOptions options_;
 };
 
 }  // namespace

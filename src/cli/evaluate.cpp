@@ -1,5 +1,5 @@
 #include "cli/audio_evaluation.h"
-#include "cli/device_choice.h"
+#include "cli/cleaning_flags.h"
 #include "cli/metric_lines.h"
 #include "core/terminal.h"
 #include "engine/measure_all.h"
@@ -43,6 +43,7 @@ class Evaluate final : public Command {
     arguments.many("--external", "NAME=COMMAND", audio_.scorers,
                    "Also score each pair of files with a program, which gets {reference} and "
                    "{estimate} and prints a number; may be repeated");
+    cleaning_.declare(arguments, "Score what `enhance --stream` gives");
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
     devices_.declare_count(arguments, "How many GPUs or threads share the work (default: all)");
@@ -57,34 +58,39 @@ class Evaluate final : public Command {
     const auto experiment = read_experiment(recipe);
     const ScoredSplit split = choose_split(recipe.table("data"), *experiment);
     const SafetensorsReader model(model_path(run_));
-    const auto scoring = experiment->make_scoring(split, recipe_of(model));
-    const std::vector<float> weights = read_state_dict(model, experiment->parameters());
-
-    const double timeout = experiment->options().timeout_seconds;
-    std::optional<AudioEvaluation> audio;
-    if (auto* validation = dynamic_cast<EnhanceValidation*>(scoring.get())) {
-      audio.emplace(*validation, recipe, audio_);
-    } else if (!audio_.folder.empty() || !audio_.scorers.empty()) {
-      throw InputError("--save-audio and --external are for audio, but {} is a run on images",
-                       run_);
-    }
+    audio_.cleaning = cleaning_.options();
 
     Evaluation result{split_, {fingerprint_of(model.path()), "", scored_settings(recipe)}};
-    Job job(timeout);
-    const std::vector<double> table =
-        measure_all(*scoring, weights, devices_.open_all(job, scoring->size()), job);
-    result.means = scoring->summarise(table);
-    result.details = scoring->details(table);
-    if (audio) {
-      audio->complete(result, timeout);
+    result.origin.settings.merge(cleaning_.settings());
+    if (check_outline(recipe, true) == Domain::Waveforms) {
+      remove_leftovers_on_signals();
+      AudioEvaluation(recipe, split, audio_).run(model, devices_, result);
     } else {
-      result.origin.data = fingerprint_of(result.details);
+      score_images(*experiment, split, model, result);
     }
     keep_external_scores(result, evaluation_path(files, split_));
     report(result, evaluation_path(files, split_));
   }
 
  private:
+  void score_images(Experiment& experiment, ScoredSplit split, const SafetensorsReader& model,
+                    Evaluation& result) {
+    if (!audio_.folder.empty() || !audio_.scorers.empty() || !cleaning_.settings().empty()) {
+      throw InputError(
+          "--stream, --chunk-seconds, --save-audio and --external are for audio, but {} is a run "
+          "on images",
+          run_);
+    }
+    const auto scoring = experiment.make_scoring(split, recipe_of(model));
+    const std::vector<float> weights = read_state_dict(model, experiment.parameters());
+    Job job(experiment.options().timeout_seconds);
+    const std::vector<double> table =
+        measure_all(*scoring, weights, devices_.open_all(job, scoring->size()), job);
+    result.means = scoring->summarise(table);
+    result.details = scoring->details(table);
+    result.origin.data = fingerprint_of(result.details);
+  }
+
   void report(const Evaluation& result, const Path& saved) const {
     const std::string text = result.text();
     if (json_) {
@@ -113,6 +119,7 @@ class Evaluate final : public Command {
   std::string run_;
   std::string split_;
   AudioRequests audio_;
+  CleaningFlags cleaning_;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

@@ -18,18 +18,6 @@ namespace {
 /// libsndfile's code for 16-bit samples, which are all that many scorers can read.
 constexpr int kSixteenBits = 2;
 
-/// By one factor for all three, so that nothing clips and their levels still agree.
-void fit_to_full_scale(AudioPreview& audio) {
-  const auto for_each_sample = [&](const auto& visit) {
-    for (Audio* signal : {&audio.noisy, &audio.enhanced, &audio.clean}) {
-      for (Samples& channel : signal->channels) std::ranges::for_each(channel, visit);
-    }
-  };
-  float peak = 1;
-  for_each_sample([&](float sample) { peak = std::max(peak, std::abs(sample)); });
-  for_each_sample([&](float& sample) { sample /= peak; });
-}
-
 void report_failures(const std::string& name, const std::vector<Verdict>& verdicts,
                      const ScoreDetails& details) {
   constexpr std::size_t kShown = 5;
@@ -52,19 +40,48 @@ void report_failures(const std::string& name, const std::vector<Verdict>& verdic
 
 }  // namespace
 
+SpooledAudio::SpooledAudio(const Track& like)
+    : noisy(like.rate, like.channels),
+      enhanced(like.rate, like.channels),
+      clean(like.rate, like.channels),
+      peaks(like.channels) {}
+
+void SpooledAudio::add(const AudioPreview& piece) {
+  noisy.add(piece.noisy.channels);
+  enhanced.add(piece.enhanced.channels);
+  clean.add(piece.clean.channels);
+  for (const Audio* signal : {&piece.noisy, &piece.enhanced, &piece.clean}) {
+    for (std::size_t c = 0; c < peaks.size(); ++c) {
+      for (const float sample : signal->channels[c])
+        peaks[c] = std::max(peaks[c], std::abs(sample));
+    }
+  }
+}
+
 Path ExternalScores::file(Index example, const char* role) const {
   return folder_ / fmt::format("{}-{}.wav", role, example);
 }
 
-void ExternalScores::add(Index example, AudioPreview audio) const {
-  fit_to_full_scale(audio);
-  const AudioInfo like{.rate = audio.clean.rate,
-                       .channels = std::ssize(audio.clean.channels),
-                       .format = kSixteenBits};
-  const int format = output_format(file(example, "clean"), like);
-  write_audio(file(example, "clean"), audio.clean, format);
-  write_audio(file(example, "noisy"), audio.noisy, format);
-  write_audio(file(example, "enhanced"), audio.enhanced, format);
+void ExternalScores::add(Index example, const SpooledAudio& audio, Range channels) const {
+  // By one factor for all three, so that nothing clips and their levels still agree.
+  const float peak = std::max(
+      1.0F, std::ranges::max(std::span(audio.peaks).subspan(channels.first, channels.count)));
+  const auto write = [&](const char* role, const Spool& spool) {
+    const Track track = channels_of(spool.track(), channels);
+    const Path path = file(example, role);
+    const int format = output_format(path, info_of(track, kSixteenBits));
+    write_audio(path, info_of(track, format), [&](const ChannelSink& sink) {
+      track.play([&](Channels piece) {
+        for (Samples& channel : piece) {
+          for (float& sample : channel) sample /= peak;
+        }
+        sink(piece);
+      });
+    });
+  };
+  write("clean", audio.clean);
+  write("noisy", audio.noisy);
+  write("enhanced", audio.enhanced);
 }
 
 std::vector<Verdict> ExternalScores::verdicts_of(const ExternalScorer& scorer, Index examples,

@@ -3,9 +3,23 @@
 
 #include "cli/external_scorer.h"
 #include "cli/temporary_folder.h"
+#include "core/leftover.h"
+#include "data/spool.h"
 #include "tasks/scoring.h"
 
 namespace tutti {
+
+/// A file's three signals, which cannot be scaled until their peak is known.
+struct SpooledAudio {
+  explicit SpooledAudio(const Track& like);
+  void add(const AudioPreview& piece);
+
+  Spool noisy;
+  Spool enhanced;
+  Spool clean;
+  /// Of each channel, over all three.
+  std::vector<float> peaks;
+};
 
 /// The audio waits in a temporary folder until the model has ended, and leaves the cores free.
 class ExternalScores {
@@ -15,7 +29,7 @@ class ExternalScores {
   const std::vector<ExternalScorer>& scorers() const { return scorers_; }
 
   /// May be called from several threads at once.
-  void add(Index example, AudioPreview audio) const;
+  void add(Index example, const SpooledAudio& audio, Range channels) const;
 
   /// For each example, each scorer's verdict on the estimate and on the input. Warns of those that
   /// are missing, and throws an InputError if a scorer has given none.
@@ -29,6 +43,7 @@ class ExternalScores {
 
   std::vector<ExternalScorer> scorers_;
   TemporaryFolder folder_;
+  Leftover leftover_{folder_ / ""};
 };
 
 }  // namespace tutti

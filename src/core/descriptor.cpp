@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "core/error.h"
 
@@ -12,7 +13,12 @@ Descriptor::Descriptor(int number, std::string name) : number_(number), name_(st
   if (number < 0) throw InputError("cannot open {}: {}", name_, last_system_error());
 }
 
-Descriptor::~Descriptor() { ::close(number_); }
+Descriptor::Descriptor(Descriptor&& other) noexcept
+    : number_(std::exchange(other.number_, -1)), name_(std::move(other.name_)) {}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
 
 Index Descriptor::read(std::span<char> bytes) const {
   Index done = 0;

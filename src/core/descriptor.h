@@ -13,7 +13,7 @@ class Descriptor {
   /// `name` is for messages.
   Descriptor(int number, std::string name);
   ~Descriptor();
-  Descriptor(const Descriptor&) = delete;
+  Descriptor(Descriptor&& other) noexcept;
   Descriptor& operator=(const Descriptor&) = delete;
 
   int number() const { return number_; }

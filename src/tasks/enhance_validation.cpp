@@ -65,7 +65,6 @@ std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluat
   for (const Metric& score : with_gain(scores, input_si_sdr(audio))) {
     row.insert(row.end(), {score.value ? 1.0 : 0.0, score.value.value_or(0)});
   }
-  if (listener_) listener_(example, audio);
   return row;
 }
 

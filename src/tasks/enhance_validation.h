@@ -1,8 +1,6 @@
 // Scores a model on whole files: the loss, the audio scores, and SI-SDR's gain over the input.
 #pragma once
 
-#include <functional>
-
 #include "data/examples.h"
 #include "engine/early_stop.h"
 #include "losses/loss_set.h"
@@ -18,9 +16,6 @@ Metrics with_gain(Metrics scores, std::optional<double> input_si_sdr);
 
 class EnhanceValidation final : public Scoring {
  public:
-  /// Called from several threads at once.
-  using Listener = std::function<void(Index example, const AudioPreview& audio)>;
-
   EnhanceValidation(const Model& model, const LossSet& losses, WholeFiles files)
       : model_(model), losses_(losses), files_(std::move(files)) {}
 
@@ -31,20 +26,15 @@ class EnhanceValidation final : public Scoring {
   ScoreDetails details(std::span<const double> table) const override;
   Preview preview(Index file, Evaluator& evaluator) const override;
 
-  const WholeFiles& files() const { return files_; }
+ private:
   /// Names what `measure` gave.
   Metrics describe(std::span<const double> row) const;
-  /// Hands on each example as it is measured, so that the model need not run again.
-  void listen(Listener listener) { listener_ = std::move(listener); }
-
- private:
   Shape shape_of(const Example& example) const;
   AudioPreview audio_of(const Example& example, const Samples& estimate) const;
 
   const Model& model_;
   const LossSet& losses_;
   WholeFiles files_;
-  Listener listener_;
 };
 
 }  // namespace tutti

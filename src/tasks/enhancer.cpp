@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "data/data_options.h"
-#include "data/resample.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
 #include "tasks/enhance_recipe.h"
@@ -30,26 +29,6 @@ Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Dev
       weights_(
           upload(device, *device.make_stream(), read_state_dict(model_file, model_.parameters()))),
       evaluator_(device, weights_.as<float>()) {}
-
-Audio Enhancer::enhance(Audio audio) {
-  if (channels_.mode == ChannelMode::Joint) {
-    audio.channels = run(std::move(audio.channels), audio.rate);
-  } else if (channels_.mode == ChannelMode::Mix) {
-    std::ranges::fill(audio.channels, run({mixed_down(audio.channels)}, audio.rate).front());
-  } else {
-    for (Samples& channel : audio.channels) channel = run({channel}, audio.rate).front();
-  }
-  return audio;
-}
-
-Channels Enhancer::run(Channels signal, Index rate) {
-  const Index frames = std::ssize(signal.at(0));
-  const Index length = resampled_length(frames, rate, sample_rate_);
-  for (Samples& channel : signal) channel = resample(channel, rate, sample_rate_, length);
-  Channels cleaned = run(signal);
-  for (Samples& channel : cleaned) channel = resample(channel, sample_rate_, rate, frames);
-  return cleaned;
-}
 
 Channels Enhancer::run(const Channels& signal) {
   const Index length = std::ssize(signal.at(0));

@@ -31,14 +31,8 @@ class Enhancer {
     return std::make_unique<ModelStream>(model_, device_, weights_.as<float>(), options);
   }
 
-  /// The result has the input's rate, length and channels, which must suit the layout.
-  Audio enhance(Audio audio);
-
  private:
   Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device);
-
-  /// One example, at any rate.
-  Channels run(Channels signal, Index rate);
 
   Device& device_;
   Index sample_rate_;

@@ -90,9 +90,9 @@ TEST(AudioPipe, EverySampleFormatIsReadAndWrittenAsLibsndfileDoes) {
     for (const int container : {SF_FORMAT_WAV, SF_FORMAT_WAVEX, SF_FORMAT_RF64}) {
       write_audio(folder / "a.wav", {8000, signal}, container | samples);
       EXPECT_EQ(Clip(folder / "a.wav", 0).read_all().channels, poured) << samples;
-      const Descriptor pipe(::open((folder / "a.wav").c_str(), O_RDONLY), "a.wav");
+      Descriptor pipe(::open((folder / "a.wav").c_str(), O_RDONLY), "a.wav");
       Channels got(3);
-      PipeReader(pipe, std::nullopt)
+      PipeReader(std::move(pipe), std::nullopt)
           .play([&](const Channels& some) { append_frames(got, some); }, 7);
       EXPECT_EQ(got, poured) << samples << " in " << container;
     }

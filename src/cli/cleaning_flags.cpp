@@ -1,0 +1,71 @@
+#include "cli/cleaning_flags.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "models/model_file.h"
+#include "tasks/enhance_recipe.h"
+
+namespace tutti {
+namespace {
+
+/// 0 if the flag was not given.
+double flag_number(const char* flag, const std::string& text, double low, double high) {
+  if (text.empty()) return 0;
+  double value = NAN;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr == end && value >= low && value <= high) {
+    return value;
+  }
+  throw InputError("{} {} is not a number from {} to {}", flag, text, low, high);
+}
+
+}  // namespace
+
+void CleaningFlags::declare(Arguments& arguments, const char* stream_help) {
+  arguments.flag("--stream", stream_, stream_help);
+  arguments.optional("--block-ms", "MS", block_ms_,
+                     "With --stream: how much one pass of the model takes; more is cheaper, but "
+                     "later (default: the least)");
+  arguments.optional("--chunk-seconds", "S", chunk_seconds_,
+                     "The most that the model takes whole (default: up to 30, by its memory)");
+}
+
+void CleaningFlags::declare_dry_mix(Arguments& arguments) {
+  arguments.optional("--dry-mix", "X", dry_mix_,
+                     "The unprocessed input's share of the output, from 0, the default, to 1");
+}
+
+CleaningOptions CleaningFlags::options() const {
+  if (!stream_ && !block_ms_.empty()) throw InputError("--block-ms needs --stream");
+  if (stream_ && !chunk_seconds_.empty()) {
+    throw InputError("--stream has no chunks; use --block-ms in place of --chunk-seconds");
+  }
+  return {.live = stream_,
+          .block_seconds = flag_number("--block-ms", block_ms_, 0, 10'000) / 1000,
+          .chunk_seconds = flag_number("--chunk-seconds", chunk_seconds_, 0.01, 86'400),
+          .dry_mix = flag_number("--dry-mix", dry_mix_, 0, 1)};
+}
+
+std::map<std::string, std::string> CleaningFlags::settings() const {
+  const CleaningOptions given = options();
+  std::map<std::string, std::string> keys;
+  if (given.live) keys["evaluate.stream"] = "true";
+  if (given.chunk_seconds > 0)
+    keys["evaluate.chunk_seconds"] = fmt::format("{}", given.chunk_seconds);
+  return keys;
+}
+
+CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
+                          const SafetensorsReader& file) {
+  if (!options.live && options.chunk_seconds == 0) {
+    options.chunk_seconds = default_chunk_seconds(
+        waveform_model(recipe_of(file), enhancer.channels()), enhancer.sample_rate());
+  }
+  if (const auto reason = options.live ? enhancer.why_not_streamable() : std::nullopt) {
+    throw InputError("{} cannot stream: {}; leave out --stream", file.path().string(), *reason);
+  }
+  return options;
+}
+
+}  // namespace tutti

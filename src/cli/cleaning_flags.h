@@ -1,0 +1,33 @@
+// The flags that say how a model goes through a recording.
+#pragma once
+
+#include <map>
+
+#include "cli/command.h"
+#include "tasks/cleaner.h"
+
+namespace tutti {
+
+class CleaningFlags {
+ public:
+  void declare(Arguments& arguments, const char* stream_help);
+  void declare_dry_mix(Arguments& arguments);
+
+  /// Throws an InputError if they are out of range or do not go together.
+  CleaningOptions options() const;
+  /// Those that were given, as keys for a saved evaluation.
+  std::map<std::string, std::string> settings() const;
+
+ private:
+  bool stream_ = false;
+  std::string block_ms_;
+  std::string chunk_seconds_;
+  std::string dry_mix_;
+};
+
+/// Fills in the model's default chunk. Throws an InputError with the reason if the options are live
+/// and the model, from that `file`, cannot stream.
+CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
+                          const SafetensorsReader& file);
+
+}  // namespace tutti

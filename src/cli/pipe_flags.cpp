@@ -1,0 +1,64 @@
+#include "cli/pipe_flags.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/terminal.h"
+
+namespace tutti {
+namespace {
+
+Descriptor open_end(const std::string& path, int standard, const char* name, int mode) {
+  if (path != "-") return {::open(path.c_str(), mode | O_CLOEXEC), path};
+  if (::isatty(standard) == 1) {
+    throw InputError("{} is a terminal, which carries no audio; use a pipe or a file", name);
+  }
+  return {::dup(standard), name};
+}
+
+}  // namespace
+
+bool is_pipe(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || is_fifo(Path(path), ignored);
+}
+
+Descriptor open_input_pipe(const std::string& path) {
+  return open_end(path, STDIN_FILENO, "stdin", O_RDONLY);
+}
+
+Descriptor open_output_pipe(const std::string& path) {
+  return open_end(path, STDOUT_FILENO, "stdout", O_WRONLY);
+}
+
+void PipeFlags::declare(Arguments& arguments) {
+  arguments.choice("--raw", raw_, {"s16le", "f32le"},
+                   "Pipes carry bare, interleaved samples of this kind (default: a WAV)");
+  arguments.integer("--rate", rate_, kMinSampleRate, kMaxSampleRate, "With --raw: the input's Hz");
+  arguments.integer("--channels", channels_, 1, 1024, "With --raw: the input's channels");
+}
+
+void PipeFlags::check(bool piped_input, bool piped_output) const {
+  if (raw_.empty()) {
+    if (rate_ > 0 || channels_ > 0) throw InputError("--rate and --channels need --raw");
+  } else if (!piped_input && !piped_output) {
+    throw InputError("--raw describes a pipe; give - as INPUT, as in `- < FILE`, or as --out");
+  } else if (piped_input && (rate_ == 0 || channels_ == 0)) {
+    throw InputError("--raw needs --rate and --channels, since bare samples do not tell them");
+  }
+}
+
+std::optional<AudioInfo> PipeFlags::raw_input() const {
+  if (raw_.empty()) return std::nullopt;
+  return AudioInfo{kUnknownLength, rate_, channels_, raw_format(raw_)};
+}
+
+int PipeFlags::output_format(const AudioInfo& input, const std::string& name) const {
+  if ((rate_ > 0 && rate_ != input.rate) || (channels_ > 0 && channels_ != input.channels)) {
+    throw InputError("{} has {} at {} Hz, which the output keeps; leave out --rate and --channels",
+                     name, counted(input.channels, "channel"), input.rate);
+  }
+  return raw_.empty() ? piped_wav_format(input.format) : raw_format(raw_);
+}
+
+}  // namespace tutti
