@@ -81,6 +81,22 @@ Onnx::Attributes convolution_attributes(Value x, const Axes& axes, Index groups)
   return attributes;
 }
 
+Onnx::Name write_transposed(Onnx& o, Value x, Value weight, const Axes& axes, Index groups,
+                            Shape output_padding) {
+  // ONNX Runtime refuses whole strides of output padding, so those become zeros behind the input.
+  const Shape strides = per_axis(x, axes, &Axis::stride);
+  const Shape none(2 * x.shape().size());
+  Shape pads = none;
+  for (std::size_t i = 0; i < strides.size(); ++i) {
+    pads[pads.size() - strides.size() + i] = output_padding[i] / strides[i];
+    output_padding[i] %= strides[i];
+  }
+  const Onnx::Name input = pads == none ? o.of(x) : o.node("Pad", {o.of(x), o.integers(pads)});
+  Onnx::Attributes attributes = convolution_attributes(x, axes, groups);
+  attributes["output_padding"] = std::move(output_padding);
+  return o.node("ConvTranspose", {input, o.parameter(weight)}, attributes);
+}
+
 // The frames that earlier blocks still reach are worked out again, and the padding becomes a delay.
 Flow stream_transposed(Streaming& s, const Flow& x, Value weight, const Axis& axis, Index groups,
                        Index output_padding) {
@@ -143,10 +159,8 @@ Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
                              output_padding.width);
   };
   const auto onnx = [=](Onnx& o) {
-    Onnx::Attributes attributes = convolution_attributes(x, axes, options.groups);
-    attributes["output_padding"] =
-        per_axis(x, {{output_padding.height}, {output_padding.width}}, &Axis::length);
-    return o.node("ConvTranspose", {o.of(x), o.parameter(weight)}, attributes);
+    const Axes extra{{output_padding.height}, {output_padding.width}};
+    return write_transposed(o, x, weight, axes, options.groups, per_axis(x, extra, &Axis::length));
   };
   return described(y, {{x}, stream, onnx});
 }
