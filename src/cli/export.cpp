@@ -58,7 +58,7 @@ class Export final : public Command {
     inputs.add(file.path());
     inputs.check(out_);
     const Path out = out_;
-    if (!out.has_filename() || is_directory(out)) {
+    if (!out.has_filename() || (exists(out) && !is_regular_file(out))) {
       throw InputError(R"(--onnx needs the name of a file, such as model.onnx, not "{}")", out_);
     }
     if (out.extension() == ".safetensors") {

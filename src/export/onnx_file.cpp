@@ -26,8 +26,7 @@ void fill(onnx::ValueInfoProto& to, const OnnxGraph::Port& port) {
   }
 }
 
-/// Takes the values, so that a large model is not held once more.
-void fill(onnx::TensorProto& to, OnnxGraph::Constant constant) {
+void fill(onnx::TensorProto& to, const OnnxGraph::Constant& constant) {
   to.set_name(constant.name);
   for (const Index extent : constant.shape) to.add_dims(extent);
   const auto store = [&]<class T>(const std::vector<T>& values) {
@@ -79,7 +78,10 @@ std::string encode_onnx(OnnxGraph graph) {
   to.set_name("model");
   for (const OnnxGraph::Port& port : graph.inputs) fill(*to.add_input(), port);
   for (const OnnxGraph::Port& port : graph.outputs) fill(*to.add_output(), port);
-  for (OnnxGraph::Constant& each : graph.constants) fill(*to.add_initializer(), std::move(each));
+  for (OnnxGraph::Constant& each : graph.constants) {
+    fill(*to.add_initializer(), each);
+    each = {};  // or a large model would be held three times over
+  }
   for (const OnnxGraph::Node& node : graph.nodes) fill(*to.add_node(), node);
   try {
     onnx::checker::check_model(model);

@@ -7,6 +7,7 @@
 #include "tasks/enhance_recipe.h"
 #include "tasks/experiment.h"
 #include "tasks/image_model.h"
+#include "tasks/model_stream.h"
 
 namespace tutti {
 namespace {
@@ -43,7 +44,8 @@ OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool
              {"sample_rate", read_sample_rate(recipe.table("data"), kRequired)}};
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input({1, 1, channels.count});
-  const Value y = waveform_model(recipe, channels).build(x);
+  const Model model = waveform_model(recipe, channels);
+  const Value y = model.build(x);
   if (!stream) {
     const auto write = [&](Onnx& o) {
       o.define(x, kInputName);
@@ -51,13 +53,11 @@ OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool
     };
     return {graph_between(x, y, file, write), facts};
   }
-  Index block = 0;
-  try {
-    block = least_block(x, y);
-  } catch (const InputError& reason) {
+  if (const auto reason = why_not_streamable(model)) {
     throw InputError("{} cannot stream: {}; export it without --stream", file.path().string(),
-                     reason.what());
+                     *reason);
   }
+  const Index block = least_block(x, y);
   const BlockGraph pass = make_block_graph(x, y, block);
   facts.update({{"block", block}, {"delay", pass.delay}, {"latency", block + pass.delay}});
   return {graph_between(x, y, file, [&](Onnx& o) { return write_stream(o, pass, kInputName); }),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "core/error.h"
 #include "graph/onnx.h"
@@ -62,7 +61,7 @@ struct SpliceBlocks {
 
 std::vector<float> Edges::feed(const LengthValues& lengths) const {
   const auto bits = [&](Length edge) {
-    constexpr Index kFurthest = std::numeric_limits<std::uint32_t>::max() / 4;
+    constexpr Index kFurthest = 0x7f000000;  // whose bits are still those of a finite float
     return std::bit_cast<float>(
         static_cast<std::uint32_t>(std::clamp<Index>(lengths(edge), 0, kFurthest)));
   };

@@ -43,8 +43,8 @@ def run_streamed(session: Any, x: Any, draw: random.Random) -> Any:
 
 def export(programs: Path, folder: Path, *flags: str) -> Any:
     path = folder / "model.onnx"
-    command = [programs / "tutti", "export", folder / "model.safetensors", "--onnx", path, *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
+    words = ["export", str(folder / "model.safetensors"), "--onnx", str(path), *flags]
+    done = subprocess.run([programs / "tutti", *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
