@@ -54,13 +54,13 @@ class Export final : public Command {
 
   void run() override {
     const SafetensorsReader file(model_path(model_));
-    ProtectedFiles inputs;
-    inputs.add(file.path());
-    inputs.check(out_);
     const Path out = out_;
     if (!out.has_filename() || (exists(out) && !is_regular_file(out))) {
       throw InputError(R"(--onnx needs the name of a file, such as model.onnx, not "{}")", out_);
     }
+    ProtectedFiles inputs;
+    inputs.add(file.path());
+    inputs.check(out_);
     if (out.extension() == ".safetensors") {
       throw InputError("{} is the name of a model file; choose one that ends in .onnx", out_);
     }

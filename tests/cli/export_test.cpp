@@ -92,6 +92,7 @@ TEST(Export, LosesNothingWhenItRefuses) {
   create_symlink(folder / "m", folder / "link");
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx link"), 2, "is an input"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx ."), 2, "the name of a file"));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx ''"), 2, "the name of a file"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx last.safetensors"), 2, ".onnx"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx old.onnx"), 2, "2 GB"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export old.onnx --onnx new.onnx"), 2, "old.onnx"));
