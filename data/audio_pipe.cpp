@@ -124,7 +124,7 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
   for (; !chunk.starts_with("data"); chunk = take(8)) {
     const std::string body = take(round_up(little_endian(chunk, 4, 4), 2));
     if (chunk.starts_with("fmt ")) info_ = wav_layout(body);
-    if (chunk.starts_with("ds64")) wide_size = little_endian(body, 8, 8);
+    if (chunk.starts_with("ds64")) wide_size = little_endian(body, 8, 7);
   }
   if (info_.format == 0) throw refusal("has samples of another kind");
   if (info_.rate < kMinSampleRate || info_.rate > kMaxSampleRate || info_.channels < 1 ||
@@ -137,7 +137,7 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
   const Index size = little_endian(chunk, 4, 4);
   const Index announced =
       size % 0x8000'0000 < 0x7FF0'0000 && size != 0x8000'0000 ? size : wide_size;
-  if (announced > 0) announced_ = announced;
+  if (announced > 0) info_.frames = announced / frame_bytes(info_);
 }
 
 void PipeReader::play(const ChannelSink& sink, Index most) const {
@@ -149,7 +149,9 @@ void PipeReader::play(const ChannelSink& sink, Index most) const {
     int arrived = 0;
     ::ioctl(pipe_.number(), FIONREAD, &arrived);
     const Index wanted = std::clamp<Index>(arrived / width, 1, most) * width;
-    bytes.resize(announced_ ? std::min(wanted, *announced_ - done) : wanted);
+    // Other chunks may follow the samples.
+    bytes.resize(info_.frames == kUnknownLength ? wanted
+                                                : std::min(wanted, info_.frames * width - done));
     const Index count = pipe_.read(bytes);
     ended = count < wanted;
     done += count;
@@ -160,9 +162,9 @@ void PipeReader::play(const ChannelSink& sink, Index most) const {
     sink(separated(samples, info_.channels));
   }
   if (done < width) throw InputError("{} has no samples", pipe_.name());
-  if (done < announced_.value_or(0)) {
+  if (done / width < info_.frames) {
     warn(fmt::format("{} ended after {} of the {} samples in its header", pipe_.name(),
-                     done / width, announced_.value_or(0) / width));
+                     done / width, info_.frames));
   } else if (done % width != 0) {
     warn(fmt::format("{} ended {} into a frame, which is dropped", pipe_.name(),
                      counted(done % width, "byte")));
@@ -199,11 +201,11 @@ Index pour_audio(const Descriptor& out, const AudioInfo& info, const AudioProduc
   const bool wav = (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_RAW;
   const Index start = ::lseek(out.number(), 0, SEEK_CUR);
   // In a file, the header can be put right at the end.
-  const bool amend = wav && info.frames == kUnknownLength && start >= 0 &&
-                     (::fcntl(out.number(), F_GETFL) & O_APPEND) == 0;
+  const bool amend = wav && start >= 0 && (::fcntl(out.number(), F_GETFL) & O_APPEND) == 0;
+  const bool room = amend && (info.frames == kUnknownLength || exceeds_32_bits(info));
   std::string bytes;
   SoundFile encoder = open_bare_samples(bytes, SFM_WRITE, info);
-  if (wav) bytes = wav_header(info, amend);
+  if (wav) bytes = wav_header(info, room);
   AudioInfo written = info;
   written.frames = 0;
   const Index clipped =
@@ -215,11 +217,11 @@ Index pour_audio(const Descriptor& out, const AudioInfo& info, const AudioProduc
           written.frames += frames_in(channels);
         });
       });
-  const bool sized = amend || (wav && info.frames != kUnknownLength);
+  const bool sized = amend || (wav && info.frames == written.frames);
   if (sized && written.frames * frame_bytes(info) % 2 == 1) out.write({"\0", 1});
   if (amend) {
     ::lseek(out.number(), start, SEEK_SET);
-    out.write(wav_header(written, true));
+    out.write(wav_header(written, room));
     ::lseek(out.number(), 0, SEEK_END);
   }
   return clipped;

@@ -18,7 +18,7 @@ class PipeReader {
   /// Without `raw`, it waits for the header of a WAV.
   PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw);
 
-  /// Its length is unknown, since a header in a pipe is often a guess.
+  /// Its length is unknown, unless the header has more than a guess. The pipe may still end sooner.
   const AudioInfo& info() const { return info_; }
 
   /// Hands on the frames as they arrive, at most `most` at a time, until the pipe ends.
@@ -27,8 +27,6 @@ class PipeReader {
  private:
   Descriptor pipe_;
   AudioInfo info_;
-  /// In bytes. Other chunks may follow the samples.
-  std::optional<Index> announced_;
 };
 
 /// Writes each piece at once, as bare samples or as a WAV. Returns how many samples clipped.

@@ -36,11 +36,18 @@ void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) 
                    others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
 }
 
-void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer) {
+void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer, const CleaningOptions& options) {
   for (const Enhancement& work : works) {
     enhancer.channels().check(work.input == "-" ? "stdin" : work.input, info_of(work.track, 0));
   }
   warn_of_bandwidth(works, enhancer.sample_rate());
+  const auto may_be_long = [&](const Enhancement& work) {
+    return work.pipe || work.track.seconds() > options.chunk_seconds;
+  };
+  if (std::ranges::any_of(works, may_be_long) && enhancer.why_not_streamable()) {
+    notice(fmt::format("the model cannot stream, so it takes more than {} s (--chunk-seconds) in chunks",
+                       options.chunk_seconds));
+  }
 }
 
 class Enhance final : public Command {
@@ -99,7 +106,7 @@ class Enhance final : public Command {
     placements.front().device->enter();
     Enhancer first(model, *placements.front().device);
     options_ = fitted_to(first, options_, model);
-    check_inputs(works, first);
+    check_inputs(works, first, options_);
 
     std::vector<EnhancementResult> results(works.size());
     std::optional<FileProgress> progress(std::in_place, std::ssize(works), seconds);
@@ -163,7 +170,7 @@ class Enhance final : public Command {
     } else {
       work.write = file_writer(work.input, out_, info);
     }
-    check_inputs({work}, enhancer);
+    check_inputs({work}, enhancer, options_);
     print({work}, {enhance(work, enhancer, options_, [](Index /*frames*/) {})});
   }
 

@@ -13,7 +13,7 @@ namespace tutti {
 double default_chunk_seconds(const Model& model, Index rate) {
   constexpr Index kMebibyte = Index{1} << 20;
   const Index weights = bytes_of<float>(model.parameters().flat_size());
-  const Index budget = std::max(320 * kMebibyte - weights, 128 * kMebibyte);
+  const Index budget = std::max(288 * kMebibyte - weights, 112 * kMebibyte);
   for (const Index seconds : {30, 20, 15, 10, 8, 6, 4, 2}) {
     auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
     graph->keep(model.build(graph->input({1, seconds * rate, model.signature().outputs})));

@@ -95,6 +95,8 @@ TEST_F(EnhanceInPieces, AnyOtherCrossFadesChunksThatOverlapByAQuarter) {
   folder.write("in.wav", signal);
   EXPECT_TRUE(all_near(enhanced("both_ways in.wav --chunk-seconds 0.1"), wanted, 1e-6));
   EXPECT_EQ(enhanced("both_ways in.wav --chunk-seconds 0.1625"), alone(0, 1300));
+  folder.write("long.wav", Samples(30 * 8000 + 1));
+  EXPECT_TRUE(ended_with(enhance("both_ways long.wav --out a.wav"), 0, "more than 30 s"));
   EXPECT_TRUE(ended_with(enhance("both_ways in.wav --stream --out a.wav"), 2, "cannot stream: "));
 }
 
@@ -213,6 +215,8 @@ TEST_F(EnhanceInPieces, AWavInAPipeMayNotKnowItsLength) {
     EXPECT_EQ(samples_of("b.flac"), wanted);
     EXPECT_EQ(probe_audio(folder / "a.wav").format, SF_FORMAT_WAV | SF_FORMAT_PCM_16);
   }
+  EXPECT_TRUE(run_shell("(cat in.wav; echo LIST) | $0 enhance mask - --stream --out - | cat").out ==
+              folder.read("out.wav"));
   EXPECT_TRUE(ended_with(run_shell("head -c 244 in.wav | $0 enhance mask - --out c.wav"), 0,
                          "ended after 100 of the 999 samples"));
 }
