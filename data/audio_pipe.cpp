@@ -124,6 +124,7 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
   for (; !chunk.starts_with("data"); chunk = take(8)) {
     const std::string body = take(round_up(little_endian(chunk, 4, 4), 2));
     if (chunk.starts_with("fmt ")) info_ = wav_layout(body);
+    // Without its top byte, so that no sum can overflow.
     if (chunk.starts_with("ds64")) wide_size = little_endian(body, 8, 7);
   }
   if (info_.format == 0) throw refusal("has samples of another kind");

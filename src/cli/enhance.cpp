@@ -36,7 +36,8 @@ void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) 
                    others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
 }
 
-void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer, const CleaningOptions& options) {
+void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer,
+                  const CleaningOptions& options) {
   for (const Enhancement& work : works) {
     enhancer.channels().check(work.input == "-" ? "stdin" : work.input, info_of(work.track, 0));
   }
@@ -45,8 +46,9 @@ void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhance
     return work.pipe || work.track.seconds() > options.chunk_seconds;
   };
   if (std::ranges::any_of(works, may_be_long) && enhancer.why_not_streamable()) {
-    notice(fmt::format("the model cannot stream, so it takes more than {} s (--chunk-seconds) in chunks",
-                       options.chunk_seconds));
+    notice(fmt::format(
+        "the model cannot stream, so it takes more than {} s (--chunk-seconds) in chunks",
+        options.chunk_seconds));
   }
 }
 
