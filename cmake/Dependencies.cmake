@@ -22,6 +22,10 @@ block(PROPAGATE Protobuf_VERSION)
   set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
   find_package(Protobuf REQUIRED)
 endblock()
+# With AVX2, this Abseil includes a header of GCC's that must come after another.
+if(reports_absl_strings_VERSION VERSION_GREATER_EQUAL 20260526 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(protobuf::libprotobuf INTERFACE "SHELL:-include x86gprintrin.h")
+endif()
 
 # Debian's own CMake file for oneDNN demands OpenCL's headers, which tutti has no use for.
 find_path(TUTTI_ONEDNN_INCLUDE dnnl.h REQUIRED)
