@@ -14,7 +14,9 @@ ExampleLosses::ExampleLosses(const LossSet& losses, const Track& reference, Inde
                              Evaluator& evaluator)
     : losses_(losses), together_(together) {
   const Index count = reference.channels / together;
-  const PiecewiseOptions options{reference.length, together, reference.rate, kPieceFrames,
+  // Pieces are made equal, so small ones keep the memory from varying with the length.
+  const Index piece = reference.length > kPieceFrames ? kPieceFrames / 4 : kPieceFrames;
+  const PiecewiseOptions options{reference.length, together, reference.rate, piece,
                                  1 / static_cast<double>(count)};
   examples_.reserve(count);
   for (Index i = 0; i < count; ++i) examples_.emplace_back(losses, options, evaluator);
