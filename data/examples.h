@@ -65,6 +65,7 @@ class WholeFiles {
 
   Index size() const { return ends_.back(); }
   Example load(Index number) const;
+  const Split& split() const { return split_; }
   Index rate() const { return split_.recordings.at(0).clean.rate(); }
   /// Of the noisy file, or of the clean one if noise is mixed in.
   std::string path(Index number) const;

@@ -106,10 +106,10 @@ double track_energy(const Track& track) {
 
 }  // namespace
 
-WholeTracks::WholeTracks(Split split) : split_(std::move(split)), files_(split_) {
-  examples_.reserve(split_.recordings.size());
-  for (const Recording& recording : split_.recordings) {
-    const bool each = split_.channels.mode == ChannelMode::Each;
+WholeTracks::WholeTracks(WholeFiles files) : files_(std::move(files)) {
+  examples_.reserve(split().recordings.size());
+  for (const Recording& recording : split().recordings) {
+    const bool each = split().channels.mode == ChannelMode::Each;
     examples_.push_back({examples_.empty() ? 0 : examples_.back().end(),
                          each ? recording.clean.info().channels : 1});
   }
@@ -120,7 +120,7 @@ ExampleTracks WholeTracks::load(Index file) const {
   Audio clean{files_.rate()};
   for (Index number = examples_[file].first; number < examples_[file].end(); ++number) {
     const Example example = files_.load(number);
-    const Index count = split_.channels.count;
+    const Index count = split().channels.count;
     std::ranges::move(separated(example.noisy, count), std::back_inserter(noisy.channels));
     std::ranges::move(separated(example.clean, count), std::back_inserter(clean.channels));
   }
@@ -129,7 +129,7 @@ ExampleTracks WholeTracks::load(Index file) const {
 
 Track WholeTracks::example_channels(const Clip& clip) const {
   Track track = track_of(clip);
-  if (split_.channels.mode != ChannelMode::Mix) return track;
+  if (split().channels.mode != ChannelMode::Mix) return track;
   track.channels = 1;
   track.open = [open = track.open] {
     return [read = open()](Index count) { return Channels{mixed_down(read(count))}; };
@@ -138,13 +138,13 @@ Track WholeTracks::example_channels(const Clip& clip) const {
 }
 
 Track WholeTracks::with_noise(const Track& clean, Index file) const {
-  const Index count = split_.channels.count;
+  const Index count = split().channels.count;
   std::vector<Track> parts(examples_[file].count);
   for (Index part = 0; part < std::ssize(parts); ++part) {
-    Random random(stable_hash(split_.recordings[file].name), "validation", 0, part);
-    const double snr_db = split_.snr_db.draw(random);
+    Random random(stable_hash(split().recordings[file].name), "validation", 0, part);
+    const double snr_db = split().snr_db.draw(random);
     const Track speech = channels_of(clean, {part * count, count});
-    const Track noise = noise_track(split_.noise, speech, random);
+    const Track noise = noise_track(split().noise, speech, random);
     parts[part] =
         plus_scaled(speech, noise, noise_gain(track_energy(speech), track_energy(noise), snr_db));
   }
@@ -152,7 +152,7 @@ Track WholeTracks::with_noise(const Track& clean, Index file) const {
 }
 
 ExampleTracks WholeTracks::open(Index file) const {
-  const Recording& recording = split_.recordings[file];
+  const Recording& recording = split().recordings[file];
   if (recording.clean.length() <= kPieceFrames) return load(file);
   const Track clean = example_channels(recording.clean);
   Track noisy = recording.noisy ? example_channels(*recording.noisy) : with_noise(clean, file);

@@ -14,11 +14,11 @@ struct ExampleTracks {
 
 class WholeTracks {
  public:
-  explicit WholeTracks(Split split);
+  explicit WholeTracks(WholeFiles files);
 
-  const Split& split() const { return split_; }
+  const Split& split() const { return files_.split(); }
   const WholeFiles& files() const { return files_; }
-  Index size() const { return std::ssize(split_.recordings); }
+  Index size() const { return std::ssize(split().recordings); }
   /// Their numbers in `files()`.
   Range examples(Index file) const { return examples_[file]; }
 
@@ -30,7 +30,6 @@ class WholeTracks {
   Track example_channels(const Clip& clip) const;
   Track with_noise(const Track& clean, Index file) const;
 
-  Split split_;
   WholeFiles files_;
   std::vector<Range> examples_;
 };

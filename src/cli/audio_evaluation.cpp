@@ -11,28 +11,11 @@
 #include "data/audio_writer.h"
 #include "engine/share_out.h"
 #include "metrics/audio_scores.h"
-#include "models/model_file.h"
-#include "models/state_dict.h"
 #include "report/file_progress.h"
-#include "tasks/enhance_validation.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
-
-Split index_split(DataOptions data, ScoredSplit split) {
-  // The training data is needed only if the split is held out of it.
-  const auto own = split == ScoredSplit::Test ? data.test : data.valid;
-  data.valid = data.test = std::nullopt;
-  if (own) {
-    data.train = *own;
-    data.hold_out.reset();
-  }
-  data.train.augment.clear();
-  data.cache_bytes = 0;
-  Corpus corpus = index_corpus(data, Scrutiny::Headers);
-  refuse_problems(corpus.problems);
-  return std::move(own ? corpus.train : corpus.valid);
-}
 
 std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& arguments,
                                          const LossSet& losses) {
@@ -49,14 +32,16 @@ std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& argumen
 
 }  // namespace
 
-AudioEvaluation::AudioEvaluation(const Table& recipe, ScoredSplit split, AudioRequests requests)
-    : recipe_(EnhanceRecipe::for_training(recipe)),
-      tracks_(index_split(recipe_.data, split)),
+AudioEvaluation::AudioEvaluation(const EnhanceValidation& validation, const Table& recipe,
+                                 double timeout_seconds, AudioRequests requests)
+    : recipe_(recipe),
+      timeout_seconds_(timeout_seconds),
+      losses_(validation.losses()),
+      tracks_(validation.files()),
       requests_(std::move(requests)),
       scores_(tracks_.files().size()),
       hashes_(tracks_.files().size()) {
-  if (!requests_.scorers.empty())
-    external_.emplace(read_scorers(requests_.scorers, recipe_.losses));
+  if (!requests_.scorers.empty()) external_.emplace(read_scorers(requests_.scorers, losses_));
   if (!requests_.folder.empty()) {
     saved_ = plan_saved_audio(requests_.folder, tracks_, recipe.table("data"));
   }
@@ -83,9 +68,8 @@ void AudioEvaluation::measure(Index file, Enhancer& enhancer, Evaluator& evaluat
       if (spooled) spooled->add(piece);
       advance(frames_in(piece.clean.channels));
     };
-    std::ranges::move(
-        evaluate_file(tracks, enhancer, requests_.cleaning, recipe_.losses, evaluator, hear),
-        scores_.begin() + examples.first);
+    std::ranges::move(evaluate_file(tracks, enhancer, requests_.cleaning, losses_, evaluator, hear),
+                      scores_.begin() + examples.first);
   };
   if (saved_.empty()) {
     run_into({});
@@ -98,15 +82,19 @@ void AudioEvaluation::measure(Index file, Enhancer& enhancer, Evaluator& evaluat
 }
 
 void AudioEvaluation::run_model(const SafetensorsReader& model, DeviceChoice& devices) {
-  Job job(recipe_.train.timeout_seconds);
+  Job job(timeout_seconds_);
   const std::vector<Placement> placements = devices.open_all(job, tracks_.size());
   placements.front().device->enter();
-  Enhancer first(model, *placements.front().device);
+  Enhancer first(model, recipe_, *placements.front().device);
   requests_.cleaning = fitted_to(first, requests_.cleaning, model);
+  // A recipe notes which keys are read, so threads take turns with it.
+  std::mutex reading;
   FileProgress progress(tracks_.size(), tracks_.split().seconds());
   share_out(tracks_.size(), placements, job, [&](const Share& share) {
     std::optional<Enhancer> own;
-    Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
+    std::unique_lock lock(reading);
+    Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, recipe_, share.device());
+    lock.unlock();
     Evaluator evaluator(share.device());
     share.for_each([&](Index file) {
       measure(file, enhancer, evaluator, [&](Index frames) {
@@ -120,19 +108,7 @@ void AudioEvaluation::run_model(const SafetensorsReader& model, DeviceChoice& de
 
 void AudioEvaluation::run(const SafetensorsReader& model, DeviceChoice& devices,
                           Evaluation& evaluation) {
-  const Model& wanted = recipe_.model.value();
-  const std::string options = model_recipe(wanted, recipe_.data.sample_rate, recipe_.data.channels);
-  if (model.metadata() == model_metadata(options)) {
-    run_model(model, devices);
-  } else {
-    // --set has changed the model's options, which an enhancer takes from its file.
-    recipe_of(model);  // refuses a file of another format
-    const TemporaryFolder folder;
-    const Leftover leftover(folder / "");
-    write_model_file(folder / "model", options, wanted.parameters(),
-                     read_state_dict(model, wanted.parameters()));
-    run_model(SafetensorsReader(folder / "model"), devices);
-  }
+  run_model(model, devices);
   std::vector<Metrics> rows(scores_.size());
   for (Index i = 0; i < std::ssize(scores_); ++i) {
     evaluation.details.files.push_back({tracks_.files().path(i)});
@@ -147,7 +123,7 @@ void AudioEvaluation::run(const SafetensorsReader& model, DeviceChoice& devices,
     notice(fmt::format("wrote {} to {}", counted(std::ssize(saved_), "file"), requests_.folder));
   }
   if (!external_) return;
-  evaluation.add(external_->run(evaluation.details, recipe_.train.timeout_seconds));
+  evaluation.add(external_->run(evaluation.details, timeout_seconds_));
   for (const ExternalScorer& scorer : external_->scorers()) {
     evaluation.origin.external[scorer.name()] = scorer.command();
   }

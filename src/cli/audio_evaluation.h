@@ -5,8 +5,7 @@
 #include "cli/device_choice.h"
 #include "cli/external_scores.h"
 #include "report/saved_evaluation.h"
-#include "tasks/enhance_recipe.h"
-#include "tasks/experiment.h"
+#include "tasks/enhance_validation.h"
 #include "tasks/file_evaluation.h"
 
 namespace tutti {
@@ -22,7 +21,8 @@ struct AudioRequests {
 class AudioEvaluation {
  public:
   /// Refuses what it can before the model has run.
-  AudioEvaluation(const Table& recipe, ScoredSplit split, AudioRequests requests);
+  AudioEvaluation(const EnhanceValidation& validation, const Table& recipe, double timeout_seconds,
+                  AudioRequests requests);
 
   /// Adds the scores, and what they are of.
   void run(const SafetensorsReader& model, DeviceChoice& devices, Evaluation& evaluation);
@@ -32,7 +32,9 @@ class AudioEvaluation {
   void measure(Index file, Enhancer& enhancer, Evaluator& evaluator,
                const std::function<void(Index)>& advance);
 
-  EnhanceRecipe recipe_;
+  const Table& recipe_;
+  double timeout_seconds_;
+  const LossSet& losses_;
   WholeTracks tracks_;
   AudioRequests requests_;
   /// One for each file, or none.

@@ -3,9 +3,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "models/model_file.h"
-#include "tasks/enhance_recipe.h"
-
 namespace tutti {
 namespace {
 
@@ -59,8 +56,7 @@ std::map<std::string, std::string> CleaningFlags::settings() const {
 CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
                           const SafetensorsReader& file) {
   if (!options.live && options.chunk_seconds == 0) {
-    options.chunk_seconds = default_chunk_seconds(
-        waveform_model(recipe_of(file), enhancer.channels()), enhancer.sample_rate());
+    options.chunk_seconds = default_chunk_seconds(enhancer.model(), enhancer.sample_rate());
   }
   if (const auto reason = options.live ? enhancer.why_not_streamable() : std::nullopt) {
     throw InputError("{} cannot stream: {}; leave out --stream", file.path().string(), *reason);

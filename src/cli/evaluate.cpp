@@ -58,36 +58,37 @@ class Evaluate final : public Command {
     const auto experiment = read_experiment(recipe);
     const ScoredSplit split = choose_split(recipe.table("data"), *experiment);
     const SafetensorsReader model(model_path(run_));
+    const auto scoring = experiment->make_scoring(split, recipe_of(model));
     audio_.cleaning = cleaning_.options();
 
     Evaluation result{split_, {fingerprint_of(model.path()), "", scored_settings(recipe)}};
     result.origin.settings.merge(cleaning_.settings());
-    if (check_outline(recipe, true) == Domain::Waveforms) {
+    if (const auto* validation = dynamic_cast<const EnhanceValidation*>(scoring.get())) {
       remove_leftovers_on_signals();
-      AudioEvaluation(recipe, split, audio_).run(model, devices_, result);
+      AudioEvaluation(*validation, recipe, experiment->options().timeout_seconds, audio_)
+          .run(model, devices_, result);
     } else {
-      score_images(*experiment, split, model, result);
+      score_images(*experiment, *scoring, model, result);
     }
     keep_external_scores(result, evaluation_path(files, split_));
     report(result, evaluation_path(files, split_));
   }
 
  private:
-  void score_images(Experiment& experiment, ScoredSplit split, const SafetensorsReader& model,
-                    Evaluation& result) {
+  void score_images(const Experiment& experiment, const Scoring& scoring,
+                    const SafetensorsReader& model, Evaluation& result) {
     if (!audio_.folder.empty() || !audio_.scorers.empty() || !cleaning_.settings().empty()) {
       throw InputError(
           "--stream, --chunk-seconds, --save-audio and --external are for audio, but {} is a run "
           "on images",
           run_);
     }
-    const auto scoring = experiment.make_scoring(split, recipe_of(model));
     const std::vector<float> weights = read_state_dict(model, experiment.parameters());
     Job job(experiment.options().timeout_seconds);
     const std::vector<double> table =
-        measure_all(*scoring, weights, devices_.open_all(job, scoring->size()), job);
-    result.means = scoring->summarise(table);
-    result.details = scoring->details(table);
+        measure_all(scoring, weights, devices_.open_all(job, scoring.size()), job);
+    result.means = scoring.summarise(table);
+    result.details = scoring.details(table);
     result.origin.data = fingerprint_of(result.details);
   }
 

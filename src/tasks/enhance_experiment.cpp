@@ -112,6 +112,7 @@ class EnhanceExperiment final : public Experiment {
       wanted.hold_out.reset();
     }
     wanted.train.augment.clear();
+    wanted.cache_bytes = 0;
     Corpus corpus = index_corpus(wanted, Scrutiny::Headers);
     refuse_problems(corpus.problems);
     return std::make_unique<EnhanceValidation>(

@@ -26,6 +26,9 @@ class EnhanceValidation final : public Scoring {
   ScoreDetails details(std::span<const double> table) const override;
   Preview preview(Index file, Evaluator& evaluator) const override;
 
+  const WholeFiles& files() const { return files_; }
+  const LossSet& losses() const { return losses_; }
+
  private:
   /// Names what `measure` gave.
   Metrics describe(std::span<const double> row) const;

@@ -13,7 +13,10 @@ namespace tutti {
 class Enhancer {
  public:
   Enhancer(const SafetensorsReader& model_file, Device& device);
+  /// With the options of `recipe`, in place of those in the file.
+  Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device);
 
+  const Model& model() const { return model_; }
   Index sample_rate() const { return sample_rate_; }
   const ChannelLayout& channels() const { return channels_; }
 
@@ -32,8 +35,6 @@ class Enhancer {
   }
 
  private:
-  Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device);
-
   Device& device_;
   Index sample_rate_;
   ChannelLayout channels_;

@@ -111,9 +111,9 @@ TEST(WholeTracks, ALongFileGetsTheNoiseThatValidationGivesIt) {
         "r.toml", fmt::format("[data]\nsample_rate = 8000\nsegment_seconds = 1\nchannel_mode = "
                               "'{}'\n[data.train]\nclean = 'clean'\nnoise = '{}'",
                               mode, noise));
-    const WholeTracks tracks(
+    const WholeTracks tracks(WholeFiles(
         index_corpus(read_data_options(load_recipe(recipe).table("data")), Scrutiny::Headers)
-            .train);
+            .train));
     const Track noisy = tracks.open(0).noisy;
     Channels got(noisy.channels);
     noisy.play([&](const Channels& piece) { append_frames(got, piece); }, 100'001);
