@@ -13,6 +13,8 @@ dependencies:
   - fftw
   - openmpi
   - libsndfile>=1.1
+  - mpg123
+  - libogg
   - soxr
   - libpng
   - libjpeg-turbo

@@ -1,24 +1,19 @@
 #include "data/audio_cache.h"
 
-#include <sndfile.h>
-
 #include "core/error.h"
 
 namespace tutti {
 namespace {
 
-/// A lossy decoder has a state, so its samples may depend on where it started. FLAC counts as PCM.
-bool seeks_exactly(const AudioInfo& info) {
-  const int samples = info.format & SF_FORMAT_SUBMASK;
-  return (samples >= SF_FORMAT_PCM_S8 && samples <= SF_FORMAT_DOUBLE) ||
-         samples == SF_FORMAT_ULAW || samples == SF_FORMAT_ALAW;
-}
+/// Of a longer file, one crop is too small a part to wait for the rest.
+constexpr Index kMaxKeptSeconds = 600;
 
 }  // namespace
 
 Audio AudioCache::read(const std::string& path, const AudioInfo& info, Range frames) {
-  const std::shared_ptr<const Audio> kept = seeks_exactly(info) ? whole(path, info) : nullptr;
-  if (!kept) return read_audio(path, frames);
+  const bool keep = crops_match_whole(info) && info.frames <= kMaxKeptSeconds * info.rate;
+  const std::shared_ptr<const Audio> kept = keep ? whole(path, info) : nullptr;
+  if (!kept) return read_audio(path, info, frames);
   Audio part{kept->rate};
   part.channels.reserve(kept->channels.size());
   for (const Samples& channel : kept->channels) {
@@ -37,7 +32,7 @@ std::shared_ptr<const Audio> AudioCache::whole(const std::string& path, const Au
   files_.emplace(path, nullptr);
   lock.unlock();
   try {
-    auto audio = std::make_shared<const Audio>(read_audio(path, {0, info.frames}));
+    auto audio = std::make_shared<const Audio>(read_audio(path, info, {0, info.frames}));
     lock.lock();
     return files_[path] = std::move(audio);
   } catch (const InputError&) {

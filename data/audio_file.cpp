@@ -1,61 +1,116 @@
 #include "data/audio_file.h"
 
+#include <sndfile.h>
+
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/floats.h"
-#include "data/sound_file.h"
+#include "data/audio_decoder.h"
 
 namespace tutti {
 namespace {
 
-constexpr Index kBlockFrames = 8192;
+constexpr Index kFramesAtOnce = 8192;
 
-Audio read_frames(SNDFILE* file, const SF_INFO& info, Range frames, const Path& path) {
-  const auto damaged = [&] {
-    return InputError("{} is damaged or cut short: it lacks some of the {} samples in its header",
-                      path.string(), info.frames);
-  };
-  if (frames.first > 0 && sf_seek(file, frames.first, SEEK_SET) != frames.first) throw damaged();
-  Audio audio{info.samplerate, std::vector(info.channels, Samples(frames.count))};
-  Samples block(std::min(kBlockFrames, frames.count) * info.channels);
-  for (Index done = 0; done < frames.count; done += kBlockFrames) {
-    const Index count = std::min(kBlockFrames, frames.count - done);
-    if (sf_readf_float(file, block.data(), count) != count) throw damaged();
-    if (!all_finite(block)) {
-      throw InputError("{} holds samples that are not finite", path.string());
+/// A decoder at a known frame of a file that has been probed.
+class Cursor {
+ public:
+  Cursor(const Path& path, const AudioInfo& info, Index first) : path_(path), info_(info) {
+    const InputFile file(path);
+    decoder_ = open_decoder(file);
+    if (file.size() != info.bytes || decoder_->info.rate != info.rate ||
+        decoder_->info.channels != info.channels) {
+      throw InputError("{} has changed since it was first read", path.string());
     }
-    for (int c = 0; c < info.channels; ++c) {
-      for (Index i = 0; i < count; ++i) audio.channels[c][done + i] = block[i * info.channels + c];
+    for (Index at = first > 0 ? decoder_->approach(first, info) : 0; at < first;) {
+      at += next_block(first - at);
     }
   }
-  return audio;
+
+  Audio read(Index count) {
+    Audio audio{info_.rate, std::vector(info_.channels, Samples(count))};
+    for (Index done = 0; done < count;) {
+      const Index frames = next_block(count - done);
+      if (!all_finite(block_)) {
+        throw InputError("{} holds samples that are not finite", path_.string());
+      }
+      for (Index c = 0; c < info_.channels; ++c) {
+        float* channel = &audio.channels[c][done];
+        for (Index i = 0; i < frames; ++i) channel[i] = block_[i * info_.channels + c];
+      }
+      done += frames;
+    }
+    return audio;
+  }
+
+ private:
+  Index next_block(Index at_most) {
+    const Index frames = std::min(at_most, kFramesAtOnce);
+    block_.resize(frames * info_.channels);
+    if (decoder_->read(block_) != frames) refuse_missing_samples(path_, info_);
+    return frames;
+  }
+
+  const Path& path_;
+  const AudioInfo& info_;
+  std::unique_ptr<AudioDecoder> decoder_;
+  Samples block_;
+};
+
+AudioInfo measure_audio(const Path& path) {
+  const InputFile file(path);
+  const std::unique_ptr<AudioDecoder> decoder = open_decoder(file);
+  AudioInfo& info = decoder->info;
+  if (info.rate < kMinSampleRate || info.rate > kMaxSampleRate) {
+    throw InputError("{} has a rate of {} Hz; tutti takes {} to {}", path.string(), info.rate,
+                     kMinSampleRate, kMaxSampleRate);
+  }
+  if (info.channels > kMaxAudioChannels) {
+    throw InputError("{} has {} channels; the limit is {}", path.string(), info.channels,
+                     kMaxAudioChannels);
+  }
+  decoder->measure();
+  if (info.frames <= 0) throw InputError("{} has no samples", path.string());
+  info.bytes = file.size();
+  return std::move(info);
 }
 
 }  // namespace
 
+void refuse_missing_samples(const Path& path, const AudioInfo& info) {
+  throw InputError("{} is damaged or cut short: it lacks some of the {} samples in its header",
+                   path.string(), info.frames);
+}
+
+bool crops_match_whole(const AudioInfo& info) {
+  // Up to this length, each crop is decoded from the start.
+  constexpr Index kShortSeconds = 20;
+  const int container = info.format & SF_FORMAT_TYPEMASK;
+  return (container != SF_FORMAT_OGG && container != SF_FORMAT_MPEG) ||
+         info.frames <= kShortSeconds * info.rate;
+}
+
 AudioInfo probe_audio(const Path& path) {
-  SF_INFO info{};
-  const SoundFile file = open_sound_file(path, SFM_READ, info, path);
-  if (info.frames == 0) throw InputError("{} has no samples", path.string());
-  if (info.samplerate < kMinSampleRate || info.samplerate > kMaxSampleRate) {
-    throw InputError("{} has a rate of {} Hz; tutti takes {} to {}", path.string(), info.samplerate,
-                     kMinSampleRate, kMaxSampleRate);
-  }
-  read_frames(file.get(), info, {info.frames - 1, 1}, path);
-  return {info.frames, info.samplerate, info.channels, info.format};
+  AudioInfo info = measure_audio(path);
+  read_audio(path, info, {info.frames - 1, 1});
+  return info;
+}
+
+Audio read_audio(const Path& path, const AudioInfo& info, Range frames) {
+  return Cursor(path, info, frames.first).read(frames.count);
 }
 
 Audio read_audio(const Path& path, Range frames) {
-  SF_INFO info{};
-  const SoundFile file = open_sound_file(path, SFM_READ, info, path);
-  return read_frames(file.get(), info, frames, path);
+  return read_audio(path, measure_audio(path), frames);
 }
 
 struct AudioReader::State {
+  explicit State(Path file) : path(std::move(file)) {}
+
   Path path;
-  SF_INFO info{};
-  SoundFile file = open_sound_file(path, SFM_READ, info, path);
+  AudioInfo info = measure_audio(path);
+  Cursor cursor{path, info, 0};
   Index position = 0;
 };
 
@@ -64,10 +119,12 @@ AudioReader::AudioReader(AudioReader&&) noexcept = default;
 AudioReader& AudioReader::operator=(AudioReader&&) noexcept = default;
 AudioReader::~AudioReader() = default;
 
+const AudioInfo& AudioReader::info() const { return state_->info; }
+
 Audio AudioReader::read(Index count) {
   count = std::min(count, state_->info.frames - state_->position);
   state_->position += count;
-  return read_frames(state_->file.get(), state_->info, {0, count}, state_->path);
+  return state_->cursor.read(count);
 }
 
 }  // namespace tutti

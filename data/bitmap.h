@@ -39,13 +39,10 @@ Orientation orientation_numbered(Index number);
 /// `block` starts with "Exif" and two zero bytes.
 Orientation orientation_in_exif(std::span<const std::uint8_t> block);
 
-/// With `Header`, a decoder leaves the samples empty.
-enum class Decode { Header, Pixels };
-
 // `file` is open at its start. Every failure is an InputError that names `path`.
-Bitmap decode_png(std::FILE* file, const Path& path, Decode depth);
-Bitmap decode_jpeg(std::FILE* file, const Path& path, Decode depth);
-Bitmap decode_tiff(const Path& path, Decode depth);
+Bitmap decode_png(std::FILE* file, const Path& path);
+Bitmap decode_jpeg(std::FILE* file, const Path& path);
+Bitmap decode_tiff(const Path& path);
 
 [[noreturn]] void refuse_damaged(const Path& path, std::string_view format, std::string_view cause);
 

@@ -10,9 +10,12 @@
 
 namespace tutti {
 
-Clip::Clip(const Path& path, Index rate, std::shared_ptr<AudioCache> cache)
-    : path_(path),
-      info_(probe_audio(path)),
+Clip::Clip(const Path& path, Index rate) : Clip(path, {probe_audio(path)}, rate, nullptr) {}
+
+Clip::Clip(std::string path, AudioFacts facts, Index rate, std::shared_ptr<AudioCache> cache)
+    : path_(std::move(path)),
+      info_(std::move(facts.info)),
+      levels_(facts.levels),
       rate_(rate > 0 ? rate : info_.rate),
       cache_(std::move(cache)) {}
 
@@ -33,7 +36,8 @@ Channels Clip::read(Range channels, Range samples) const {
   const Index end_frame = std::min(ceil_div((end + margin) * info_.rate, rate_), info_.frames);
 
   const Range frames{first_frame, end_frame - first_frame};
-  const Audio audio = cache_ ? cache_->read(path_, info_, frames) : read_audio(path_, frames);
+  const Audio audio =
+      cache_ ? cache_->read(path_, info_, frames) : read_audio(path_, info_, frames);
   for (Index c = 0; c < channels.count; ++c) {
     const Samples span =
         resample(audio.channels.at(channels.first + c), info_.rate, rate_, end - start);
@@ -47,7 +51,7 @@ Samples Clip::read(Index channel, Range samples) const {
 }
 
 Audio Clip::read_all() const {
-  Audio audio = read_audio(path_, {0, info_.frames});
+  Audio audio = read_audio(path_, info_, {0, info_.frames});
   if (audio.rate == rate_) return audio;
   for (Samples& channel : audio.channels) channel = resample(channel, audio.rate, rate_, length());
   audio.rate = rate_;

@@ -2,6 +2,7 @@
 // they need.
 #pragma once
 
+#include "data/audio_facts.h"
 #include "data/channels.h"
 
 namespace tutti {
@@ -11,10 +12,14 @@ class AudioCache;
 class Clip {
  public:
   /// A `rate` of 0 keeps the file's own.
-  Clip(const Path& path, Index rate, std::shared_ptr<AudioCache> cache = nullptr);
+  Clip(const Path& path, Index rate);
+  /// Of a file that has been read whole.
+  Clip(std::string path, AudioFacts facts, Index rate, std::shared_ptr<AudioCache> cache);
 
   Path path() const { return path_; }
+  const std::string& path_text() const { return path_; }
   const AudioInfo& info() const { return info_; }
+  const Levels& levels() const { return levels_; }
   Index rate() const { return rate_; }
   Index length() const;
 
@@ -27,6 +32,7 @@ class Clip {
   /// A Path would also hold each of its parts, for every file of a corpus.
   std::string path_;
   AudioInfo info_;
+  Levels levels_;
   Index rate_;
   std::shared_ptr<AudioCache> cache_;
 };

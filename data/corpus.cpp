@@ -1,12 +1,9 @@
 #include "data/corpus.h"
 
 #include <algorithm>
-#include <set>
 
-#include "core/error.h"
-#include "core/heartbeat.h"
-#include "core/terminal.h"
 #include "data/audio_cache.h"
+#include "data/audio_review.h"
 #include "data/noise_leaks.h"
 #include "data/pairing.h"
 #include "data/reverb.h"
@@ -16,10 +13,10 @@ namespace {
 
 class Indexer {
  public:
-  Indexer(Corpus& corpus, const DataOptions& options, Scrutiny scrutiny)
+  Indexer(Corpus& corpus, const DataOptions& options, FileIndex& index)
       : corpus_(corpus),
         options_(options),
-        scrutiny_(scrutiny),
+        index_(index),
         cache_(std::make_shared<AudioCache>(options.cache_bytes)) {}
 
   Split index(const SplitOptions& options) {
@@ -28,123 +25,102 @@ class Indexer {
     for (const AugmentStep& step : options.augment) {
       split.responses.push_back(index_responses(step.change->responses()));
     }
-    for (const FilePair& pair : list_pairs(options.clean, options.noisy, options.selection)) {
-      attempt("", [&] {
-        Recording recording = open(pair, !options.noisy.entries.empty());
-        split.channels.check(recording.clean.path(), recording.clean.info());
-        recording.weight = options.weights[pair.either().entry];
-        split.recordings.push_back(std::move(recording));
-      });
-    }
+    open_each(options.clean, options.noisy, options.selection,
+              [&](Recording recording, Index entry) {
+                split.channels.check(recording.clean.path(), recording.clean.info());
+                recording.weight = options.weights[entry];
+                split.recordings.push_back(std::move(recording));
+              });
     return split;
   }
 
  private:
-  template <class F>
-  void attempt(const std::string& prefix, F work) {
-    beat();
-    try {
-      work();
-    } catch (const InputError& error) {
-      const std::string problem = prefix + error.what();
-      if (reported_.insert(problem).second) corpus_.problems.push_back(problem);
-    }
-  }
+  using Take = std::function<void(Recording, Index entry)>;
 
-  std::vector<ListedFile> list(const Sources& sources) {
-    std::vector<ListedFile> files;
-    for (Index entry = 0; entry < std::ssize(sources.entries); ++entry) {
-      attempt(sources.where + ": ", [&] {
-        for (ListedFile& file : list_audio(sources.entries[entry])) {
-          files.emplace_back(std::move(file)).entry = entry;
-        }
+  /// Hands over each good file of `clean`, with its partner if `noisy` has entries.
+  void open_each(const Sources& clean, const Sources& noisy, const Selection& selection,
+                 const Take& take) {
+    const std::vector<FilePair> pairs = list_pairs(clean, noisy, list_audio, selection, corpus_);
+    const auto references = examine(pairs, &FilePair::reference);
+    const auto others = examine(pairs, &FilePair::other);
+    auto reference = references.begin();
+    auto other = others.begin();
+    Index taken = 0;
+    for (const FilePair& pair : pairs) {
+      std::optional<Clip> target =
+          pair.reference ? open(*pair.reference, *reference++) : std::nullopt;
+      std::optional<Clip> input = pair.other ? open(*pair.other, *other++) : std::nullopt;
+      if (pair.reference.has_value() != target.has_value()) continue;
+      if (pair.other.has_value() != input.has_value()) continue;
+      corpus_.attempt([&] {
+        if (!noisy.entries.empty()) check_complete(pair, "clean", "noisy");
+        if (input) check_aligned(*target, *input);
+        take({pair.either().stem(), std::move(*target), std::move(input)}, pair.either().entry);
+        ++taken;
       });
     }
-    return files;
-  }
-
-  std::vector<FilePair> list_pairs(const Sources& clean, const Sources& noisy,
-                                   const Selection& selection) {
-    const std::size_t problems = corpus_.problems.size();
-    const std::vector<ListedFile> references = list(clean);
-    std::vector<FilePair> pairs = pair_by_name(references, list(noisy));
-    // With a folder missing, every file would be reported as lacking its partner.
-    if (corpus_.problems.size() > problems || pairs.empty()) return {};
-    selection.apply(
-        pairs, [](const FilePair& pair) { return pair.either().name; }, corpus_);
-    return pairs;
-  }
-
-  Clip open(const ListedFile& file) const {
-    Clip clip(file.path, options_.sample_rate, cache_);
-    if (scrutiny_ == Scrutiny::AllSamples) {
-      constexpr Index kPiece = Index{1} << 22;
-      const Index frames = clip.info().frames;
-      for (Index first = 0; first < frames; first += kPiece) {
-        read_audio(file.path, {first, std::min(kPiece, frames - first)});
-      }
+    if (taken == 0 && !pairs.empty() && options_.on_error == OnError::Skip) {
+      corpus_.refuse(clean.where + ": no file is left after skipping the bad ones");
     }
-    return clip;
   }
 
-  Recording open(const FilePair& pair, bool paired) const {
-    if (paired) check_complete(pair, "clean", "noisy");
-    Recording recording{pair.either().stem(), open(pair.either())};
-    if (pair.other) check_aligned(recording.clean, recording.noisy.emplace(open(*pair.other)));
-    return recording;
+  /// For the pairs that have that side.
+  std::vector<FileIndex::Finding> examine(const std::vector<FilePair>& pairs,
+                                          std::optional<ListedFile> FilePair::*side) {
+    std::vector<std::string> paths;
+    for (const FilePair& pair : pairs) {
+      if (pair.*side) paths.push_back((pair.*side)->path);
+    }
+    return index_.find(paths, "audio", examine_audio);
+  }
+
+  std::optional<Clip> open(const ListedFile& file, const FileIndex::Finding& finding) {
+    if (finding.problem.empty()) {
+      return Clip(file.path, audio_facts(finding.facts), options_.sample_rate, cache_);
+    }
+    corpus_.reject(finding.problem);
+    return std::nullopt;
   }
 
   NoiseSource index_noise(const NoiseOptions& options) {
     NoiseSource source{.weight = options.weight};
     const std::string& first = options.sound.entries.front();
     if (first.starts_with(kBuiltinPrefix)) {
-      attempt(options.sound.where + ": ", [&] { source.sound = colour_named(first); });
+      try {
+        source.sound = colour_named(first);
+      } catch (const InputError& error) {
+        corpus_.refuse(fmt::format("{}: {}", options.sound.where, error.what()));
+      }
+      return source;
+    }
+    auto& files = source.sound.emplace<std::vector<NoiseFile>>();
+    if (options.speech.entries.empty()) {
+      open_each(options.sound, {}, options.selection, [&](Recording noise, Index /*entry*/) {
+        files.push_back({std::move(noise.name), std::move(noise.clean)});
+      });
     } else {
-      source.sound = options.speech.entries.empty() ? noise_files(options) : pair_noise(options);
+      open_each(options.speech, options.sound, options.selection,
+                [&](Recording pair, Index /*entry*/) {
+                  files.push_back(
+                      {std::move(pair.name), std::move(pair.noisy.value()), std::move(pair.clean)});
+                });
     }
     return source;
   }
 
-  std::vector<NoiseFile> noise_files(const NoiseOptions& options) {
-    std::vector<ListedFile> listed = list(options.sound);
-    if (listed.empty()) return {};
-    options.selection.apply(
-        listed, [](const ListedFile& file) { return file.name; }, corpus_);
-    std::vector<NoiseFile> files;
-    for (const ListedFile& file : listed) {
-      attempt("", [&] { files.push_back({file.stem(), open(file)}); });
-    }
-    return files;
-  }
-
-  std::vector<NoiseFile> pair_noise(const NoiseOptions& options) {
-    std::vector<NoiseFile> files;
-    for (const FilePair& pair : list_pairs(options.speech, options.sound, options.selection)) {
-      attempt("", [&] {
-        const Recording recording = open(pair, true);
-        files.push_back({recording.name, recording.noisy.value(), recording.clean});
-      });
-    }
-    return files;
-  }
-
   std::vector<Clip> index_responses(const Sources& sources) {
     std::vector<Clip> clips;
-    for (const ListedFile& file : list(sources)) {
-      attempt("", [&] {
-        Clip clip(file.path, options_.sample_rate, cache_);
-        check_response(clip, scrutiny_ == Scrutiny::AllSamples);
-        clips.push_back(std::move(clip));
-      });
-    }
+    open_each(sources, {}, {}, [&](Recording response, Index /*entry*/) {
+      check_response(response.clean);
+      clips.push_back(std::move(response.clean));
+    });
     return clips;
   }
 
   Corpus& corpus_;
   const DataOptions& options_;
-  Scrutiny scrutiny_;
+  FileIndex& index_;
   std::shared_ptr<AudioCache> cache_;
-  std::set<std::string> reported_;
 };
 
 void hold_out(Corpus& corpus, const HoldOut& rule) {
@@ -165,28 +141,19 @@ double Split::seconds() const {
   return total;
 }
 
-Corpus index_corpus(const DataOptions& options, Scrutiny scrutiny) {
+Corpus index_corpus(const DataOptions& options, FileIndex& index, Scrutiny scrutiny) {
   Corpus corpus;
-  Indexer indexer(corpus, options, scrutiny);
+  corpus.on_error = options.on_error;
+  Indexer indexer(corpus, options, index);
   corpus.train = indexer.index(options.train);
   if (options.valid) corpus.valid = indexer.index(*options.valid);
   if (options.test) corpus.test = indexer.index(*options.test);
   if (options.hold_out) hold_out(corpus, *options.hold_out);
   if (options.valid) warn_of_pair_noise(corpus, corpus.valid, "valid");
   if (options.test) warn_of_pair_noise(corpus, corpus.test, "test");
+  review_levels(corpus);
+  if (scrutiny == Scrutiny::Close) review_closely(corpus);
   return corpus;
-}
-
-void refuse_problems(const std::vector<std::string>& problems) {
-  constexpr Index kShown = 10;
-  if (problems.empty()) return;
-  std::string text = problems.front();
-  for (Index i = 1; i < std::min(kShown, std::ssize(problems)); ++i) text += "\n" + problems[i];
-  if (std::ssize(problems) > kShown) {
-    text +=
-        fmt::format("\nand {} more; `tutti check` lists them all", std::ssize(problems) - kShown);
-  }
-  throw InputError("{}", text);
 }
 
 }  // namespace tutti

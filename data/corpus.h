@@ -33,12 +33,11 @@ struct Corpus : Remarks {
   Split test;
 };
 
-enum class Scrutiny { Headers, AllSamples };
+/// `Close` adds the warnings that the index alone cannot give.
+enum class Scrutiny { Usual, Close };
 
-/// Its clips share one cache.
-Corpus index_corpus(const DataOptions& options, Scrutiny scrutiny);
-
-/// Throws an InputError that lists the first few, if there are any.
-void refuse_problems(const std::vector<std::string>& problems);
+/// Decodes each file that `index` does not know. Its clips share one cache.
+Corpus index_corpus(const DataOptions& options, FileIndex& index,
+                    Scrutiny scrutiny = Scrutiny::Usual);
 
 }  // namespace tutti

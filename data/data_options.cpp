@@ -110,8 +110,8 @@ DataOptions read_data_shape(const Table& data) {
   DataOptions options{.sample_rate = rate,
                       .segment = read_duration(data, "segment_seconds", rate),
                       .channels = read_channel_layout(data)};
-  for (const char* key :
-       {"stride_seconds", "valid_fraction", "group_by", "cache_mb", "train", "valid", "test"}) {
+  for (const char* key : {"stride_seconds", "valid_fraction", "group_by", "cache_mb", "on_error",
+                          "train", "valid", "test"}) {
     data.has(key);
   }
   data.finish();
@@ -124,6 +124,7 @@ DataOptions read_data_options(const Table& data) {
     options.stride = read_duration(data, "stride_seconds", options.sample_rate);
   }
   options.cache_bytes = read_cache_bytes(data);
+  options.on_error = read_on_error(data);
   options.train = read_split(data.table("train"));
   options.train.augment = read_audio_augmentations(data.table("train"), options.sample_rate);
   options.valid = read_whole_split(data, "valid");

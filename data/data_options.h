@@ -35,6 +35,7 @@ struct DataOptions {
   /// In samples, if segments lie on a grid.
   std::optional<Index> stride;
   Index cache_bytes = 0;
+  OnError on_error = OnError::Stop;
   std::optional<HoldOut> hold_out;
   SplitOptions train;
   std::optional<SplitOptions> valid;

@@ -62,7 +62,7 @@ void read_samples(j_decompress_ptr jpeg, Bitmap& bitmap) {
 
 }  // namespace
 
-Bitmap decode_jpeg(std::FILE* file, const Path& path, Decode depth) {
+Bitmap decode_jpeg(std::FILE* file, const Path& path) {
   Path shown = path;
   jpeg_error_mgr errors{};
   jpeg_decompress_struct jpeg{.err = jpeg_std_error(&errors), .client_data = &shown};
@@ -79,7 +79,7 @@ Bitmap decode_jpeg(std::FILE* file, const Path& path, Decode depth) {
                 .colours = colours_of(&jpeg, path),
                 .channels = jpeg.num_components};
   check_pixel_count(bitmap.size, path);
-  if (depth == Decode::Pixels) read_samples(&jpeg, bitmap);
+  read_samples(&jpeg, bitmap);
   return bitmap;
 }
 

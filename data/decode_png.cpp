@@ -83,10 +83,10 @@ class PngReader {
 
 }  // namespace
 
-Bitmap decode_png(std::FILE* file, const Path& path, Decode depth) {
+Bitmap decode_png(std::FILE* file, const Path& path) {
   PngReader reader(file, path);
   Bitmap bitmap = reader.header();
-  if (depth == Decode::Pixels) bitmap.samples = reader.samples(bitmap);
+  bitmap.samples = reader.samples(bitmap);
   // Some programs put the EXIF block after the pixels.
   bitmap.orientation = reader.orientation();
   return bitmap;

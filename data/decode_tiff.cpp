@@ -182,10 +182,10 @@ class TiffReader {
 
 }  // namespace
 
-Bitmap decode_tiff(const Path& path, Decode depth) {
+Bitmap decode_tiff(const Path& path) {
   TiffReader reader(path);
   Bitmap bitmap = reader.header();
-  if (depth == Decode::Pixels) reader.read_samples(bitmap);
+  reader.read_samples(bitmap);
   return bitmap;
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/error.h"
+#include "core/floats.h"
 #include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "data/class_balance.h"
@@ -15,44 +15,113 @@
 namespace tutti {
 namespace {
 
-std::uint64_t content_hash(const Image& image) {
-  return stable_hash(
-      {reinterpret_cast<const char*>(image.values.data()), image.values.size() * sizeof(float)});
+using Facts = FileIndex::Facts;
+
+Index pixel_hash(const Image& grey) {
+  return static_cast<Index>(stable_hash(bytes_in(grey.values)));
 }
 
-class Indexer {
+/// The height, the width and a hash.
+Facts examine_image(const Path& path) {
+  const Image image = read_image(path, 1);
+  return {image.size.height, image.size.width, pixel_hash(image)};
+}
+
+/// The height, the width and each class's pixels.
+Facts examine_mask(const Path& path, const MaskCoding& coding) {
+  const Image mask = read_mask(path, coding);
+  Facts facts{mask.size.height, mask.size.width};
+  facts.resize(2 + coding.classes);
+  for (const float value : mask.values) {
+    const auto number = static_cast<Index>(value);
+    if (number < coding.classes) ++facts[2 + number];
+  }
+  return facts;
+}
+
+class ImageIndexer {
  public:
-  Indexer(const ImageOptions& options, Scrutiny scrutiny) : options_(options), scrutiny_(scrutiny) {
+  ImageIndexer(const ImageOptions& options, FileIndex& index, Scrutiny scrutiny)
+      : options_(options), index_(index), scrutiny_(scrutiny) {
     corpus_.format = options.format;
+    corpus_.on_error = options.on_error;
   }
 
   ImageCorpus index() && {
-    corpus_.train = list(options_.train);
-    if (options_.valid) corpus_.valid = list(*options_.valid);
-    if (options_.test) corpus_.test = list(*options_.test);
+    corpus_.train = open(options_.train);
+    if (options_.valid) corpus_.valid = open(*options_.valid);
+    if (options_.test) corpus_.test = open(*options_.test);
     // Without training data, every other label would be reported as unknown.
     const bool has_labels = options_.target == Target::Label && !corpus_.train.entries.empty();
     if (has_labels) choose_classes();
     if (options_.hold_out) hold_out(*options_.hold_out);
     for (ImageSplit* split : {&corpus_.train, &corpus_.valid, &corpus_.test}) {
       if (has_labels) name_classes(*split);
-      open_all(*split);
-      if (has_labels) count_labels(*split);
+      if (has_labels || options_.target == Target::Mask) count_classes(*split);
     }
+    warn_of_copies(corpus_.valid, "validation");
+    warn_of_copies(corpus_.test, "[data.test]");
     check_class_balance(corpus_, options_.target);
     return std::move(corpus_);
   }
 
  private:
-  void report(const std::string& problem) {
-    if (reported_.insert(problem).second) corpus_.problems.push_back(problem);
+  ImageSplit open(const ImageSplitOptions& options) {
+    std::vector<ImageEntry> listed = list_entries(options, corpus_);
+    if (listed.empty()) return {};
+    if (listed.front().pack) {
+      for (ImageEntry& entry : listed) {
+        if (scrutiny_ == Scrutiny::Close) entry.hash = pixel_hash(entry.read(1, {}).image);
+      }
+      return {std::move(listed)};
+    }
+    const auto images = index_.find(paths_in(listed, &ImageEntry::path), "image", examine_image);
+    const auto masks = examine_masks(listed);
+    ImageSplit split;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      if (accept(listed[i], images[i], masks.empty() ? nullptr : &masks[i])) {
+        split.entries.push_back(std::move(listed[i]));
+      }
+    }
+    check_left(split, options.where);
+    return split;
   }
 
-  ImageSplit list(const ImageSplitOptions& options) {
-    ImageEntries found = list_entries(options);
-    for (const std::string& problem : found.problems) report(problem);
-    std::ranges::move(found.warnings, std::back_inserter(corpus_.warnings));
-    return {std::move(found.entries)};
+  static std::vector<std::string> paths_in(const std::vector<ImageEntry>& entries,
+                                           std::string ImageEntry::*member) {
+    std::vector<std::string> paths(entries.size());
+    std::ranges::transform(entries, paths.begin(), member);
+    return paths;
+  }
+
+  std::vector<FileIndex::Finding> examine_masks(const std::vector<ImageEntry>& entries) {
+    if (options_.target != Target::Mask) return {};
+    const MaskCoding& coding = options_.masks;
+    return index_.find(paths_in(entries, &ImageEntry::mask_path),
+                       fmt::format("mask {} {}", coding.classes, coding.ignore.value_or(-1)),
+                       [&](const Path& path) { return examine_mask(path, coding); });
+  }
+
+  bool accept(ImageEntry& entry, const FileIndex::Finding& image, const FileIndex::Finding* mask) {
+    bool good = true;
+    for (const FileIndex::Finding* finding : {&image, mask}) {
+      if (finding == nullptr || finding->problem.empty()) continue;
+      corpus_.reject(finding->problem);
+      good = false;
+    }
+    if (!good) return false;
+    entry.hash = image.facts.at(2);
+    if (mask == nullptr) return true;
+    entry.class_pixels.assign(mask->facts.begin() + 2, mask->facts.end());
+    return corpus_.attempt([&] {
+      check_same_size(entry.path, {image.facts[0], image.facts[1]}, entry.mask_path,
+                      {mask->facts[0], mask->facts[1]});
+    });
+  }
+
+  void check_left(const ImageSplit& split, const std::string& where) {
+    if (!split.entries.empty() || options_.on_error == OnError::Stop) return;
+    corpus_.refuse(where + ": no file is left after skipping the bad ones");
   }
 
   void choose_classes() {
@@ -65,13 +134,14 @@ class Indexer {
     if (!classes.empty() && !as_counted) return;
     classes = found;
     if (classes.size() < 2 || std::ssize(classes) > kMaxClasses) {
-      report(fmt::format(R"({} has {} different labels, the first "{}"; tutti takes 2 to {})",
-                         options_.train.where, classes.size(), classes.front(), kMaxClasses));
+      corpus_.refuse(
+          fmt::format(R"({} has {} different labels, the first "{}"; tutti takes 2 to {})",
+                      options_.train.where, classes.size(), classes.front(), kMaxClasses));
     }
     for (const std::string& name : classes) {
       if (is_utf8(name)) continue;
-      report(fmt::format(R"({}: the name of the folder "{}" is not UTF-8; rename it)",
-                         options_.train.where, name));
+      corpus_.refuse(fmt::format(R"({}: the name of the folder "{}" is not UTF-8; rename it)",
+                                 options_.train.where, name));
     }
   }
 
@@ -83,6 +153,7 @@ class Indexer {
   }
 
   void name_classes(ImageSplit& split) {
+    if (split.entries.empty()) return;
     const std::vector<std::string>& classes = corpus_.format.classes;
     // Unless the recipe fixes the order, it would be a guess which word a number means.
     const ClassNumbers numbers(classes,
@@ -90,89 +161,66 @@ class Indexer {
     std::set<std::string> unknown;
     for (ImageEntry& entry : split.entries) {
       const std::optional<Index> number = numbers.find(entry.label);
-      if (!number && unknown.insert(entry.label).second) report_unknown(entry);
+      // One problem a class is enough, but whatever is skipped must be counted.
+      if (!number && (unknown.insert(entry.label).second || options_.on_error == OnError::Skip)) {
+        reject_unknown(entry);
+      }
       entry.label = number ? classes[*number] : "";
     }
     std::erase_if(split.entries, [](const ImageEntry& entry) { return entry.label.empty(); });
+    check_left(split, &split == &corpus_.train ? "training" : "validation or testing");
   }
 
-  void report_unknown(const ImageEntry& entry) {
+  void reject_unknown(const ImageEntry& entry) {
     const std::vector<std::string>& classes = corpus_.format.classes;
     const auto shown = std::span(classes).first(std::min<std::size_t>(classes.size(), 10));
-    report(fmt::format(
+    corpus_.reject(fmt::format(
         R"({} has the class "{}", which {} ({}{}); correct it or leave that class out)",
         entry.origin(), entry.label,
         options_.format.classes.empty() ? "training never saw" : "is not among data.classes",
         fmt::join(shown, ", "), shown.size() < classes.size() ? " ..." : ""));
   }
 
-  void open_all(ImageSplit& split) {
-    if (options_.target == Target::Mask && scrutiny_ == Scrutiny::AllSamples) {
-      split.class_counts.resize(options_.masks.classes);
-    }
-    std::vector<std::string> copies;
-    std::erase_if(split.entries, [&](const ImageEntry& entry) {
-      beat();
-      try {
-        if (scrutiny_ == Scrutiny::AllSamples) {
-          decode(entry, split, copies);
-        } else if (!entry.pack) {
-          probe(entry);
-        }
-        return false;
-      } catch (const InputError& error) {
-        report(error.what());
-        return true;
-      }
-    });
-    if (copies.empty()) return;
-    corpus_.warnings.push_back(
-        fmt::format("training also holds {} of [data.{}], so its scores will flatter the model: {}",
-                    counted(std::ssize(copies), "image"),
-                    &split == &corpus_.valid ? "valid" : "test", copies.front()));
-  }
-
-  void probe(const ImageEntry& entry) const {
-    const ImageSize size = probe_image(entry.path);
-    // Reading has the last word, since a PNG's orientation may follow its pixels.
-    if (!entry.mask_path.empty() && probe_image(entry.mask_path) != size) {
-      entry.read(options_.format.channels, options_.masks);
-    }
-  }
-
-  void decode(const ImageEntry& entry, ImageSplit& split, std::vector<std::string>& copies) {
-    const Picture picture = entry.read(options_.format.channels, options_.masks);
-    for (const float value : picture.mask.values) {
-      const auto number = static_cast<Index>(value);
-      if (number < options_.masks.classes) ++split.class_counts[number];
-    }
-    const std::uint64_t hash = content_hash(picture.image);
-    if (&split == &corpus_.train) {
-      trained_on_.emplace(hash, entry.origin());
-    } else if (trained_on_.contains(hash)) {
-      copies.push_back(fmt::format("{} equals {}", entry.origin(), trained_on_.at(hash)));
-    }
-  }
-
-  void count_labels(ImageSplit& split) const {
+  void count_classes(ImageSplit& split) const {
+    const bool masked = options_.target == Target::Mask;
     const ClassNumbers numbers(corpus_.format.classes);
-    split.class_counts.resize(corpus_.format.classes.size());
-    for (const ImageEntry& entry : split.entries) {
-      ++split.class_counts[numbers.find(entry.label).value()];
+    std::vector<Index>& counts = split.class_counts;
+    counts.resize(masked ? options_.masks.classes : std::ssize(corpus_.format.classes));
+    for (ImageEntry& entry : split.entries) {
+      if (!masked) ++counts[numbers.find(entry.label).value()];
+      std::ranges::transform(std::exchange(entry.class_pixels, {}), counts, counts.begin(),
+                             std::plus());
     }
+  }
+
+  void warn_of_copies(const ImageSplit& scored, std::string_view title) {
+    if (scored.entries.empty()) return;
+    std::unordered_map<Index, const ImageEntry*> trained_on;
+    for (const ImageEntry& entry : corpus_.train.entries) {
+      if (entry.hash) trained_on.emplace(*entry.hash, &entry);
+    }
+    std::vector<Suspect> copies;
+    for (const ImageEntry& entry : scored.entries) {
+      const auto twin = entry.hash ? trained_on.find(*entry.hash) : trained_on.end();
+      if (twin == trained_on.end()) continue;
+      copies.push_back({"copy", entry.place(), "equals " + twin->second->place()});
+    }
+    const std::string what =
+        fmt::format("training also holds {} of {}, so its scores will flatter the model",
+                    counted(std::ssize(copies), "image"), title);
+    corpus_.suspect(std::move(copies), what);
   }
 
   const ImageOptions& options_;
+  FileIndex& index_;
   Scrutiny scrutiny_;
   ImageCorpus corpus_;
-  std::set<std::string> reported_;
-  std::unordered_map<std::uint64_t, std::string> trained_on_;
 };
 
 }  // namespace
 
-ImageCorpus index_images(const ImageOptions& options, Scrutiny scrutiny) {
-  return Indexer(options, scrutiny).index();
+ImageCorpus index_images(const ImageOptions& options, FileIndex& index, Scrutiny scrutiny) {
+  return ImageIndexer(options, index, scrutiny).index();
 }
 
 }  // namespace tutti

@@ -9,7 +9,7 @@ namespace tutti {
 struct ImageSplit {
   /// Each label is the name of one of the corpus's classes.
   std::vector<ImageEntry> entries;
-  /// For each class, its images; or its pixels in the masks, which only AllSamples counts.
+  /// For each class, its images; or its pixels in the masks.
   std::vector<Index> class_counts;
 };
 
@@ -21,6 +21,7 @@ struct ImageCorpus : Remarks {
   ImageSplit test;
 };
 
-ImageCorpus index_images(const ImageOptions& options, Scrutiny scrutiny);
+ImageCorpus index_images(const ImageOptions& options, FileIndex& index,
+                         Scrutiny scrutiny = Scrutiny::Usual);
 
 }  // namespace tutti

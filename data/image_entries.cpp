@@ -2,54 +2,51 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "core/terminal.h"
 #include "data/pairing.h"
 
 namespace tutti {
 namespace {
 
-std::vector<ListedFile> list(const Sources& sources, std::vector<std::string>& problems) {
-  std::vector<ListedFile> files;
-  for (const std::string& entry : sources.entries) {
-    try {
-      std::ranges::move(list_images(entry), std::back_inserter(files));
-    } catch (const InputError& error) {
-      problems.push_back(fmt::format("{}: {}", sources.where, error.what()));
-    }
-  }
-  return files;
-}
+using Entries = std::vector<ImageEntry>;
 
-/// Without a label where a file lies in no class folder.
-void add_folders(const ImageSplitOptions& options, ImageEntries& found) {
-  for (const ListedFile& file : list(options.images, found.problems)) {
+Entries from_folders(const ImageSplitOptions& options, Remarks& remarks) {
+  Entries entries;
+  for (ListedFile& file : list_sources(options.images, list_images, remarks)) {
     const std::size_t slash = file.name.find('/');
-    found.entries.push_back(
-        {file.name, slash == std::string::npos ? "" : file.name.substr(0, slash), file.path});
+    std::string label = slash == std::string::npos ? "" : file.name.substr(0, slash);
+    entries.push_back({std::move(file.name), std::move(label), std::move(file.path)});
   }
+  return entries;
 }
 
-/// With an empty path where a partner is missing.
-void add_pairs(const ImageSplitOptions& options, ImageEntries& found) {
-  const std::vector<ListedFile> images = list(options.images, found.problems);
-  const std::vector<ListedFile> masks = list(options.masks, found.problems);
-  // With a folder missing, every file would be reported as lacking its partner.
-  if (!found.problems.empty()) return;
-  for (const FilePair& pair : pair_by_name(images, masks)) {
-    found.entries.push_back({.name = pair.either().name,
-                             .path = pair.reference ? pair.reference->path : "",
-                             .mask_path = pair.other ? pair.other->path : ""});
+Entries from_pairs(const ImageSplitOptions& options, Remarks& remarks) {
+  const std::vector<FilePair> pairs =
+      list_pairs(options.images, options.masks, list_images, options.selection, remarks);
+  Entries entries;
+  for (const FilePair& pair : pairs) {
+    if (!remarks.attempt([&] { check_complete(pair, "images", "masks"); })) continue;
+    entries.push_back({.name = pair.either().name,
+                       .path = pair.either().path,
+                       .mask_path = pair.other.value().path});
   }
+  if (entries.empty() && !pairs.empty()) remarks.refuse(options.where + ": no image has a mask");
+  return entries;
 }
 
-void add_table(const LabelTable& table, ImageEntries& found) {
-  for (const LabelledFile& row : read_label_table(table, found.problems)) {
-    found.entries.push_back({row.file.name, row.label, row.file.path});
+Entries from_table(const LabelTable& table, Remarks& remarks) {
+  std::vector<std::string> bad_rows;
+  std::vector<LabelledFile> rows = read_label_table(table, bad_rows);
+  for (const std::string& problem : bad_rows) remarks.reject(problem);
+  Entries entries;
+  entries.reserve(rows.size());
+  for (LabelledFile& row : rows) {
+    entries.push_back({std::move(row.file.name), std::move(row.label), std::move(row.file.path)});
   }
+  return entries;
 }
 
-void add_idx(const std::string& images, const Path& labels_file, ImageEntries& found) {
+Entries from_idx(const std::string& images, const Path& labels_file) {
   const auto pack = std::make_shared<const IdxImages>(images);
   const std::vector<std::uint8_t> labels = read_idx_labels(labels_file);
   if (std::ssize(labels) != pack->count()) {
@@ -57,30 +54,27 @@ void add_idx(const std::string& images, const Path& labels_file, ImageEntries& f
                      counted(pack->count(), "image"), labels_file.string(),
                      counted(std::ssize(labels), "label"));
   }
+  Entries entries(pack->count());
   for (Index i = 0; i < pack->count(); ++i) {
-    found.entries.push_back({std::to_string(i), std::to_string(labels[i]), images, "", pack, i});
+    entries[i] = {std::to_string(i), std::to_string(labels[i]), images, "", pack, i};
   }
+  return entries;
 }
 
-void drop_unpaired(ImageEntries& found) {
-  std::erase_if(found.entries, [&](const ImageEntry& entry) {
-    if (!entry.path.empty() && !entry.mask_path.empty()) return false;
-    found.problems.push_back(fmt::format(
-        "{} has no partner named {}.* in {}", entry.path + entry.mask_path,
-        Path(entry.name).replace_extension().string(), entry.path.empty() ? "images" : "masks"));
-    return true;
-  });
-}
-
-void drop_unlabelled(const std::string& where, ImageEntries& found) {
-  const auto first = std::ranges::find(found.entries, "", &ImageEntry::label);
-  if (first == found.entries.end()) return;
-  const std::string path = first->path;
-  const auto count = std::erase_if(found.entries, [](const auto& e) { return e.label.empty(); });
-  found.problems.push_back(
-      fmt::format(R"({} has {} outside any class folder, such as {}; give each class a folder, or )"
-                  R"(use "table", or add "labels" for an IDX file)",
-                  where, counted(static_cast<Index>(count), "file"), path));
+void drop_unlabelled(const std::string& where, Entries& entries, Remarks& remarks) {
+  const Index count = std::ranges::count(entries, "", &ImageEntry::label);
+  if (count == 0) return;
+  if (remarks.on_error == OnError::Skip && count < std::ssize(entries)) {
+    for (const ImageEntry& entry : entries) {
+      if (entry.label.empty()) remarks.reject(entry.path + " lies outside any class folder");
+    }
+  } else {
+    remarks.refuse(fmt::format(
+        R"({} has {} outside any class folder, such as {}; give each class a folder, or )"
+        R"(use "table", or add "labels" for an IDX file)",
+        where, counted(count, "file"), std::ranges::find(entries, "", &ImageEntry::label)->path));
+  }
+  std::erase_if(entries, [](const ImageEntry& entry) { return entry.label.empty(); });
 }
 
 }  // namespace
@@ -90,37 +84,34 @@ Picture ImageEntry::read(Index channels, const MaskCoding& coding) const {
               : read_picture(path, mask_path, channels, coding);
 }
 
-std::string ImageEntry::origin() const {
-  if (pack) return fmt::format("image {} of {}", position, path);
-  return mask_path.empty() ? path : fmt::format("{} and {}", path, mask_path);
+std::string ImageEntry::place() const {
+  return pack ? fmt::format("image {} of {}", position, path) : path;
 }
 
-ImageEntries list_entries(const ImageSplitOptions& options) {
-  const bool paired = !options.masks.entries.empty();
-  ImageEntries found;
+std::string ImageEntry::origin() const {
+  return mask_path.empty() ? place() : fmt::format("{} and {}", path, mask_path);
+}
+
+Entries list_entries(const ImageSplitOptions& options, Remarks& remarks) {
+  if (!options.masks.entries.empty()) return from_pairs(options, remarks);
+  Entries entries;
   try {
-    if (paired) {
-      add_pairs(options, found);
-    } else if (options.table) {
-      add_table(*options.table, found);
+    if (options.table) {
+      entries = from_table(*options.table, remarks);
     } else if (options.labels) {
-      add_idx(options.images.entries.front(), *options.labels, found);
+      entries = from_idx(options.images.entries.front(), *options.labels);
     } else {
-      add_folders(options, found);
+      entries = from_folders(options, remarks);
     }
   } catch (const InputError& error) {
-    found.problems.push_back(fmt::format("{}: {}", options.where, error.what()));
+    remarks.refuse(fmt::format("{}: {}", options.where, error.what()));
   }
-  if (found.entries.empty()) return found;
+  if (entries.empty()) return entries;
   options.selection.apply(
-      found.entries, [](const ImageEntry& e) { return e.name; }, found);
+      entries, [](const ImageEntry& entry) { return entry.name; }, remarks);
   // Only now, so that `exclude` can leave such files out.
-  if (paired) {
-    drop_unpaired(found);
-  } else {
-    drop_unlabelled(options.where, found);
-  }
-  return found;
+  drop_unlabelled(options.where, entries, remarks);
+  return entries;
 }
 
 }  // namespace tutti

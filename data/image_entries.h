@@ -17,18 +17,19 @@ struct ImageEntry {
   /// The content of `path`, if that is an IDX file.
   std::shared_ptr<const IdxImages> pack;
   Index position = 0;
+  /// Of its pixels, once they have been read.
+  std::optional<Index> hash;
+  /// Of its mask, while it is being indexed.
+  std::vector<Index> class_pixels;
 
   /// At its own size.
   Picture read(Index channels, const MaskCoding& coding) const;
-  /// The file or files, for messages.
+  /// For messages: the image alone, and with its mask.
+  std::string place() const;
   std::string origin() const;
 };
 
-struct ImageEntries : Remarks {
-  std::vector<ImageEntry> entries;
-};
-
 /// Opens no image file other than IDX.
-ImageEntries list_entries(const ImageSplitOptions& options);
+std::vector<ImageEntry> list_entries(const ImageSplitOptions& options, Remarks& remarks);
 
 }  // namespace tutti

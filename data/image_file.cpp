@@ -33,17 +33,17 @@ std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel) {
   return {light(sample[0]), light(sample[1]), light(sample[2])};
 }
 
-Bitmap decode(const Path& path, Decode depth) {
+Bitmap decode(const Path& path) {
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rbe"));
   std::string start(4, '\0');
   if (file) start.resize(std::fread(start.data(), 1, start.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0 || std::fseek(file.get(), 0, SEEK_SET) != 0) {
     throw InputError("cannot read {}: {}", path.string(), last_system_error());
   }
-  if (start == "\x89PNG") return decode_png(file.get(), path, depth);
-  if (start.starts_with("\xFF\xD8\xFF")) return decode_jpeg(file.get(), path, depth);
+  if (start == "\x89PNG") return decode_png(file.get(), path);
+  if (start.starts_with("\xFF\xD8\xFF")) return decode_jpeg(file.get(), path);
   constexpr std::array kTiffStarts{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
-  if (std::ranges::count(kTiffStarts, start) > 0) return decode_tiff(path, depth);
+  if (std::ranges::count(kTiffStarts, start) > 0) return decode_tiff(path);
   if (start.empty()) throw InputError("{} is empty; replace it or leave it out", path.string());
   throw InputError("{} is not a PNG, JPEG or TIFF image; convert it or leave it out",
                    path.string());
@@ -64,8 +64,8 @@ bool has_image_extension(const Path& path) {
       kExtensions, [&](const char* known) { return ::strcasecmp(known, extension.c_str()) == 0; });
 }
 
-Bitmap read_bitmap(const Path& path, Decode depth) {
-  Bitmap bitmap = decode(path, depth);
+Bitmap read_bitmap(const Path& path) {
+  Bitmap bitmap = decode(path);
   if (bitmap.colours != Colours::Palette) return bitmap;
   for (std::size_t i = 0; i < bitmap.samples.size(); i += bitmap.channels) {
     if (bitmap.samples[i] >= bitmap.palette.size()) {
@@ -73,11 +73,6 @@ Bitmap read_bitmap(const Path& path, Decode depth) {
     }
   }
   return bitmap;
-}
-
-ImageSize probe_image(const Path& path) {
-  const Bitmap bitmap = read_bitmap(path, Decode::Header);
-  return bitmap.orientation.applied_to(bitmap.size);
 }
 
 Image to_image(const Bitmap& bitmap, Index channels) {
@@ -97,9 +92,7 @@ Image to_image(const Bitmap& bitmap, Index channels) {
   return reoriented(std::move(image), bitmap.orientation);
 }
 
-Image read_image(const Path& path, Index channels) {
-  return to_image(read_bitmap(path, Decode::Pixels), channels);
-}
+Image read_image(const Path& path, Index channels) { return to_image(read_bitmap(path), channels); }
 
 std::string encode_png(const Image& image, float scale) {
   std::vector<png_byte> bytes(image.values.size());

@@ -8,10 +8,7 @@ namespace tutti {
 
 bool has_image_extension(const Path& path);
 
-Bitmap read_bitmap(const Path& path, Decode depth);
-
-/// The upright size, from the header alone.
-ImageSize probe_image(const Path& path);
+Bitmap read_bitmap(const Path& path);
 
 /// Upright, from 0 to 1, with 1 or 3 `channels`. Alpha, gamma and colour profiles are ignored.
 Image to_image(const Bitmap& bitmap, Index channels);

@@ -66,7 +66,7 @@ ImageFormat read_image_format(const Table& data) {
   format.std = read_per_channel(data, "std", 1, {0.001, 1}, format.channels);
   format.classes = read_classes(data);
   for (const char* key :
-       {"ignore", "cache_mb", "valid_fraction", "group_by", "train", "valid", "test"}) {
+       {"ignore", "cache_mb", "on_error", "valid_fraction", "group_by", "train", "valid", "test"}) {
     data.has(key);
   }
   data.finish();

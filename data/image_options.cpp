@@ -78,6 +78,7 @@ ImageOptions read_image_options(const Table& data, Target target) {
     data.fail("ignore", "applies only to masks");
   }
   options.cache_bytes = read_cache_bytes(data);
+  options.on_error = read_on_error(data);
   options.augmentations = Augmentations(data.table("train"));
   options.train = read_split(data.table("train"), target);
   options.valid = read_scored_split(data, "valid", target);

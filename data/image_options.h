@@ -31,6 +31,7 @@ struct ImageOptions {
   bool ordered_classes = true;
   MaskCoding masks;
   Index cache_bytes = 0;
+  OnError on_error = OnError::Stop;
   std::optional<HoldOut> hold_out;
   Augmentations augmentations;
   ImageSplitOptions train;

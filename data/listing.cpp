@@ -1,60 +1,79 @@
 #include "data/listing.h"
 
 #include <fnmatch.h>
-#include <nlohmann/json.hpp>
+#include <strings.h>
 
 #include <algorithm>
-#include <sstream>
+#include <array>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
+#include "core/terminal.h"
 #include "data/audio_file.h"
 #include "data/audio_writer.h"
 #include "data/image_file.h"
+#include "data/list_file.h"
 
 namespace tutti {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index kMaxListBytes = Index{1} << 30;
+using Wanted = std::function<bool(const Path&)>;
 
-using Wanted = bool (*)(const Path&);
+/// Hidden, or made by a system for its own use.
+bool is_clutter(const std::string& name) {
+  constexpr std::array kSystemFolders{"__MACOSX", "@eaDir", "$RECYCLE.BIN",
+                                      "System Volume Information", "lost+found"};
+  return name.starts_with('.') || std::ranges::count(kSystemFolders, name) > 0;
+}
 
-/// Visits the entries of a folder that are not hidden.
-template <class F>
-void for_each_entry(const Path& folder, F visit) {
-  std::error_code error;
-  const fs::directory_iterator entries(folder.empty() ? "." : folder, error);
-  if (error) throw InputError("cannot read the folder {}: {}", folder.string(), error.message());
-  for (const fs::directory_entry& entry : entries) {
-    beat();
-    const Path name = entry.path().filename();
-    if (!name.native().starts_with('.')) visit(folder / name, entry.is_directory(error));
+bool lies_within(const Path& path, const Path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+/// Follows links to folders, unless they lead back to where the walk has come through.
+class Walk {
+ public:
+  /// With `once`, it also leaves out links to folders that it reaches anyway.
+  Walk(const Path& root, Wanted wanted, bool once) : wanted_(std::move(wanted)), once_(once) {
+    enter(root);
   }
-}
 
-/// Follows links, except those that lead back to a folder in `above`.
-void walk(const Path& folder, Wanted wanted, std::vector<Path>& above, std::vector<Path>& found) {
-  const Path real = fs::canonical(folder.empty() ? "." : folder);
-  if (std::ranges::count(above, real) > 0) return;
-  above.push_back(real);
-  for_each_entry(folder, [&](const Path& path, bool is_folder) {
-    if (is_folder) {
-      walk(path, wanted, above, found);
-    } else if (wanted(path)) {
-      found.push_back(path);
-    }
-  });
-  above.pop_back();
-}
-
-std::vector<Path> files_below(const Path& folder, Wanted wanted) {
-  std::vector<Path> above;
   std::vector<Path> found;
-  walk(folder, wanted, above, found);
-  return found;
-}
+
+ private:
+  void enter(const Path& folder) {
+    std::error_code error;
+    const fs::directory_iterator entries(folder.empty() ? "." : folder, error);
+    if (error) throw InputError("cannot read the folder {}: {}", folder.string(), error.message());
+    above_.push_back(fs::canonical(folder.empty() ? "." : folder));
+    for (const fs::directory_entry& entry : entries) {
+      beat();
+      const Path name = entry.path().filename();
+      if (is_clutter(name)) continue;
+      if (entry.is_directory(error)) {
+        if (!entry.is_symlink() || leads_on(fs::canonical(entry))) enter(folder / name);
+      } else if (error != std::errc::too_many_symbolic_link_levels && wanted_(name)) {
+        found.push_back(folder / name);
+      }
+    }
+    above_.pop_back();
+  }
+
+  bool leads_on(const Path& target) const {
+    return std::ranges::none_of(above_, [&](const Path& folder) {
+      if (lies_within(folder, target)) return true;
+      return once_ && lies_within(target, folder) &&
+             std::ranges::none_of(target.lexically_relative(folder), is_clutter);
+    });
+  }
+
+  Wanted wanted_;
+  bool once_;
+  /// Their real paths.
+  std::vector<Path> above_;
+};
 
 /// `**` stands for any number of folders. A pattern that matches a folder takes all below it.
 bool matches(Path::iterator pattern, Path::iterator pattern_end, Path::iterator name,
@@ -74,7 +93,7 @@ struct Found {
   std::vector<Path> files;
 };
 
-Found glob(const Path& source, Wanted wanted) {
+Found glob(const Path& source, const Wanted& wanted) {
   // The part that exists is taken literally, so folders may have brackets in their names.
   Found found{source};
   while (!found.base.empty() && !fs::is_directory(found.base))
@@ -83,7 +102,7 @@ Found glob(const Path& source, Wanted wanted) {
   if (pattern.native().find_first_of("*?[") == std::string::npos) {
     throw InputError("{} does not exist", source.string());
   }
-  found.files = files_below(found.base, wanted);
+  found.files = Walk(found.base, wanted, false).found;
   std::erase_if(found.files, [&](const Path& file) {
     const Path name = file.lexically_relative(found.base);
     return !matches(pattern.begin(), pattern.end(), name.begin(), name.end());
@@ -91,36 +110,9 @@ Found glob(const Path& source, Wanted wanted) {
   return found;
 }
 
-std::vector<std::string> lines_of(const Path& list) {
-  const std::string text = read_file(list, kMaxListBytes);
-  std::istringstream lines(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text);
-  std::vector<std::string> paths;
-  for (std::string line; std::getline(lines >> std::ws, line);) {
-    line.erase(line.find_last_not_of(" \t\r") + 1);
-    if (!line.starts_with('#')) paths.push_back(line);
-  }
-  return paths;
-}
-
-/// The Demucs denoiser's lists. Their counts of frames are not needed, since each header is read.
-std::vector<std::string> rows_of(const Path& list) {
-  using Rows = std::vector<std::pair<std::string, Index>>;
-  try {
-    const auto rows = nlohmann::json::parse(read_file(list, kMaxListBytes)).get<Rows>();
-    std::vector<std::string> paths(rows.size());
-    std::ranges::transform(rows, paths.begin(), &Rows::value_type::first);
-    return paths;
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError("{} must be a JSON list of [path, frames]: {}", list.string(), error.what());
-  }
-}
-
-Found read_list(const Path& list, const std::vector<std::string>& paths) {
+Found read_list(const Path& list) {
   Found found;
-  for (const std::string& path : paths) {
-    if (path.find('\0') != std::string::npos) {
-      throw InputError("{} is not UTF-8 text; save it as UTF-8", list.string());
-    }
+  for (const Path& path : read_list_file(list)) {
     const Path file = fs::absolute(list.parent_path() / path).lexically_normal();
     if (found.files.empty()) found.base = file.parent_path();
     while (*file.lexically_relative(found.base).begin() == "..") {
@@ -131,19 +123,14 @@ Found read_list(const Path& list, const std::vector<std::string>& paths) {
   return found;
 }
 
-Found find_files(const Path& source, Wanted wanted) {
-  if (fs::is_directory(source)) return {source, files_below(source, wanted)};
+Found find_files(const Path& source, const Wanted& wanted) {
+  if (fs::is_directory(source)) return {source, Walk(source, wanted, true).found};
   if (!fs::exists(source)) return glob(source, wanted);
-  const Path extension = source.extension();
-  if (extension == ".txt" || extension == ".lst" || extension == ".list") {
-    return read_list(source, lines_of(source));
-  }
-  if (extension == ".json") return read_list(source, rows_of(source));
+  if (is_list_file(source)) return read_list(source);
   return {source.parent_path(), {source}};
 }
 
-std::vector<ListedFile> list(const Path& source, Wanted wanted, std::string_view kind) {
-  const Found found = find_files(source, wanted);
+std::vector<ListedFile> named(const Found& found, const Path& source, std::string_view kind) {
   if (found.files.empty()) throw InputError("found no {} files in {}", kind, source.string());
   std::vector<ListedFile> files;
   files.reserve(found.files.size());
@@ -155,11 +142,28 @@ std::vector<ListedFile> list(const Path& source, Wanted wanted, std::string_view
 }  // namespace
 
 std::vector<ListedFile> list_audio(const Path& source) {
-  return list(source, has_audio_extension, "audio");
+  // Corpora keep such originals beside their converted copies, so they are no error.
+  constexpr std::array kUnread{".m4a", ".aac", ".wma", ".webm", ".amr", ".ape", ".wv"};
+  std::vector<std::string> unread;
+  const auto wanted = [&](const Path& name) {
+    const auto ends_in = [&](const char* end) {
+      return ::strcasecmp(end, name.extension().c_str()) == 0;
+    };
+    if (has_audio_extension(name)) return true;
+    if (std::ranges::any_of(kUnread, ends_in)) unread.push_back(name);
+    return false;
+  };
+  const Found found = find_files(source, wanted);
+  if (!unread.empty()) {
+    warn(fmt::format("tutti cannot read the format of {} in {}, such as {}; convert those you need",
+                     counted(std::ssize(unread), "file"), source.string(),
+                     std::ranges::min(unread)));
+  }
+  return named(found, source, "audio");
 }
 
 std::vector<ListedFile> list_images(const Path& source) {
-  return list(source, has_image_extension, "image");
+  return named(find_files(source, has_image_extension), source, "image");
 }
 
 }  // namespace tutti

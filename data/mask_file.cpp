@@ -47,7 +47,7 @@ void check_grey(const Bitmap& bitmap, const Path& path) {
 }  // namespace
 
 Image read_mask(const Path& path, const MaskCoding& coding) {
-  const Bitmap bitmap = read_bitmap(path, Decode::Pixels);
+  const Bitmap bitmap = read_bitmap(path);
   check_grey(bitmap, path);
   Image mask{bitmap.size, 1, std::vector<float>(bitmap.size.pixels())};
   // With both 1 and 255 in a file, one of them means something else.
@@ -70,15 +70,19 @@ Image read_mask(const Path& path, const MaskCoding& coding) {
   return reoriented(std::move(mask), bitmap.orientation);
 }
 
+void check_same_size(const Path& image, ImageSize image_size, const Path& mask,
+                     ImageSize mask_size) {
+  if (mask_size == image_size) return;
+  throw InputError("the mask {} is {} but {} is {}; they must be the same size", mask.string(),
+                   to_text(mask_size), image.string(), to_text(image_size));
+}
+
 Picture read_picture(const Path& image, const Path& mask, Index channels,
                      const MaskCoding& coding) {
   Picture picture{read_image(image, channels)};
   if (mask.empty()) return picture;
   picture.mask = read_mask(mask, coding);
-  if (picture.mask.size != picture.image.size) {
-    throw InputError("the mask {} is {} but {} is {}; they must be the same size", mask.string(),
-                     to_text(picture.mask.size), image.string(), to_text(picture.image.size));
-  }
+  check_same_size(image, picture.image.size, mask, picture.mask.size);
   return picture;
 }
 

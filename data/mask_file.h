@@ -23,4 +23,7 @@ Image read_mask(const Path& path, const MaskCoding& coding);
 /// Also refuses a mask of another size than the image. Without a `mask`, reads only the image.
 Picture read_picture(const Path& image, const Path& mask, Index channels, const MaskCoding& coding);
 
+void check_same_size(const Path& image, ImageSize image_size, const Path& mask,
+                     ImageSize mask_size);
+
 }  // namespace tutti

@@ -24,6 +24,32 @@ std::vector<FilePair> pair_by_name(const std::vector<ListedFile>& references,
   return pairs;
 }
 
+std::vector<ListedFile> list_sources(const Sources& sources, Lister list, Remarks& remarks) {
+  std::vector<ListedFile> files;
+  for (Index entry = 0; entry < std::ssize(sources.entries); ++entry) {
+    try {
+      for (ListedFile& file : list(sources.entries[entry])) {
+        files.emplace_back(std::move(file)).entry = entry;
+      }
+    } catch (const InputError& error) {
+      remarks.refuse(fmt::format("{}: {}", sources.where, error.what()));
+    }
+  }
+  return files;
+}
+
+std::vector<FilePair> list_pairs(const Sources& references, const Sources& others, Lister list,
+                                 const Selection& selection, Remarks& remarks) {
+  const std::size_t problems = remarks.problems.size();
+  const std::vector<ListedFile> first = list_sources(references, list, remarks);
+  std::vector<FilePair> pairs = pair_by_name(first, list_sources(others, list, remarks));
+  // With a folder missing, every file would be reported as lacking its partner.
+  if (pairs.empty() || (!others.entries.empty() && remarks.problems.size() > problems)) return {};
+  selection.apply(
+      pairs, [](const FilePair& pair) { return pair.either().name; }, remarks);
+  return pairs;
+}
+
 void check_complete(const FilePair& pair, std::string_view reference_side,
                     std::string_view other_side) {
   if (pair.reference && pair.other) return;

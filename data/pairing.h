@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "data/listing.h"
+#include "data/selection.h"
+#include "data/sources.h"
 
 namespace tutti {
 
@@ -18,6 +20,15 @@ struct FilePair {
 /// Sorted by name. A name that comes from several sources is paired in the order of the sources.
 std::vector<FilePair> pair_by_name(const std::vector<ListedFile>& references,
                                    const std::vector<ListedFile>& others);
+
+using Lister = std::vector<ListedFile> (*)(const Path&);
+
+/// The files of all entries, in their order. An entry without files is refused.
+std::vector<ListedFile> list_sources(const Sources& sources, Lister list, Remarks& remarks);
+
+/// Those that `selection` takes. `others` may have no entries.
+std::vector<FilePair> list_pairs(const Sources& references, const Sources& others, Lister list,
+                                 const Selection& selection, Remarks& remarks);
 
 /// Throws an InputError if a side is missing. The sides are named as the user knows them.
 void check_complete(const FilePair& pair, std::string_view reference_side,

@@ -99,12 +99,14 @@ std::unique_ptr<AudioAugmentation> make_reverb(const Table& table, Index rate) {
   return std::make_unique<Reverb>(table, rate);
 }
 
-void check_response(const Clip& clip, bool decode) {
+void check_response(const Clip& clip) {
   if (clip.length() > kMaxResponseSeconds * clip.rate()) {
     throw InputError("{} is too long for a room response; cut it to {} s", clip.path().string(),
                      kMaxResponseSeconds);
   }
-  for (Index c = 0; decode && c < clip.info().channels; ++c) read_response(clip, {c, 1});
+  // The index knows the peak of the file, but not of each channel.
+  if (clip.info().channels == 1 && clip.levels().peak > 0) return;
+  for (Index c = 0; c < clip.info().channels; ++c) read_response(clip, {c, 1});
 }
 
 }  // namespace tutti

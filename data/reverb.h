@@ -7,7 +7,7 @@ namespace tutti {
 
 std::unique_ptr<AudioAugmentation> make_reverb(const Table& table, Index rate);
 
-/// Throws an InputError if it is too long for a response, or, with `decode`, silent.
-void check_response(const Clip& clip, bool decode);
+/// Throws an InputError if it is too long for a response, or silent.
+void check_response(const Clip& clip);
 
 }  // namespace tutti

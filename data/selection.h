@@ -5,17 +5,9 @@
 #include <span>
 
 #include "data/name_pattern.h"
-#include "recipe/table.h"
+#include "data/remarks.h"
 
 namespace tutti {
-
-/// What the index of a corpus has to say.
-struct Remarks {
-  /// Whatever stands in the way of training. The files concerned are left out of the splits.
-  std::vector<std::string> problems;
-  /// What is legal but probably not meant.
-  std::vector<std::string> warnings;
-};
 
 /// A table's `include` and `exclude`. The default one takes everything.
 class Selection {

@@ -35,7 +35,7 @@ add_executable(tutti_device_tests ${sources})
 target_link_libraries(tutti_device_tests PRIVATE tutti_test_support)
 gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
-tutti_sources(sources core recipe graph models optim metrics data report cli)
+tutti_sources(sources core recipe graph models optim metrics data report cli parsers)
 add_executable(tutti_tests ${sources})
 target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_onnx)
 add_dependencies(tutti_tests tutti)
@@ -43,6 +43,15 @@ gtest_discover_tests(tutti_tests DISCOVERY_MODE PRE_TEST)
 
 add_executable(tutti_onnx_reference onnx/reference.cpp)
 target_link_libraries(tutti_onnx_reference PRIVATE tutti_tasks tutti_cpu)
+
+# Only scripts/fuzz links it, but every build compiles it.
+add_library(tutti_fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(tutti_fuzzer_entry PUBLIC tutti_test_support)
+if(TUTTI_SANITIZE MATCHES "fuzzer")
+  add_executable(tutti_fuzzer parsers/parsers.cpp data/image_bytes.cpp data/audio_bytes.cpp)
+  target_link_libraries(tutti_fuzzer PRIVATE tutti_fuzzer_entry)
+  target_link_options(tutti_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 add_executable(tutti_nccl_ranks gpu/nccl_ranks.cpp)
 target_link_libraries(tutti_nccl_ranks PRIVATE tutti_cuda)

@@ -40,13 +40,14 @@ class Check final : public Command {
     const auto experiment = read_experiment(load_recipe(recipe_, overrides_));
     const Findings findings = examine(*experiment);
     const ParameterLayout& parameters = experiment->parameters();
-    for (const std::string& warning : findings.warnings) warn(warning);
+    for (const std::string& warning : findings.warnings) warn(printable(warning));
     if (json_) {
       print_json(findings, parameters);
     } else {
       print_text(findings, parameters);
     }
-    for (const std::string& problem : findings.problems) notice("problem: " + problem);
+    for (const std::string& reason : findings.skipped) notice("skipped: " + printable(reason));
+    for (const std::string& problem : findings.problems) notice("problem: " + printable(problem));
     if (!findings.problems.empty()) {
       throw InputError("{} has {}", recipe_, counted(std::ssize(findings.problems), "problem"));
     }
@@ -56,7 +57,8 @@ class Check final : public Command {
   Findings examine(Experiment& experiment) {
     Job job(experiment.options().timeout_seconds);
     std::vector<Placement> placements = devices_.open_replicas(experiment.options(), job);
-    Findings findings{experiment.survey(Scrutiny::AllSamples)};
+    FileIndex index = FileIndex::cached(FileIndex::Use::Renew);
+    Findings findings{experiment.survey(index, Scrutiny::Close)};
     if (findings.train_files == 0) return findings;
     // Examples cannot be drawn from a source that has no usable files.
     if (!samples_.empty() && findings.problems.empty()) write_samples(experiment, findings);
@@ -96,12 +98,18 @@ class Check final : public Command {
   }
 
   static void print_json(const Findings& findings, const ParameterLayout& parameters) {
+    Json suspects = Json::array();
+    for (const auto& [kind, path, detail] : findings.suspects) {
+      suspects.push_back({{"kind", kind}, {"path", path}, {"detail", detail}});
+    }
     const Json json{
         {"parameters", parameters.count()},
         {"train_examples", findings.train_files},
         {"valid_examples", findings.valid_files},
         {"problems", findings.problems},
+        {"skipped", findings.skipped},
         {"warnings", findings.warnings},
+        {"suspects", suspects},
         {"samples", findings.samples},
         {"memory_bytes", findings.memory_bytes ? Json(*findings.memory_bytes) : Json()}};
     fmt::print("{}", to_text(json, 2));
@@ -109,7 +117,7 @@ class Check final : public Command {
 
   static void print_text(const Findings& findings, const ParameterLayout& parameters) {
     for (const Parameter& parameter : parameters.all()) {
-      fmt::print("{:<34}{:<18}{:>10}\n", parameter.name, to_text(torch_shape(parameter)),
+      fmt::print("{:<34}{:<18}{:>10}\n", printable(parameter.name), to_text(torch_shape(parameter)),
                  parameter.range.count);
     }
     fmt::print("\nparameters  {}\ntraining    {}\nvalidation  {}\n", parameters.count(),
@@ -118,6 +126,7 @@ class Check final : public Command {
       fmt::print("steps       {}, with {} in an epoch\nmemory      {}\n", findings.length->steps,
                  findings.length->steps_per_epoch, bytes_text(*findings.memory_bytes));
     }
+    if (!findings.skipped.empty()) fmt::print("skipped     {}\n", findings.skipped.size());
     fmt::print("problems    {}\n", findings.problems.size());
   }
 

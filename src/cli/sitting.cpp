@@ -15,14 +15,16 @@ Sitting::Sitting(Job& job, DeviceChoice& devices, const Table& recipe, Experimen
   // A folder in use is refused before the slow part, and a new one made only after it.
   if (exists(folder)) lock_folder();
   std::vector<Placement> placements = devices.open_replicas(experiment.options(), job);
-  const Survey survey = usable_data(experiment);
+  FileIndex index = FileIndex::cached();
+  const Survey survey = survey_in_turn(index);
   task_ = experiment.make_task();
   const Trainer& trainer = trainer_.emplace(*task_, experiment.options(), std::move(placements));
   notice(fmt::format("model: {}; {}, with {} in an epoch",
                      counted(trainer.parameters().count(), "parameter"),
                      counted(trainer.length().steps, "step"), trainer.length().steps_per_epoch));
-  data_ = agree_on_data(survey.files);
+  data_ = agree_on_data(survey.files, index);
   run_ = agree_on_run(devices, recipe);
+  run_.skipped_files = std::ssize(survey.skipped);
   if (resume && lock_) from_ = find_resumption(files_, run_, data_, experiment);
   share_resumption();
   if (has_work()) trainer_->prepare(from_.checkpoint.has_value());
@@ -37,14 +39,27 @@ void Sitting::lock_folder() {
 }
 
 // The other processes need not read files that the leader has read under the same stamp.
-DataManifest Sitting::agree_on_data(const std::vector<DataFile>& files) {
+Survey Sitting::survey_in_turn(FileIndex& index) {
+  if (job_.processes() == nullptr) return usable_data(experiment_, index);
+  if (job_.leads()) {
+    Survey survey = usable_data(experiment_, index);
+    job_.share(index.bytes());
+    return survey;
+  }
+  index.add(job_.share(""));
+  return usable_data(experiment_, index);
+}
+
+DataManifest Sitting::agree_on_data(const std::vector<DataFile>& files, const FileIndex& index) {
   DataManifest data;
-  if (job_.leads()) data = DataManifest(files, DataManifest::from_text(text_if_any(files_.data)));
+  if (job_.leads()) {
+    data = DataManifest(files, DataManifest::from_text(text_if_any(files_.data)), index);
+  }
   if (job_.processes() == nullptr) return data;
   const std::string fingerprint = job_.share(data.fingerprint());
   const DataManifest leaders = DataManifest::from_text(job_.share(data.text()));
   if (job_.leads()) return data;
-  data = DataManifest(files, leaders);
+  data = DataManifest(files, leaders, index);
   if (data.fingerprint() != fingerprint) {
     throw InputError("its data differs from that of replica 0: {}", data.changes_since(leaders));
   }

@@ -20,7 +20,8 @@ class Sitting {
 
  private:
   void lock_folder();
-  DataManifest agree_on_data(const std::vector<DataFile>& files);
+  Survey survey_in_turn(FileIndex& index);
+  DataManifest agree_on_data(const std::vector<DataFile>& files, const FileIndex& index);
   RunDescription agree_on_run(DeviceChoice& devices, const Table& recipe);
   void share_resumption();
 

@@ -78,7 +78,9 @@ class Train final : public Command {
     if (!json_) return;
     Json summary{{"run", files.folder.string()}, {"status", status["status"]}};
     summary.update(row);
-    summary.update({{"step", step}, {"best_step", best_step}});
+    summary.update({{"step", step},
+                    {"best_step", best_step},
+                    {"skipped_files", status.value("skipped_files", Index{0})}});
     fmt::print("{}", to_text(summary, 2));
   }
 

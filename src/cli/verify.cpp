@@ -2,6 +2,7 @@
 #include "cli/temporary_folder.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
+#include "models/checksum.h"
 #include "report/checkpoint_file.h"
 #include "report/json.h"
 #include "report/trace.h"
@@ -61,7 +62,8 @@ class Verify final : public Command {
     }
     for (const Index count : counts_) check_replicas(count, options);
     devices_.open_one();
-    usable_data(*experiment_);
+    FileIndex index = FileIndex::cached();
+    usable_data(*experiment_, index);
     task_ = experiment_->make_task();
     steps_ = std::min(steps_, Batching(options, task_->epoch_size()).length().steps);
 

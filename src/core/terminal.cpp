@@ -12,9 +12,26 @@ namespace {
 
 std::atomic<bool> muted = false;
 
+/// The bytes of the control character that `text` starts with, if any: those of ASCII, those that
+/// follow it in Unicode, and those that turn the direction of writing.
+std::size_t control_bytes(std::string_view text) {
+  const auto within = [&](std::string_view low, std::string_view high) {
+    const std::string_view start = text.substr(0, low.size());
+    return start.size() == low.size() && start >= low && start <= high;
+  };
+  if (static_cast<unsigned char>(text[0]) < 0x20 || text[0] == 0x7f) return 1;
+  if (within("\xC2\x80", "\xC2\x9F")) return 2;
+  // NOLINTNEXTLINE(misc-misleading-bidirectional)
+  return within("\xE2\x80\xA8", "\xE2\x80\xAE") || within("\xE2\x81\xA6", "\xE2\x81\xA9") ? 3 : 0;
+}
+
 void print_line(std::string_view text) {
   // Not fmt::print, which throws: a closed terminal or a full log must not end a run.
-  const std::string line = (stderr_is_terminal() ? "\r\033[K" : "") + printable(text) + "\n";
+  std::string line = stderr_is_terminal() ? "\r\033[K" : "";
+  for (std::size_t first = 0, end = 0; end != std::string_view::npos; first = end + 1) {
+    end = text.find('\n', first);
+    line += printable(text.substr(first, end - first)) + "\n";
+  }
   std::fputs(line.c_str(), stderr);
 }
 
@@ -34,12 +51,12 @@ void warn(std::string_view text) { notice(fmt::format("warning: {}", text)); }
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte < 0x20 && c != '\n') || byte == 0x7f) {
-      result += fmt::format("\\x{:02x}", byte);
+  for (std::size_t i = 0, control_end = 0; i < text.size(); ++i) {
+    if (i >= control_end) control_end = i + control_bytes(text.substr(i));
+    if (i < control_end) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[i]));
     } else {
-      result += c;
+      result += text[i];
     }
   }
   return result;

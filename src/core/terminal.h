@@ -17,7 +17,7 @@ void print_error(std::string_view text);
 /// Leaves only errors, in a process that would repeat what another says.
 void mute_notices();
 
-/// Spells out control characters, so that a file's name cannot steer the terminal.
+/// Spells out control characters, line breaks too, so that a file's name cannot steer the terminal.
 std::string printable(std::string_view text);
 
 /// "1.5 GiB".

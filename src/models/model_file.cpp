@@ -1,6 +1,7 @@
 #include "models/model_file.h"
 
 #include "core/error.h"
+#include "models/checksum.h"
 #include "models/state_dict.h"
 #include "recipe/recipe.h"
 
@@ -15,7 +16,7 @@ Metadata model_metadata(const std::string& recipe) {
 
 void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
                       std::span<const float> weights) {
-  write_file(path, encode_safetensors(to_state_dict(layout, weights), model_metadata(recipe)));
+  write_file(path, encode_with_checksum(to_state_dict(layout, weights), model_metadata(recipe)));
 }
 
 Table recipe_of(const SafetensorsReader& file) {
@@ -29,6 +30,7 @@ Table recipe_of(const SafetensorsReader& file) {
     throw InputError("{} has format version {}, but this tutti reads version {}; update tutti",
                      name, metadata.at("tutti.version"), kModelFormatVersion);
   }
+  check_intact(file);
   return parse_recipe(metadata.at("tutti.recipe"), name);
 }
 

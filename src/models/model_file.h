@@ -17,7 +17,7 @@ Metadata model_metadata(const std::string& recipe);
 void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
                       std::span<const float> weights);
 
-/// Refuses a plain state dict, and a format newer than this build's.
+/// Refuses a plain state dict, a damaged file, and a format newer than this build's.
 Table recipe_of(const SafetensorsReader& file);
 
 }  // namespace tutti

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/terminal.h"
+#include "models/checksum.h"
 
 namespace tutti {
 namespace {
@@ -30,6 +31,7 @@ bool sum_colours(const SafetensorsReader& file, const std::string& name, const P
 std::vector<float> read_pretrained(const SafetensorsReader& file, const ParameterLayout& layout,
                                    const std::optional<std::string>& head,
                                    std::vector<float> fresh) {
+  check_intact(file);
   const auto adapt = [&](const std::string& name, const Parameter& parameter) {
     const std::string shapes = fmt::format("{} is {} in {}, but {} here", parameter.name,
                                            to_text(file.entries().at(name).shape),

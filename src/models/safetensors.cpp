@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -15,7 +16,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr Index kLengthBytes = 8;
-constexpr Index kMaxHeaderBytes = Index{16} << 20;
+/// Each costs far more memory once parsed than in the file.
+constexpr Index kMaxHeaderValues = Index{1} << 19;
 
 float from_half(std::uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
@@ -73,7 +75,13 @@ SafetensorsReader::SafetensorsReader(Path path) : path_(std::move(path)) {
   }
   Index length = 0;
   std::memcpy(&length, start.data(), kLengthBytes);
-  if (length < 0 || length > kMaxHeaderBytes) fail("it does not start with a header's length");
+  if (length < 0 || length > std::max(size, kMaxHeaderBytes)) {
+    fail("it does not start with a header's length");
+  }
+  if (length > kMaxHeaderBytes) {
+    fail(fmt::format("its header has {} bytes; the limit is {}", length, kMaxHeaderBytes));
+  }
+  if (length > size) fail("it is cut short");
   try {
     const Index data = kLengthBytes + length;
     parse_header(read_bytes({kLengthBytes, length}), {data, size - data});
@@ -83,37 +91,48 @@ SafetensorsReader::SafetensorsReader(Path path) : path_(std::move(path)) {
 }
 
 void SafetensorsReader::parse_header(const std::string& header, Range data) {
-  const auto shallow = [&](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
-    if (depth > 4) fail("its header is nested too deeply");
-    return true;
-  };
-  const auto json = nlohmann::json::parse(header, shallow);
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (std::ranges::count_if(header, starts_value) > kMaxHeaderValues) {
+    fail(fmt::format("its header has more than the limit of {} values", kMaxHeaderValues));
+  }
+  const auto json = nlohmann::json::parse(header);
   for (const auto& [name, value] : json.get_ref<const nlohmann::json::object_t&>()) {
     if (name == "__metadata__") {
       metadata_ = value.get<Metadata>();
       continue;
     }
-    const auto [begin, end] = value.at("data_offsets").get<std::array<Index, 2>>();
+    const auto counts = [&](const char* key) {
+      const nlohmann::json& list = value.at(key);
+      if (std::ranges::all_of(list, &nlohmann::json::is_number_unsigned)) return list.get<Shape>();
+      fail(fmt::format("{} has something other than counts as its {}", name, key));
+    };
+    const Shape offsets = counts("data_offsets");
+    if (offsets.size() != 2) fail(name + " has no place in it");
+    const Index begin = offsets[0];
+    const Index end = offsets[1];
     if (begin < 0 || begin > end || end > data.count) fail("it is cut short, at " + name);
-    entries_[name] = {value.at("dtype").get<std::string>(),
-                      value.at("shape").get<Shape>(),
-                      {data.first + begin, end - begin}};
+    entries_[name] = {
+        value.at("dtype").get<std::string>(), counts("shape"), {data.first + begin, end - begin}};
+  }
+}
+
+void SafetensorsReader::check_size(const std::string& name) const {
+  const std::map<std::string_view, Index> widths{{"F16", 2}, {"BF16", 2}, {"F32", 4}, {"F64", 8}};
+  const Entry& entry = entries_.at(name);
+  if (!widths.contains(entry.type))
+    fail(fmt::format("{} is of type {}, not a float", name, entry.type));
+  if (entry.place.count != element_count(entry.shape) * widths.at(entry.type)) {
+    fail(fmt::format("the size of {} does not fit its shape", name));
   }
 }
 
 std::vector<float> SafetensorsReader::read(const std::string& name) const {
+  check_size(name);
   const Entry& entry = entries_.at(name);
-  const auto bytes = [&](Index width) {
-    if (entry.place.count != element_count(entry.shape) * width) {
-      fail(fmt::format("the size of {} does not fit its shape", name));
-    }
-    return read_bytes(entry.place);
-  };
-  if (entry.type == "F32") return decode<float>(bytes(4), std::identity());
-  if (entry.type == "F64") return decode<double>(bytes(8), std::identity());
-  if (entry.type == "F16") return decode<std::uint16_t>(bytes(2), from_half);
-  if (entry.type == "BF16") return decode<std::uint16_t>(bytes(2), from_bfloat);
-  fail(fmt::format("{} is of type {}, not a float", name, entry.type));
+  const std::string bytes = read_bytes(entry.place);
+  if (entry.type == "F32") return decode<float>(bytes, std::identity());
+  if (entry.type == "F64") return decode<double>(bytes, std::identity());
+  return decode<std::uint16_t>(bytes, entry.type == "F16" ? from_half : from_bfloat);
 }
 
 std::string SafetensorsReader::read_bytes(Range place) const {

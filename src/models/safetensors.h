@@ -10,6 +10,8 @@
 
 namespace tutti {
 
+constexpr Index kMaxHeaderBytes = Index{16} << 20;
+
 using Metadata = std::map<std::string, std::string>;
 
 struct NamedTensor {
@@ -38,6 +40,8 @@ class SafetensorsReader {
   const Metadata& metadata() const { return metadata_; }
   const std::map<std::string, Entry>& entries() const { return entries_; }
 
+  /// Refuses a tensor that is not of floats, or whose bytes do not fit its shape.
+  void check_size(const std::string& name) const;
   /// Converts from F16, BF16, F32 or F64.
   std::vector<float> read(const std::string& name) const;
 

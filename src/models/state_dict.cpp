@@ -53,17 +53,23 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
 
 std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLayout& layout,
                                 const std::string& prefix, const Excuse& excuse) {
-  std::vector<float> weights(layout.flat_size());
+  // All shapes first, so that options that do not fit the file cannot ask for much memory.
+  std::vector<const Parameter*> present;
   for (const Parameter& parameter : layout.all()) {
     const auto entry = file.entries().find(prefix + parameter.name);
     if (entry == file.entries().end()) mismatch(file, "it lacks " + parameter.name);
-    if (entry->second.shape != torch_shape(parameter)) {
-      if (excuse && excuse(entry->first, parameter)) continue;
+    if (entry->second.shape == torch_shape(parameter)) {
+      file.check_size(entry->first);
+      present.push_back(&parameter);
+    } else if (!excuse || !excuse(entry->first, parameter)) {
       mismatch(file, fmt::format("its {} is {}, but the model's is {}", parameter.name,
                                  to_text(entry->second.shape), to_text(torch_shape(parameter))));
     }
-    const std::vector<float> values = file.read(entry->first);
-    for_each_value(parameter, [&](Index ours, Index theirs) { weights[ours] = values[theirs]; });
+  }
+  std::vector<float> weights(layout.flat_size());
+  for (const Parameter* parameter : present) {
+    const std::vector<float> values = file.read(prefix + parameter->name);
+    for_each_value(*parameter, [&](Index ours, Index theirs) { weights[ours] = values[theirs]; });
   }
   return weights;
 }

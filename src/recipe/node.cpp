@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "recipe/key_depth.h"
 
 namespace tutti::recipe {
 namespace {
@@ -16,16 +17,21 @@ Origin at_line(Origin origin, const toml::source_region& source, bool numbered) 
   return origin;
 }
 
-Node convert(const toml::node& from, const Origin& origin, bool numbered) {
+Node convert(const toml::node& from, const Origin& origin, bool numbered, int depth = 0) {
   Node node{.origin = at_line(origin, from.source(), numbered)};
+  if (depth > kMaxNesting) {
+    throw InputError("{}: tables and lists nest deeper than the limit of {}", node.origin.place,
+                     kMaxNesting);
+  }
   if (const toml::table* table = from.as_table()) {
     auto& members = std::get<Members>(node.value);
     for (const auto& [key, value] : *table) {
-      members.emplace(key.str(), convert(value, origin, numbered));
+      members.emplace(key.str(), convert(value, origin, numbered, depth + 1));
     }
   } else if (const toml::array* array = from.as_array()) {
     auto& items = node.value.emplace<Array>();
-    for (const toml::node& item : *array) items.push_back(convert(item, origin, numbered));
+    for (const toml::node& item : *array)
+      items.push_back(convert(item, origin, numbered, depth + 1));
   } else if (from.is_boolean()) {
     node.value = from.as_boolean()->get();
   } else if (from.is_integer()) {
@@ -100,6 +106,10 @@ std::string table_text(const Node& table, const std::string& name) {
 }  // namespace
 
 Node parse_toml(std::string_view text, const Origin& origin, bool numbered) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw InputError("{} is not UTF-8 text; save it as UTF-8", origin.place);
+  }
+  check_key_depth(text, origin.place);
   try {
     Node root = convert(toml::parse(text), origin, numbered);
     root.origin = origin;

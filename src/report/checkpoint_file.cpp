@@ -1,7 +1,7 @@
 #include "report/checkpoint_file.h"
 
 #include "core/error.h"
-#include "core/random.h"
+#include "models/checksum.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
 #include "report/json.h"
@@ -9,21 +9,11 @@
 namespace tutti {
 namespace {
 
-// The checksum is that of the whole file with zeros in its own place. Every version keeps this.
-constexpr std::string_view kChecksumKey = R"("tutti.checksum":")";
-constexpr const char* kBlank = "0000000000000000";
-constexpr std::size_t kDigits = 16;
-
 const std::string kAveragePrefix = std::string(kPrivatePrefix) + "average.";
 const std::string kBestPrefix = std::string(kPrivatePrefix) + "best.";
 
 std::string optimizer_prefix(Index array) {
   return fmt::format("{}optimizer.{}.", kPrivatePrefix, array);
-}
-
-std::string checksum_of(std::string& bytes, std::size_t place) {
-  bytes.replace(place, kDigits, kBlank);
-  return fmt::format("{:016x}", stable_hash(bytes));
 }
 
 Json json_of(std::optional<double> value) { return value ? Json(*value) : Json(); }
@@ -34,7 +24,15 @@ Json json_of(const Patience& patience) {
 std::optional<double> number_in(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<double>());
 }
-Patience patience_in(const Json& json) { return {number_in(json.at("best")), json.at("waited")}; }
+
+Index count_in(const Json& json) {
+  if (json.is_number_unsigned() && json <= Index{1} << 60) return json;
+  throw std::domain_error("a count is out of range");
+}
+
+Patience patience_in(const Json& json) {
+  return {number_in(json.at("best")), count_in(json.at("waited"))};
+}
 
 }  // namespace
 
@@ -59,15 +57,15 @@ std::string state_text(const RunState& state) {
 
 RunState state_from_text(const std::string& text) {
   const Json json = Json::parse(text);
-  RunState state{.step = json.at("step"),
+  RunState state{.step = count_in(json.at("step")),
                  .closed = json.at("closed"),
-                 .refused = json.at("refused"),
-                 .refused_in_a_row = json.at("refused_in_a_row"),
+                 .refused = count_in(json.at("refused")),
+                 .refused_in_a_row = count_in(json.at("refused_in_a_row")),
                  .window_counts = json.at("window_counts"),
-                 .window_steps = json.at("window_steps"),
+                 .window_steps = count_in(json.at("window_steps")),
                  .best_score = number_in(json.at("best_score")),
-                 .best_step = json.at("best_step"),
-                 .plateau = {patience_in(json.at("plateau")), json.at("plateau_cuts")},
+                 .best_step = count_in(json.at("best_step")),
+                 .plateau = {patience_in(json.at("plateau")), count_in(json.at("plateau_cuts"))},
                  .early_stop = patience_in(json.at("early_stop")),
                  .stopped = json.at("stopped")};
   for (const Json& sum : json.at("window")) {
@@ -94,7 +92,6 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunD
 
   Metadata metadata = model_metadata(run.model_recipe);
   metadata["tutti.checkpoint_version"] = std::to_string(kCheckpointFormatVersion);
-  metadata["tutti.checksum"] = kBlank;
   metadata["tutti.state"] = state_text(checkpoint.state);
   metadata["tutti.machine"] = run.machine.text();
   metadata["tutti.run"] = to_text({{"recipe", run.recipe},
@@ -102,46 +99,40 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunD
                                    {"steps", run.steps},
                                    {"seconds", seconds}},
                                   -1);
-  std::string bytes = encode_safetensors(std::exchange(tensors, {}), metadata);
-  const std::size_t place = bytes.find(kChecksumKey) + kChecksumKey.size();
-  const std::string checksum = checksum_of(bytes, place);
-  write_file(path, bytes.replace(place, kDigits, checksum));
-}
-
-std::optional<std::string> damage_in(const Path& checkpoint) {
-  try {
-    std::string bytes = read_file(checkpoint, std::numeric_limits<Index>::max());
-    const std::size_t key = bytes.find(kChecksumKey);
-    if (key == std::string::npos) return "it has no checksum";
-    const std::string stated = bytes.substr(key + kChecksumKey.size(), kDigits);
-    if (stated == checksum_of(bytes, key + kChecksumKey.size())) return std::nullopt;
-    return "it is cut short or altered, and does not match its checksum";
-  } catch (const InputError& error) {
-    return error.what();
-  }
+  const std::string bytes = encode_with_checksum(std::exchange(tensors, {}), metadata);
+  write_file(path, bytes);
 }
 
 CheckpointFile::CheckpointFile(const Path& path) : file_(path) {
-  const Metadata& metadata = file_.metadata();
-  const std::string& version = metadata.at("tutti.checkpoint_version");
+  const auto entry = [&](const std::string& key) -> const std::string& {
+    if (file_.metadata().contains(key)) return file_.metadata().at(key);
+    throw InputError("{} is no checkpoint, since it lacks {}", path.string(), key);
+  };
+  const std::string& version = entry("tutti.checkpoint_version");
   if (version != std::to_string(kCheckpointFormatVersion)) {
     throw InputError("{} has format version {}, but this tutti reads version {}; update tutti",
                      path.string(), version, kCheckpointFormatVersion);
   }
-  const Json run = Json::parse(metadata.at("tutti.run"));
-  run_ = {.recipe = run.at("recipe"),
-          .data_fingerprint = run.at("data_fingerprint"),
-          .steps = run.at("steps"),
-          .machine = Machine::from_text(metadata.at("tutti.machine"))};
-  seconds_ = run.at("seconds");
+  try {
+    const Json run = Json::parse(entry("tutti.run"));
+    run_ = {.recipe = run.at("recipe"),
+            .data_fingerprint = run.at("data_fingerprint"),
+            .steps = count_in(run.at("steps")),
+            .machine = Machine::from_text(entry("tutti.machine"))};
+    seconds_ = run.at("seconds");
+    state_ = state_from_text(entry("tutti.state"));
+  } catch (const std::logic_error& error) {
+    throw InputError("{} has damaged metadata: {}", path.string(), error.what());
+  } catch (const Json::exception& error) {
+    throw InputError("{} has damaged metadata: {}", path.string(), error.what());
+  }
 }
 
 Checkpoint CheckpointFile::read(const ParameterLayout& layout) const {
   const auto holds = [&](const std::string& prefix) {
     return !layout.all().empty() && file_.entries().contains(prefix + layout.all().front().name);
   };
-  Checkpoint checkpoint{state_from_text(file_.metadata().at("tutti.state")),
-                        read_state_dict(file_, layout)};
+  Checkpoint checkpoint{state_, read_state_dict(file_, layout)};
   for (Index array = 0; holds(optimizer_prefix(array)); ++array) {
     const std::vector<float> values = read_tensors(file_, layout, optimizer_prefix(array));
     checkpoint.optimizer.insert(checkpoint.optimizer.end(), values.begin(), values.end());

@@ -14,9 +14,6 @@ constexpr int kCheckpointFormatVersion = 1;
 void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunDescription& run,
                       const ParameterLayout& layout, double seconds);
 
-/// Why the file cannot be trusted; or nothing, if it matches its checksum.
-std::optional<std::string> damage_in(const Path& checkpoint);
-
 /// Of a file without damage.
 class CheckpointFile {
  public:
@@ -31,6 +28,7 @@ class CheckpointFile {
  private:
   SafetensorsReader file_;
   RunDescription run_;
+  RunState state_;
   double seconds_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/terminal.h"
+#include "models/checksum.h"
 
 namespace tutti {
 

@@ -13,27 +13,21 @@ namespace tutti {
 namespace {
 
 using Line = std::vector<std::string>;
-using Escape = std::string (*)(const std::string&);
+using Escape = std::function<std::string(const std::string&)>;
 
 std::string without_quotes(const std::string& value) {
   const bool text = value.size() > 2 && (value[0] == '"' || value[0] == '\'');
   return text ? value.substr(1, value.size() - 2) : value;
 }
 
-std::string on_one_line(const std::string& text) {
-  std::string line;
-  for (const char c : printable(text)) line += c == '\n' ? "\\x0a" : std::string(1, c);
-  return line;
-}
-
 /// In braces, since a [ or * that starts a row would be read as part of the line break before it.
-std::string latex_text(const std::string& text) {
+std::string latex_text(std::string_view text) {
   static const std::map<char, const char*> kSpelt{
       {'\\', "\\textbackslash{}"}, {'~', "\\textasciitilde{}"}, {'^', "\\textasciicircum{}"},
       {'<', "\\textless{}"},       {'>', "\\textgreater{}"},    {'|', "\\textbar{}"},
       {'"', "\\texttt{\\char34}"}, {'`', "\\textasciigrave{}"}};
   std::string latex;
-  for (const char c : on_one_line(text)) {
+  for (const char c : printable(text)) {
     if (std::string_view("#$%&_{}").find(c) != std::string_view::npos) latex += '\\';
     if (c == '-' && latex.ends_with('-')) latex += "{}";  // or the two would make a dash
     latex += kSpelt.contains(c) ? kSpelt.at(c) : std::string(1, c);
@@ -42,7 +36,8 @@ std::string latex_text(const std::string& text) {
 }
 
 /// The heading and the rows, as far as the first metric.
-std::vector<Line> label_lines(const Comparison& comparison, Escape escape, const char* blank) {
+std::vector<Line> label_lines(const Comparison& comparison, const Escape& escape,
+                              const char* blank) {
   std::vector<Line> lines{{escape("run")}};
   for (const std::string& key : comparison.keys) lines[0].push_back(escape(key));
   if (comparison.pooled) lines[0].push_back(escape("runs"));
@@ -103,7 +98,7 @@ std::string exact_text(std::optional<double> value) {
 }  // namespace
 
 std::string as_table(const Comparison& comparison) {
-  const std::vector<Line> lines = rounded_lines(comparison, {on_one_line, "-", "±", ""});
+  const std::vector<Line> lines = rounded_lines(comparison, {printable, "-", "±", ""});
   std::vector<std::size_t> widths(lines[0].size());
   for (const Line& line : lines) {
     for (std::size_t i = 0; i < line.size(); ++i)

@@ -1,15 +1,12 @@
 #include "report/data_manifest.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
-#include <fstream>
-#include <future>
 #include <map>
 #include <unordered_map>
 
-#include "core/error.h"
 #include "core/heartbeat.h"
+#include "core/parallel.h"
 #include "core/terminal.h"
 #include "report/json.h"
 
@@ -17,31 +14,6 @@ namespace tutti {
 namespace {
 
 constexpr int kFormatVersion = 1;
-/// Reading waits on the disk more than on the cores.
-constexpr std::size_t kReaders = 8;
-
-std::uint64_t stamp_of(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) {
-    throw InputError("cannot read {}: {}", path, last_system_error());
-  }
-  return stable_hash(fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec,
-                                 status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                                 status.st_ctim.tv_nsec, path));
-}
-
-std::uint64_t content_of(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string piece(std::size_t{1} << 16U, '\0');
-  std::uint64_t hash = 0;
-  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-    const std::string_view bytes(piece.data(), file.gcount());
-    hash = stable_hash(fmt::format("{} {}", hash, stable_hash(bytes)));
-    beat();
-  }
-  if (!file.eof()) throw InputError("cannot read {}: {}", path, last_system_error());
-  return hash;
-}
 
 /// As it reads back from JSON, which cannot hold bytes that are not UTF-8.
 std::string as_saved(const std::string& name) {
@@ -50,26 +22,24 @@ std::string as_saved(const std::string& name) {
 
 }  // namespace
 
-DataManifest::DataManifest(const std::vector<DataFile>& files, const DataManifest& known)
+DataManifest::DataManifest(const std::vector<DataFile>& files, const DataManifest& known,
+                           const FileIndex& index)
     : entries_(files.size()) {
   std::unordered_map<std::uint64_t, std::uint64_t> cached;
   for (const Entry& entry : known.entries_) cached[entry.stamp] = entry.content;
-  const auto read_share = [&, heartbeat = Beating::current()](std::size_t first) {
-    const Beating beating(heartbeat);
-    for (std::size_t i = first; i < files.size(); i += kReaders) {
-      Entry& entry = entries_[i] = {files[i]};
-      if (entry.file.path.empty()) continue;
-      entry.stamp = stamp_of(entry.file.path);
-      const auto found = cached.find(entry.stamp);
-      entry.content = found != cached.end() ? found->second : content_of(entry.file.path);
-      beat();
-    }
-  };
   now_doing("taking the fingerprint of the data");
-  std::vector<std::future<void>> readers(kReaders);
-  for (std::size_t i = 0; i < kReaders; ++i)
-    readers[i] = std::async(std::launch::async, read_share, i);
-  for (std::future<void>& reader : readers) reader.get();
+  for_each_in_parallel(std::ssize(files), [&](Index i) {
+    Entry& entry = entries_[i] = {files[i]};
+    const std::string& path = entry.file.path;
+    if (path.empty()) return;
+    entry.stamp = stamp_of(path);
+    if (const auto indexed = index.content_hash(path, entry.stamp)) {
+      entry.content = *indexed;
+    } else {
+      const auto found = cached.find(entry.stamp);
+      entry.content = found != cached.end() ? found->second : content_hash_of(path);
+    }
+  });
 }
 
 DataManifest DataManifest::from_text(const std::string& text) {

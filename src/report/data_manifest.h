@@ -10,8 +10,10 @@ namespace tutti {
 class DataManifest {
  public:
   DataManifest() = default;
-  /// Reads each file, unless `known` has it with the same path, size and times of change.
-  DataManifest(const std::vector<DataFile>& files, const DataManifest& known);
+  /// Reads each file, unless `index` or `known` has it with the same path, size and times of
+  /// change.
+  DataManifest(const std::vector<DataFile>& files, const DataManifest& known,
+               const FileIndex& index = {});
 
   /// Text that is not a manifest gives an empty one: it is only a cache.
   static DataManifest from_text(const std::string& text);

@@ -19,6 +19,7 @@ const std::vector<std::string> kFreeKeys{"train.steps",
                                          "train.timeout_seconds",
                                          "train.max_refused_steps",
                                          "data.cache_mb",
+                                         "data.on_error",
                                          "data.test"};
 
 void check_recipe(const RunFiles& files, const std::string& saved, const RunDescription& run) {

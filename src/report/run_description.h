@@ -33,6 +33,7 @@ struct RunDescription {
   Machine machine;
   /// One for each replica.
   std::vector<std::string> devices;
+  Index skipped_files = 0;
 };
 
 }  // namespace tutti

@@ -126,13 +126,10 @@ void RunFolder::mark_failed(const std::string& reason) const {
 }
 
 Json RunFolder::status(const char* state, const Json& more) const {
-  Json json{{"format_version", kRunFormatVersion},
-            {"status", state},
-            {"build", run_.machine.build},
-            {"devices", run_.devices},
-            {"libraries", run_.machine.libraries},
-            {"data_fingerprint", run_.data_fingerprint},
-            {"steps", run_.steps}};
+  Json json{{"format_version", kRunFormatVersion}, {"status", state},
+            {"build", run_.machine.build},         {"devices", run_.devices},
+            {"libraries", run_.machine.libraries}, {"data_fingerprint", run_.data_fingerprint},
+            {"skipped_files", run_.skipped_files}, {"steps", run_.steps}};
   if (best_step_ > 0) json["best_step"] = best_step_.load();
   json.update(more);
   return json;

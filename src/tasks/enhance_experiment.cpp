@@ -55,14 +55,13 @@ class EnhanceExperiment final : public Experiment {
 
   const TrainOptions& options() const override { return recipe_.train; }
 
-  Survey survey(Scrutiny scrutiny) override {
-    const Corpus& corpus = corpus_.emplace(index_corpus(recipe_.data, scrutiny));
-    Survey survey{.train_files = std::ssize(corpus.train.recordings),
-                  .valid_files = std::ssize(corpus.valid.recordings),
-                  .train = split_text(corpus.train),
-                  .valid = split_text(corpus.valid),
-                  .problems = corpus.problems,
-                  .warnings = corpus.warnings};
+  Survey survey(FileIndex& index, Scrutiny scrutiny) override {
+    const Corpus& corpus = corpus_.emplace(index_corpus(recipe_.data, index, scrutiny));
+    Survey survey(corpus);
+    survey.train_files = std::ssize(corpus.train.recordings);
+    survey.valid_files = std::ssize(corpus.valid.recordings);
+    survey.train = split_text(corpus.train);
+    survey.valid = split_text(corpus.valid);
     if (!recipe_.losses.moves_silence()) {
       survey.warnings.emplace_back(
           "no loss of the recipe gives a silent estimate a gradient; add [loss.l1]");
@@ -113,8 +112,9 @@ class EnhanceExperiment final : public Experiment {
     }
     wanted.train.augment.clear();
     wanted.cache_bytes = 0;
-    Corpus corpus = index_corpus(wanted, Scrutiny::Headers);
-    refuse_problems(corpus.problems);
+    FileIndex index = FileIndex::cached();
+    Corpus corpus = index_corpus(wanted, index);
+    corpus.announce();
     return std::make_unique<EnhanceValidation>(
         recipe_.model.value(), recipe_.losses,
         WholeFiles(std::move(own ? corpus.train : corpus.valid)));

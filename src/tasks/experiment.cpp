@@ -35,10 +35,9 @@ std::unique_ptr<Experiment> read_experiment(const Table& recipe,
                                      : read_image_experiment(recipe, domain, benchmark);
 }
 
-Survey usable_data(Experiment& experiment) {
-  Survey survey = experiment.survey(Scrutiny::Headers);
-  for (const std::string& warning : survey.warnings) warn(warning);
-  refuse_problems(survey.problems);
+Survey usable_data(Experiment& experiment, FileIndex& index) {
+  Survey survey = experiment.survey(index, Scrutiny::Usual);
+  survey.announce();
   notice(fmt::format("data: {} for training, {} for validation", survey.train, survey.valid));
   return survey;
 }

@@ -17,15 +17,14 @@ struct DataFile {
   std::string path;
 };
 
-struct Survey {
+struct Survey : Remarks {
+  explicit Survey(Remarks remarks = {}) : Remarks(std::move(remarks)) {}
+
   Index train_files = 0;
   Index valid_files = 0;
   /// "401 files (17m42s)".
   std::string train;
   std::string valid;
-  /// Whatever stands in the way of training, and what is legal but probably not meant.
-  std::vector<std::string> problems;
-  std::vector<std::string> warnings;
   std::vector<DataFile> files;
 };
 
@@ -50,7 +49,7 @@ class Experiment {
   virtual const TrainOptions& options() const = 0;
 
   /// Finds the data. All below needs this first, except in a benchmark.
-  virtual Survey survey(Scrutiny scrutiny) = 0;
+  virtual Survey survey(FileIndex& index, Scrutiny scrutiny) = 0;
   virtual const ParameterLayout& parameters() const = 0;
   /// The part of the recipe that a model file carries.
   virtual std::string model_recipe() const = 0;
@@ -73,8 +72,8 @@ struct Benchmark {
 std::unique_ptr<Experiment> read_experiment(const Table& recipe,
                                             std::optional<Benchmark> benchmark = std::nullopt);
 
-/// Surveys the headers, prints what it found, and throws an InputError if there are problems.
-Survey usable_data(Experiment& experiment);
+/// Surveys, prints what it found, and throws an InputError if there are problems.
+Survey usable_data(Experiment& experiment, FileIndex& index);
 
 /// Adds what follows from having no validation data, if the survey found none.
 void check_validation(Survey& survey, const TrainOptions& options);

@@ -66,14 +66,13 @@ class ImageExperiment final : public Experiment {
 
   const TrainOptions& options() const override { return train_; }
 
-  Survey survey(Scrutiny scrutiny) override {
-    const ImageCorpus& corpus = corpus_.emplace(index_images(data_, scrutiny));
-    Survey survey{.train_files = std::ssize(corpus.train.entries),
-                  .valid_files = std::ssize(corpus.valid.entries),
-                  .train = split_text(corpus.train),
-                  .valid = split_text(corpus.valid),
-                  .problems = corpus.problems,
-                  .warnings = corpus.warnings};
+  Survey survey(FileIndex& index, Scrutiny scrutiny) override {
+    const ImageCorpus& corpus = corpus_.emplace(index_images(data_, index, scrutiny));
+    Survey survey(corpus);
+    survey.train_files = std::ssize(corpus.train.entries);
+    survey.valid_files = std::ssize(corpus.valid.entries);
+    survey.train = split_text(corpus.train);
+    survey.valid = split_text(corpus.valid);
     if (!corpus.format.classes.empty())
       survey.train += fmt::format(" of {} classes", corpus.format.classes.size());
     check_validation(survey, train_);
@@ -122,8 +121,11 @@ class ImageExperiment final : public Experiment {
       wanted.train = *own;
       wanted.hold_out.reset();
     }
-    ImageCorpus corpus = index_images(wanted, Scrutiny::Headers);
-    refuse_problems(corpus.problems);
+    FileIndex index = FileIndex::cached();
+    ImageCorpus corpus = index_images(wanted, index);
+    // The warnings speak of training, which this split only stands in for.
+    corpus.warnings.clear();
+    corpus.announce();
     if (corpus.format.classes != wanted.format.classes) {
       throw InputError("{} has other classes than the model", wanted.train.where);
     }

@@ -106,16 +106,28 @@ TEST_F(Mpi, ASignalToOneRankPausesThemAll) {
 }
 
 TEST_F(Mpi, OneRanksFailureIsPrintedOnceAndRecorded) {
+  Running job(folder, launch() + program(3,
+                                         "train ragged.toml --out run --set train.epochs=1e6 "
+                                         "--set data.cache_mb=0 --set train.checkpoint_every=1e9"));
+  job.wait_until([&] { return !text_if_any(folder / "run/metrics.jsonl").empty(); });
   // The second validation file is the second rank's.
   Samples spoilt(20);
   spoilt[3] = NAN;
   folder.write("valid/noisy/1.wav", spoilt);
-  const Finished run = train(3, "");
-  EXPECT_TRUE(ended_with(run, 2, "1.wav holds samples that are not finite\nStep 2 is saved"));
+  const Finished run = job.finish();
+  EXPECT_TRUE(ended_with(run, 2, "1.wav holds samples that are not finite\nStep "));
   EXPECT_TRUE(contains(run.err, "\nreplica 1 ("));
-  EXPECT_TRUE(exists(folder / "run/checkpoints/step-00000002.safetensors"));
+  EXPECT_FALSE(is_empty(folder / "run/checkpoints"));
   EXPECT_EQ(run.err.find("error:"), run.err.rfind("error:"));
   EXPECT_EQ(status(), "failed");
+}
+
+TEST_F(Mpi, EveryRankSkipsTheSameFiles) {
+  folder.write("train/noisy/1.wav", Samples{0, NAN});
+  rename(folder / "ragged.toml", folder / "base.toml");
+  folder.write("ragged.toml", "extends = 'base.toml'\ndata.on_error = 'skip'");
+  ASSERT_TRUE(ended_with(train(3, ""), 0, "skipped 1 bad file"));
+  EXPECT_TRUE(equals_one_process());
 }
 
 TEST_F(Mpi, RanksWithOtherRecipesOrDataAreRefused) {

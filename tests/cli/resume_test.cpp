@@ -260,15 +260,31 @@ cp -r run rescued; exit $status)",
   EXPECT_TRUE(equals_unbroken());
 }
 
-TEST_F(Resume, ANanInAFileStopsTheRunWithACheckpointAndTheFilesName) {
-  Samples spoilt(90);
-  spoilt[40] = NAN;
-  folder.write("train/noisy/2.wav", spoilt);
-  const Finished run =
-      resume("--set train.batch_size=1 --set train.shards=2 --set train.checkpoint_every=99");
-  EXPECT_TRUE(ended_with(run, 2, "train/noisy/2.wav holds samples that are not finite"));
-  EXPECT_EQ(status(), "failed");
-  EXPECT_EQ(checkpoints(), 1);
+TEST_F(Resume, AFileThatGoesBadStopsTheRunWithACheckpointAndGoesOnOnceItIsBack) {
+  const std::string options =
+      "--set train.epochs=1e6 --set train.checkpoint_every=1e9 --set data.cache_mb=0 "
+      "--set data.on_error=skip";
+  const std::string good = folder.read("train/noisy/2.wav");
+  std::string spoilt = good;
+  std::fill(spoilt.end() - 360, spoilt.end(), '\xFF');
+  for (const auto& [bad, cause] :
+       {std::pair{spoilt, "2.wav holds samples that are not finite"},
+        std::pair{good.substr(0, 200), "2.wav is cut short"},
+        std::pair{folder.read("train/noisy/0.wav"), "2.wav has changed"}}) {
+    remove_all(folder / "run");
+    Running run(folder, command(options));
+    run.wait_until([&] { return !text_if_any(folder / "run/metrics.jsonl").empty(); });
+    folder.write("train/noisy/2.wav", bad);
+    EXPECT_TRUE(ended_with(run.finish(), 2, cause));
+    EXPECT_EQ(status(), "failed");
+    EXPECT_EQ(checkpoints(), 1);
+    folder.write("train/noisy/2.wav", good);
+  }
+  const Index step = RunFiles(folder / "run").read_log().back()["step"];
+  const std::string pause = fmt::format("{} --stop-after {}", options, step + 20);
+  ASSERT_TRUE(ended_with(resume(pause), 75, "resuming from"));
+  run_tutti(folder, "train long.toml --device cpu --out whole " + pause);
+  EXPECT_TRUE(same_results(folder, "whole", "run"));
 }
 
 TEST_F(Resume, ACheckpointOfFormatOneResumes) {

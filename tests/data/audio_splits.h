@@ -13,14 +13,19 @@ inline DataOptions audio_options(const ScratchFolder& folder, const std::string&
       load_recipe(folder.write("r.toml", "sample_rate = 8000\nsegment_seconds = 0.025\n" + keys)));
 }
 
+inline Corpus index_afresh(const DataOptions& options, Scrutiny scrutiny = Scrutiny::Usual) {
+  FileIndex index;
+  return index_corpus(options, index, scrutiny);
+}
+
 inline Corpus audio_corpus(const ScratchFolder& folder, const std::string& keys) {
-  return index_corpus(audio_options(folder, keys), Scrutiny::AllSamples);
+  return index_afresh(audio_options(folder, keys));
 }
 
 inline Segments audio_segments(const ScratchFolder& folder, const std::string& keys,
                                Index length = 200, Index batch_size = 1) {
   const DataOptions options = audio_options(folder, keys);
-  const Corpus corpus = index_corpus(options, Scrutiny::Headers);
+  const Corpus corpus = index_afresh(options);
   refuse_problems(corpus.problems);
   return {corpus.train, {length, 1, options.stride, options.train.augment, batch_size}};
 }

@@ -13,7 +13,8 @@ namespace {
 
 Corpus index(const ScratchFolder& folder, const std::string& keys) {
   const Path recipe = folder.write("r.toml", "sample_rate = 8000\nsegment_seconds = 1\n" + keys);
-  return index_corpus(read_data_options(load_recipe(recipe)), Scrutiny::Headers);
+  FileIndex files;
+  return index_corpus(read_data_options(load_recipe(recipe)), files);
 }
 
 std::set<std::string> names(const Split& split) {

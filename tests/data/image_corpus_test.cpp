@@ -21,10 +21,10 @@ class ImageIndex : public testing::Test {
   void add(const Names& names) {
     for (const std::string& name : names) folder.write(name, png_bytes({1, {{++grey}}}));
   }
-  ImageCorpus index(const std::string& keys, Target target = Target::Label,
-                    Scrutiny scrutiny = Scrutiny::Headers) const {
+  ImageCorpus index(const std::string& keys, Target target = Target::Label) const {
     const Table data = load_recipe(folder.write("r.toml", "size = 4\n" + keys));
-    return index_images(read_image_options(data, target), scrutiny);
+    FileIndex files;
+    return index_images(read_image_options(data, target), files);
   }
   std::string refusal(const std::string& keys, Target target = Target::Label) const {
     return message_of<InputError>([&] { index(keys, target); });
@@ -78,12 +78,12 @@ TEST_F(ImageIndex, AllProblemsAreFoundAtOnce) {
   folder.write("t/a/1.bmp", "BM");
   folder.write("t/a/2.png", folder.read("t/a/0.png").substr(0, 50));
   const std::string keys = kFolders + "valid.images = 'v'\ntest.images = 'absent'"s;
-  const Names problems = index(keys, Target::Label, Scrutiny::AllSamples).problems;
+  const Names problems = index(keys, Target::Label).problems;
   ASSERT_EQ(problems.size(), 6U);
   EXPECT_TRUE(contains(problems[0], "1 file outside any class folder"));
-  EXPECT_TRUE(contains(problems[1], "absent does not exist"));
-  EXPECT_TRUE(contains(problems[2], "1.bmp is not a PNG"));
-  EXPECT_TRUE(contains(problems[3], "2.png as PNG: it is cut short"));
+  EXPECT_TRUE(contains(problems[3], "absent does not exist"));
+  EXPECT_TRUE(contains(problems[1], "1.bmp is not a PNG"));
+  EXPECT_TRUE(contains(problems[2], "2.png as PNG: it is cut short"));
   EXPECT_TRUE(contains(problems[4], R"(the class "0", which training never saw)"));
   EXPECT_TRUE(contains(problems[5], R"(v/c/0.png has the class "c", which training never saw)"));
   EXPECT_TRUE(contains(index(keys + "\nclasses = ['a', 'b', 'c']").problems.back(),
@@ -93,12 +93,11 @@ TEST_F(ImageIndex, AllProblemsAreFoundAtOnce) {
 TEST_F(ImageIndex, WhatIsLegalButOddGetsAWarning) {
   write_toy_classes(folder / "t", {.count = 22});
   add({"t/Class0/a.png"});
-  const Names warnings = index(kFolders + "train.exclude = 'dog'\nvalid.images = 't'"s,
-                               Target::Label, Scrutiny::AllSamples)
-                             .warnings;
+  const Names warnings =
+      index(kFolders + "train.exclude = 'dog'\nvalid.images = 't'"s, Target::Label).warnings;
   ASSERT_EQ(warnings.size(), 4U);
   EXPECT_TRUE(contains(warnings[0], R"(no file that matches "dog")"));
-  EXPECT_TRUE(contains(warnings[1], "training also holds 23 images of [data.valid]"));
+  EXPECT_TRUE(contains(warnings[1], "training also holds 23 images of validation"));
   EXPECT_TRUE(contains(warnings[2], R"(11 images of "class0" but 1 of "Class0")"));
   EXPECT_TRUE(contains(warnings[3], "count as two classes"));
 }
@@ -118,14 +117,13 @@ TEST_F(ImageIndex, MasksArePairedCheckedAndCounted) {
   write_toy_masks(folder.path(), {.count = 4, .size = {4, 6}});
   std::filesystem::rename(folder / "masks/0.png", folder / "masks/0.tif");
   add({"masks/1.png", "images/9.png"});
-  const ImageCorpus corpus = index(kMasks, Target::Mask, Scrutiny::AllSamples);
+  const ImageCorpus corpus = index(kMasks, Target::Mask);
   EXPECT_EQ(corpus.train.class_counts, (Counts{54, 18}));
   EXPECT_EQ(corpus.train.entries.at(0).mask_path, folder / "masks/0.tif");
   EXPECT_EQ(corpus.format.classes, Names());
   ASSERT_EQ(corpus.problems.size(), 2U);
   EXPECT_TRUE(contains(corpus.problems[0], "images/9.png has no partner named 9.* in masks"));
   EXPECT_TRUE(contains(corpus.problems[1], "masks/1.png is 1 wide and 1 high but"));
-  EXPECT_EQ(index(kMasks, Target::Mask).problems, corpus.problems);
 }
 
 TEST_F(ImageIndex, AWrongKeyIsRefusedWithAdvice) {

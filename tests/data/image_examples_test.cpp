@@ -36,7 +36,8 @@ class Examples : public testing::Test {
   ImageExamples examples(const std::string& keys, Target target, std::uint64_t seed = 1) {
     const ImageOptions options =
         read_image_options(load_recipe(folder.write("r.toml", keys)), target);
-    const ImageCorpus corpus = index_images(options, Scrutiny::Headers);
+    FileIndex files;
+    const ImageCorpus corpus = index_images(options, files);
     refuse_problems(corpus.problems);
     cache = std::make_shared<PictureCache>(options.cache_bytes);
     return {corpus.train, corpus.format, options, seed, cache};

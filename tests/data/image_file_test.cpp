@@ -122,7 +122,7 @@ TEST_F(ImageFile, AllEightOrientationsAgreeWithPillow) {
     const PngParts parts{
         3, {{1, 2, 3}, {4, 5, 6}}, kPngGrey, 8, png_chunk("eXIf", exif_bytes(number))};
     EXPECT_EQ(mask(parts, {7}), upright[number - 1]) << number;
-    EXPECT_EQ(probe_image(file(png_bytes(parts))).width, number < 5 ? 3 : 2);
+    EXPECT_EQ(read_image(file(png_bytes(parts)), 1).size.width, number < 5 ? 3 : 2);
   }
 }
 

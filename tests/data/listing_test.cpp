@@ -31,6 +31,38 @@ TEST_F(Listing, AFolderGivesItsAudioSortedAndIgnoresLinkLoops) {
   EXPECT_EQ(names("set [1]/"), (Names{"a.flac", "b.WAV", "p1/deep/z.wav", "p1/x y.wav"}));
 }
 
+TEST_F(Listing, LinksGiveEachFileOnceAndSystemFoldersNone) {
+  using std::filesystem::create_symlink;
+  for (const char* name : {"c/a/語 (1).wav", "c/b/é.wav", "c/.store/h.wav", "c/@eaDir/t.wav",
+                           "c/$RECYCLE.BIN/r.wav", "elsewhere/e.wav"}) {
+    folder.write(name, "");
+  }
+  create_symlink("../b", folder / "c/a/to-b");
+  create_symlink("../a", folder / "c/b/to-a");
+  create_symlink("../..", folder / "c/a/above");
+  create_symlink("self.wav", folder / "c/self.wav");
+  create_symlink(".store", folder / "c/shown");
+  create_symlink("../elsewhere", folder / "c/out");
+  create_symlink("../elsewhere/e.wav", folder / "c/f.wav");
+  EXPECT_EQ(names("c"), (Names{"a/語 (1).wav", "b/é.wav", "f.wav", "out/e.wav", "shown/h.wav"}));
+}
+
+TEST_F(Listing, AListReadsTheSameHoweverItWasSaved) {
+  const std::vector<std::pair<std::string, std::string>> lists{
+      {"l.TXT", "\"set [1]\\a.flac\"\r'./set [1]/p1/x y.wav'\r"},
+      {"l.csv",
+       "\xEF\xBB\xBFMy takes\r\n\r\n;Notes;File Name\r\n0;\"a;b\";set [1]\\a.flac\r\n;;\r\n"
+       "1;;set [1]/p1/x y.wav\r\n"},
+      {"l.tsv", "id\tpath\n1\tset [1]/p1/x y.wav\n2\tset [1]/a.flac"},
+      {"l.json", "\xEF\xBB\xBF[[\"set [1]\\\\a.flac\", 1.0],\r\n[\"set [1]/p1/x y.wav\", 2]]"}};
+  for (const auto& [name, text] : lists) {
+    folder.write(name, text);
+    EXPECT_EQ(names(name), (Names{"a.flac", "p1/x y.wav"})) << name;
+  }
+  folder.write("bare.csv", "set [1]/a.flac\n");
+  EXPECT_TRUE(contains(message_of<InputError>([&] { names("bare.csv"); }), "no column is named"));
+}
+
 TEST_F(Listing, AGlobMatchesFolderByFolder) {
   EXPECT_EQ(names("set [1]/*/*.wav"), Names{"p1/x y.wav"});
   EXPECT_EQ(names("set [1]/**/*.wav"), (Names{"p1/deep/z.wav", "p1/x y.wav"}));

@@ -195,7 +195,7 @@ TEST(AudioCache, KeepsWhatFitsAndLeavesDamageToTheCropThatReachesIt) {
   }
   EXPECT_EQ(cache.read(kept, info, {7, 3}).channels[0], (Samples{7, 8, 9}));
   EXPECT_THROW(cache.read(large, info, {7, 3}), InputError);
-  const AudioInfo small{4, 8000, 1, info.format};
+  const AudioInfo small = probe_audio(damaged);
   EXPECT_EQ(cache.read(damaged, small, {0, 2}).channels[0], (Samples{1, 2}));
   EXPECT_THROW(cache.read(damaged, small, {1, 2}), InputError);
   EXPECT_LE(cache.bytes(), 6000);

@@ -24,6 +24,15 @@ void make_stereo(const ScratchFolder& folder) {
   }
 }
 
+TEST_P(AudioDataSameBits, WithBadFilesSkippedAndLossyOnesAtOtherRates) {
+  const ScratchFolder folder;
+  const Path recipe = write_ragged_recipe(folder);
+  folder.write("train/noisy/1.wav", Samples{0, NAN});
+  folder.write("train/clean/more.flac", Audio{16000, {sine(700, 0.02)}});
+  folder.write("train/noisy/more.mp3", Audio{16000, {uniform_noise(700, 1, 0.3)}});
+  expect_same_bits(GetParam(), recipe, {"data.on_error=skip"}, {3});
+}
+
 TEST_P(AudioDataSameBits, WithEveryAugmentationOnAGrid) {
   const ScratchFolder folder;
   expect_same_bits(GetParam(), write_ragged_recipe(folder),

@@ -12,7 +12,8 @@ void expect_to_follow(const std::string& name, std::vector<Placement> placements
   const Path recipe = fixture("pytorch-images/" + name + ".toml");
   const Record record = train(recipe, {}, std::move(placements));
   const auto experiment = read_experiment(load_recipe(recipe));
-  experiment->survey(Scrutiny::Headers);
+  FileIndex files;
+  experiment->survey(files, Scrutiny::Usual);
   std::map<std::string, Samples> got;
   for (NamedTensor& tensor : to_state_dict(experiment->parameters(), record.last)) {
     got[tensor.name] = std::move(tensor.values);

@@ -1,5 +1,7 @@
 #include "models/model_file.h"
 
+#include <fstream>
+
 #include "core/error.h"
 #include "core/random.h"
 #include "models/state_dict.h"
@@ -68,7 +70,24 @@ TEST(ModelFile, OtherFilesAreToldApart) {
                "format version 99"));
   EXPECT_TRUE(contains(problem("PK\3\4 and the rest"), "torch.save"));
   EXPECT_TRUE(contains(problem(""), "cut short"));
-  EXPECT_TRUE(contains(problem(with_header(std::string(100'000, '['), "")), "nested too deeply"));
+  EXPECT_TRUE(
+      contains(problem(with_header(std::string(600'000, '['), "")), "limit of 524288 values"));
+}
+
+TEST(ModelFile, NoChangedBitGoesUnnoticed) {
+  const ScratchFolder folder;
+  const Samples weights = uniform_noise(one_convolution().flat_size(), 1);
+  write_model_file(folder / "m", "seed = 4", one_convolution(), weights);
+  const std::string whole = folder.read("m");
+  // Without its name the checksum is gone, but then all else is whole.
+  const std::size_t name = whole.find("tutti.checksum");
+  Random random(1, "bits");
+  for (std::size_t at = 0; at < whole.size(); at += at + 1 == name ? 15 : 1) {
+    std::string damaged = whole;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1 << random.below(8));
+    std::ofstream(folder / "m") << damaged;
+    EXPECT_THROW(recipe_of(SafetensorsReader(folder / "m")), InputError) << at;
+  }
 }
 
 TEST(ModelFile, DamageIsAnInputErrorAndNeverACrash) {

@@ -34,7 +34,8 @@ std::string tutti_command() {
 
 Running::Running(const ScratchFolder& folder, const std::string& command)
     : folder_(folder),
-      process_(start(fmt::format("cd '{}' && exec env {} </dev/null >.stdout-$$ 2>.stderr-$$",
+      process_(start(fmt::format("cd '{}' && exec env XDG_CACHE_HOME=\"$PWD/.cache\" {} </dev/null "
+                                 ">.stdout-$$ 2>.stderr-$$",
                                  folder.path().string(), command))) {}
 
 Running::~Running() {

@@ -51,7 +51,8 @@ std::string text_of(const Record& record) {
 void sit(const Path& recipe, const std::vector<std::string>& set, std::vector<Placement> placements,
          const Tamper& tamper, const Course& course, Record& record) {
   const auto experiment = read_experiment(load_recipe(recipe, {set}));
-  refuse_problems(experiment->survey(Scrutiny::Headers).problems);
+  FileIndex files;
+  refuse_problems(experiment->survey(files, Scrutiny::Usual).problems);
   const auto task = experiment->make_task();
   const TamperedTask tampered(*task, tamper);
   Job job(experiment->options().timeout_seconds);

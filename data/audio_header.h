@@ -1,0 +1,32 @@
+// What libsndfile does not tell of a header. It takes a file that is cut short for a whole one, and
+// reads neither integers of over 32 bits nor some files that were written to a pipe.
+#pragma once
+
+#include <optional>
+
+#include "core/input_file.h"
+
+namespace tutti {
+
+/// Interleaved integers or floats.
+struct PlainSamples {
+  /// Bytes of the file.
+  Range place;
+  Index rate = 0;
+  Index channels = 0;
+  /// Bytes of a sample. Integers with fewer bits have them at the top.
+  Index width = 0;
+  bool floats = false;
+  bool big_endian = false;
+  /// libsndfile's code for it.
+  int container = 0;
+};
+
+/// Throws an InputError if the file holds less than its header declares, or much more. Gives the
+/// samples only where libsndfile would not find them.
+std::optional<PlainSamples> examine_header(const InputFile& file);
+
+/// The whole number that up to eight bytes stand for.
+std::uint64_t unsigned_in(std::string_view bytes, bool big_endian);
+
+}  // namespace tutti

@@ -1,0 +1,23 @@
+// Whether the noisy side of a pair is its clean side with something added.
+#pragma once
+
+#include <array>
+
+#include "data/clip.h"
+#include "data/remarks.h"
+
+namespace tutti {
+
+/// Each kind, and its warning with a place for a count of pairs.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMisfits{{
+    {"offset", "the two sides are offset in time in {}; align them"},
+    {"swapped", "clean and noisy seem swapped in {}"},
+    {"inverted", "the two sides have opposite signs in {}"},
+    {"unrelated", "the noisy side shows no trace of the clean one in {}"},
+    {"identical", "the two sides are the same in {}"},
+}};
+
+/// Of no kind if nothing is wrong. It looks at the loudest four seconds near the start.
+Suspect misfit_of(const Clip& clean, const Clip& noisy);
+
+}  // namespace tutti
