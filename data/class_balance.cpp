@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/terminal.h"
+#include "data/classes.h"
 
 namespace tutti {
 namespace {
@@ -69,6 +70,14 @@ void check_spelling(ImageCorpus& corpus, const Names& classes) {
   }
 }
 
+void check_stray_words(ImageCorpus& corpus, const Names& classes) {
+  Names words;
+  std::ranges::remove_copy_if(classes, std::back_inserter(words), is_number);
+  if (words.empty() || 2 * words.size() >= classes.size()) return;
+  corpus.warnings.push_back(
+      fmt::format("the labels are numbers but for {}; is that a slip?", some_classes(words)));
+}
+
 }  // namespace
 
 void check_class_balance(ImageCorpus& corpus, Target target) {
@@ -78,6 +87,7 @@ void check_class_balance(ImageCorpus& corpus, Target target) {
   check_presence(corpus, classes);
   check_sizes(corpus, classes, target);
   check_spelling(corpus, classes);
+  check_stray_words(corpus, classes);
 }
 
 }  // namespace tutti

@@ -1,6 +1,9 @@
 #include "data/classes.h"
 
+#include <strings.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -8,7 +11,14 @@
 namespace tutti {
 namespace {
 
-std::optional<double> value_of(const std::string& label) {
+std::optional<double> value_of(std::string label) {
+  // East Asian keyboards type digits in full width.
+  constexpr std::string_view kWide = "\xEF\xBC";
+  for (std::size_t at = 0; (at = label.find(kWide, at)) != std::string::npos && label.size() < 64;
+       ++at) {
+    const int digit = static_cast<unsigned char>(label[at + kWide.size()]) - 0x90;
+    if (digit >= 0 && digit <= 9) label.replace(at, 3, 1, static_cast<char>('0' + digit));
+  }
   double value = 0;
   const char* end = label.data() + label.size();
   const std::from_chars_result result = std::from_chars(label.data(), end, value);
@@ -16,9 +26,18 @@ std::optional<double> value_of(const std::string& label) {
   return value;
 }
 
+}  // namespace
+
 bool is_number(const std::string& label) { return value_of(label).has_value(); }
 
-}  // namespace
+bool marks_a_gap(const std::string& label) {
+  constexpr std::array kMarks{"nan", "n/a",  "na",       "<na>", "null",
+                              "inf", "-inf", "infinity", "#n/a"};
+  // A spreadsheet's errors look like #REF! and #NAME?.
+  return (label.starts_with('#') && (label.ends_with('!') || label.ends_with('?'))) ||
+         std::ranges::any_of(
+             kMarks, [&](const char* mark) { return ::strcasecmp(mark, label.c_str()) == 0; });
+}
 
 bool is_utf8(const std::string& text) {
   try {

@@ -14,6 +14,11 @@ namespace tutti {
 /// Labels end up in TOML and JSON, which hold nothing else.
 bool is_utf8(const std::string& text);
 
+bool is_number(const std::string& label);
+
+/// Such as "NaN": what a table holds where a value is missing.
+bool marks_a_gap(const std::string& label);
+
 /// "1" for "1.0", "01" or "1e0". Anything but a whole number stays as it is.
 std::string plain_label(const std::string& label);
 

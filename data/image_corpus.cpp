@@ -69,7 +69,8 @@ class ImageIndexer {
   ImageSplit open(const ImageSplitOptions& options) {
     std::vector<ImageEntry> listed = list_entries(options, corpus_);
     if (listed.empty()) return {};
-    if (listed.front().pack) {
+    if (options.table) drop_gaps(listed, options.table->file);
+    if (options.labels) {
       for (ImageEntry& entry : listed) {
         if (scrutiny_ == Scrutiny::Close) entry.hash = pixel_hash(entry.read(1, {}).image);
       }
@@ -85,6 +86,19 @@ class ImageIndexer {
     }
     check_left(split, options.where);
     return split;
+  }
+
+  void drop_gaps(std::vector<ImageEntry>& entries, const Path& table) {
+    std::erase_if(entries, [&](const ImageEntry& entry) {
+      if (!marks_a_gap(entry.label) ||
+          std::ranges::count(options_.format.classes, entry.label) > 0) {
+        return false;
+      }
+      corpus_.reject(fmt::format(R"({}: {} is labelled "{}", which marks a missing value; correct )"
+                                 "the row, or list that class in data.classes",
+                                 table.string(), entry.name, entry.label));
+      return true;
+    });
   }
 
   static std::vector<std::string> paths_in(const std::vector<ImageEntry>& entries,

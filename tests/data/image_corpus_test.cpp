@@ -61,6 +61,19 @@ TEST_F(ImageIndex, NumbersSortAsNumbersAndMatchHoweverWritten) {
   EXPECT_EQ(corpus.warnings, Names{R"(validation lacks 2 classes, such as "2")"});
 }
 
+TEST_F(ImageIndex, AGapInATableIsNoClassUnlessItIsListed) {
+  add({"a.png", "b.png", "c.png", "d.png", "e.png", "f.png"});
+  folder.write("t.csv",
+               "path,label\na.png,0\nb.png,1\nc.png,１\nd.png,NaN\ne.png,#REF!\nf.png,ca. 1");
+  const ImageCorpus corpus = index("train.table = 't.csv'");
+  EXPECT_EQ(listing(corpus.train), (Names{"a.png=0", "b.png=1", "c.png=1", "f.png=ca. 1"}));
+  ASSERT_EQ(corpus.problems.size(), 2U);
+  EXPECT_TRUE(contains(corpus.problems[0], R"(d.png is labelled "NaN", which marks a missing)"));
+  EXPECT_TRUE(contains(corpus.warnings.at(0), R"(numbers but for the class "ca. 1")"));
+  EXPECT_EQ(index("train.table = 't.csv'\nclasses = ['0', '1', 'NaN', '#REF!', 'ca. 1']").problems,
+            Names());
+}
+
 TEST_F(ImageIndex, IdxLabelsNumberTheListedClasses) {
   folder.write("x", idx_bytes({3, 1, 1}, {5, 6, 7}));
   folder.write("y", idx_bytes({3}, {1, 0, 1}));
