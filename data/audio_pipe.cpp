@@ -104,7 +104,6 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
     : pipe_(std::move(pipe)), info_(raw.value_or(AudioInfo())) {
   if (raw) return;
   constexpr Index kLargestChunk = Index{1} << 24;
-  constexpr Index kMostChannels = 1024;
   const auto refusal = [&](const char* reason) {
     return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw",
                       pipe_.name(), reason);
@@ -129,10 +128,10 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
   }
   if (info_.format == 0) throw refusal("has samples of another kind");
   if (info_.rate < kMinSampleRate || info_.rate > kMaxSampleRate || info_.channels < 1 ||
-      info_.channels > kMostChannels) {
+      info_.channels > kMaxAudioChannels) {
     throw InputError("{} has {} at {} Hz; tutti takes 1 to {}, at {} to {} Hz", pipe_.name(),
-                     counted(info_.channels, "channel"), info_.rate, kMostChannels, kMinSampleRate,
-                     kMaxSampleRate);
+                     counted(info_.channels, "channel"), info_.rate, kMaxAudioChannels,
+                     kMinSampleRate, kMaxSampleRate);
   }
   // A writer that cannot know the length gives 0, or about the most that 31 or 32 bits hold.
   const Index size = little_endian(chunk, 4, 4);

@@ -1,12 +1,12 @@
 #include <fcntl.h>
 #include <sndfile.h>
 
+#include "audio_splits.h"
 #include "core/error.h"
 #include "data/audio_pipe.h"
 #include "data/resample.h"
 #include "data/whole_tracks.h"
 #include "recipe/recipe.h"
-#include "support/samples.h"
 
 namespace tutti {
 namespace {
@@ -111,9 +111,8 @@ TEST(WholeTracks, ALongFileGetsTheNoiseThatValidationGivesIt) {
         "r.toml", fmt::format("[data]\nsample_rate = 8000\nsegment_seconds = 1\nchannel_mode = "
                               "'{}'\n[data.train]\nclean = 'clean'\nnoise = '{}'",
                               mode, noise));
-    const WholeTracks tracks(WholeFiles(
-        index_corpus(read_data_options(load_recipe(recipe).table("data")), Scrutiny::Headers)
-            .train));
+    const WholeTracks tracks(
+        WholeFiles(index_afresh(read_data_options(load_recipe(recipe).table("data"))).train));
     const Track noisy = tracks.open(0).noisy;
     Channels got(noisy.channels);
     noisy.play([&](const Channels& piece) { append_frames(got, piece); }, 100'001);
