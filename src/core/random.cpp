@@ -1,21 +1,30 @@
 #include "core/random.h"
 
-#include <Random123/boxmuller.hpp>
-#include <Random123/philox.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <numbers>
 #include <utility>
+
+#include "core/philox.h"
 
 namespace tutti {
 namespace {
 
 std::array<std::uint32_t, 4> philox(std::uint64_t key, std::uint64_t a, std::uint64_t b) {
   const auto low = [](std::uint64_t x) { return static_cast<std::uint32_t>(x); };
-  const auto out = r123::Philox4x32()({{low(a), low(a >> 32U), low(b), low(b >> 32U)}},
-                                      {{low(key), low(key >> 32U)}});
-  return {out[0], out[1], out[2], out[3]};
+  return philox_4x32({low(a), low(a >> 32U), low(b), low(b >> 32U)}, {low(key), low(key >> 32U)});
+}
+
+/// The Box-Muller transform. Each word stands for the middle of its interval, which is never zero.
+std::array<float, 2> two_normals(std::uint32_t turn, std::uint32_t length) {
+  const float half_turns =
+      static_cast<float>(static_cast<std::int32_t>(turn)) * 0x1p-31F + 0x1p-32F;
+  const float angle = std::numbers::pi_v<float> * half_turns;
+  const float radius = std::sqrt(-2 * std::log(static_cast<float>(length) * 0x1p-32F + 0x1p-33F));
+  return {std::sin(angle) * radius, std::cos(angle) * radius};
 }
 
 std::uint64_t join(const std::array<std::uint32_t, 4>& block) {
@@ -78,9 +87,9 @@ void Random::fill_uniform(std::span<float> values, double low, double high) {
 void Random::fill_normal(std::span<float> values) {
   for (std::size_t i = 0; i < values.size(); i += 4) {
     const auto block = next_block();
-    const auto a = r123::boxmuller(block[0], block[1]);
-    const auto b = r123::boxmuller(block[2], block[3]);
-    const std::array normals{a.x, a.y, b.x, b.y};
+    const auto a = two_normals(block[0], block[1]);
+    const auto b = two_normals(block[2], block[3]);
+    const std::array normals{a[0], a[1], b[0], b[1]};
     std::copy_n(normals.begin(), std::min<std::size_t>(4, values.size() - i), &values[i]);
   }
 }

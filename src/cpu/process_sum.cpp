@@ -52,8 +52,8 @@ Processes& join_processes() {
   void* entry = module != nullptr ? ::dlsym(module, "tutti_join_processes") : nullptr;
   if (entry == nullptr) {
     throw Error(
-        "this is one of {} processes, but MPI does not load: {}. Build tutti with Open MPI; or, if "
-        "they are separate runs, set TUTTI_NO_MPI=1",
+        "this is one of {} processes, but MPI does not load: {}. Install Open MPI, and "
+        "build tutti with it; or, if they are separate runs, set TUTTI_NO_MPI=1",
         launched_processes(), ::dlerror());
   }
   Processes& processes = *reinterpret_cast<decltype(&tutti_join_processes)>(entry)();

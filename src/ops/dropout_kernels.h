@@ -1,8 +1,7 @@
 // Over [examples, values]. The backward pass draws the same mask again, so none is kept.
 #pragma once
 
-#include <Random123/philox.h>
-
+#include "core/philox.h"
 #include "device/kernel.h"
 
 namespace tutti {
@@ -20,8 +19,8 @@ struct Drop {
     const auto key = [&](Index part) {
       return static_cast<std::uint32_t>(keys[2 * example + part]);
     };
-    const philox2x32_ctr_t counter{{static_cast<std::uint32_t>(i), key(0) + layer}};
-    const bool kept = philox2x32_R(10, counter, {{key(1)}}).v[0] >= threshold;
+    const bool kept =
+        philox_2x32({static_cast<std::uint32_t>(i), key(0) + layer}, key(1))[0] >= threshold;
     to[example * values + i] = from[example * values + i] * (kept ? gain : 0.0F);
   }
 };
