@@ -96,7 +96,9 @@ void SafetensorsReader::parse_header(const std::string& header, Range data) {
     fail(fmt::format("its header has more than the limit of {} values", kMaxHeaderValues));
   }
   const auto json = nlohmann::json::parse(header);
-  for (const auto& [name, value] : json.get_ref<const nlohmann::json::object_t&>()) {
+  for (const auto& member : json.get_ref<const nlohmann::json::object_t&>()) {
+    const std::string& name = member.first;
+    const nlohmann::json& value = member.second;
     if (name == "__metadata__") {
       metadata_ = value.get<Metadata>();
       continue;
