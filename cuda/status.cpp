@@ -5,6 +5,8 @@
 namespace tutti::gpu {
 
 void fail(std::string_view call, std::string_view reason) {
+  // Or a program that uses tutti as a library would take the error for its own.
+  cudaGetLastError();
   int gpu = 0;
   if (cudaGetDevice(&gpu) != cudaSuccess) throw Error("{} failed: {}", call, reason);
   throw Error("cuda:{}: {} failed: {}", gpu, call, reason);
@@ -20,6 +22,7 @@ PinnedMemory allocate_pinned(Index bytes) {
   return PinnedMemory([&](void** data) {
     const cudaError_t status = cudaMallocHost(data, bytes);
     if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
       throw OutOfMemory("the host cannot pin {}", bytes_text(bytes));
     }
     check(status, "cudaMallocHost");

@@ -9,6 +9,22 @@
 namespace tutti {
 namespace {
 
+/// Of joined files, libsndfile would read the first.
+void check_single_flac(const InputFile& file) {
+  constexpr Index kPiece = Index{1} << 16;
+  constexpr Index kStartBytes = 8;
+  int starts = 0;
+  for (Index first = 0; first < file.size(); first += kPiece, beat()) {
+    const std::string piece = file.read({first, kPiece + kStartBytes - 1});
+    for (std::size_t at = 0; (at = piece.find("fLaC", at)) < kPiece; ++at) {
+      // The first block describes the stream, in 34 bytes.
+      starts += (unsigned_in(piece.substr(at + 4, 4), true) & 0x7FFF'FFFFU) == 34 ? 1 : 0;
+    }
+  }
+  if (starts > 1)
+    throw InputError("{} is several FLAC files in one; split it", file.path().string());
+}
+
 class SndfileDecoder final : public AudioDecoder {
  public:
   explicit SndfileDecoder(const InputFile& input)
@@ -18,6 +34,7 @@ class SndfileDecoder final : public AudioDecoder {
 
   void measure() override {
     if (is_ogg()) check_ogg_pages(input_);
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC) check_single_flac(input_);
     info.frames = header_.frames == SF_COUNT_MAX ? count_frames() : header_.frames;
   }
 

@@ -15,6 +15,7 @@ namespace {
 constexpr int kMaxChunks = 4096;
 /// Fewer bytes after the samples count as padding.
 constexpr Index kMaxStrayBytes = 4096;
+constexpr Index kMaxZeroBytes = Index{1} << 17;
 /// Stands for any larger size, so that sums cannot overflow.
 constexpr Index kHuge = Index{1} << 60;
 
@@ -27,6 +28,8 @@ struct Chunking {
   bool big_endian;
   bool size_counts_header = false;
 };
+
+constexpr Chunking kAiff{12, 4, 4, 2, true};
 
 class Chunks {
  public:
@@ -55,7 +58,7 @@ class Chunks {
     const auto clean = [&](Index at) {
       const std::string next = file_.read({at, 4});
       return next.empty() || next.starts_with("ID3") || next.starts_with("TAG") || next == "APET" ||
-             (starts_at(at) && next != "RIFF");
+             next == "LIST" || (starts_at(at) && next != file_.read({0, 4}));
     };
     return clean(place.end()) || clean(place.end() + place.count % 2);
   }
@@ -106,17 +109,28 @@ void check_present(const InputFile& file, Range samples) {
 
 /// Where the samples really lie. Returns whether the header had left that open.
 bool settle_length(const InputFile& file, const Chunks& chunks, Range& samples) {
+  // On a pipe, libsndfile writes its header again wherever it would have gone back to it.
+  const std::string magic = file.read({0, 4});
+  if (const Index header = samples.first; samples.count == 0 && file.read({header, 4}) == magic) {
+    const bool trailer = file.size() >= 3 * header && file.read({file.size() - header, 4}) == magic;
+    samples = {2 * header, std::max<Index>(file.size() - (trailer ? 3 : 2) * header, 0)};
+    return true;
+  }
   check_present(file, samples);
   if (chunks.ends_cleanly(samples)) return false;
   if (is_placeholder(samples.count)) {
     samples.count = std::max<Index>(file.size() - samples.first, 0);
     return true;
   }
-  if (file.size() - samples.end() < kMaxStrayBytes) return false;
+  const Index stray = file.size() - samples.end();
+  if (stray < kMaxStrayBytes) return false;
+  if (stray <= kMaxZeroBytes && file.read({samples.end(), stray}) == std::string(stray, '\0')) {
+    return false;
+  }
   throw InputError(
       "{} goes on for {} bytes after the {} bytes of samples that its header declares; if they are "
       "sound, mend it with `sox --ignore-length`",
-      file.path().string(), file.size() - samples.end(), samples.count);
+      file.path().string(), stray, samples.count);
 }
 
 std::optional<PlainSamples> examine_wave(const InputFile& file, Chunking chunking, int container) {
@@ -135,7 +149,9 @@ std::optional<PlainSamples> examine_wave(const InputFile& file, Chunking chunkin
   constexpr Index kIntegers = 1;
   constexpr Index kFloats = 3;
   constexpr Index kExtensible = 0xFFFE;
-  const Index coding = field(0, 2) == kExtensible ? field(24, 4) : field(0, 2);
+  // In a big-endian file, SoX has the coding in the other half of its field.
+  const bool shifted = chunking.big_endian && field(0, 2) == kExtensible && field(24, 2) != 0;
+  const Index coding = field(0, 2) == kExtensible ? field(24, shifted ? 2 : 4) : field(0, 2);
   const Index channels = field(2, 2);
   const Index bits = field(14, 2);
   if ((coding != kIntegers && coding != kFloats) || channels == 0) return std::nullopt;
@@ -144,7 +160,7 @@ std::optional<PlainSamples> examine_wave(const InputFile& file, Chunking chunkin
   const bool roomy = room > ceil_div(bits, 8) && field(8, 4) == field(4, 4) * field(12, 2) &&
                      !(bits == 24 && room == 4);
   const Index width = roomy ? room : ceil_div(bits, 8);
-  if (!piped && !roomy && !chunks.irregular() && (coding == kFloats || width <= 4)) {
+  if (!piped && !roomy && !shifted && !chunks.irregular() && (coding == kFloats || width <= 4)) {
     return std::nullopt;
   }
   return PlainSamples{
@@ -156,20 +172,25 @@ std::optional<PlainSamples> examine_caf(const InputFile& file) {
   const std::optional<Range> format = chunks.find("desc");
   const std::optional<Range> data = chunks.find("data");
   if (!format || !data) return std::nullopt;
-  check_present(file, *data);
-  if (data->end() <= file.size() || file.read({format->first + 8, 4}) != "lpcm") {
+  // The samples follow a count of edits.
+  Range samples{data->first + 4, std::max<Index>(data->count - 4, 0)};
+  if (!settle_length(file, chunks, samples) || file.read({format->first + 8, 4}) != "lpcm") {
     return std::nullopt;
   }
   const auto rate = std::bit_cast<double>(unsigned_in(file.read({format->first, 8}), true));
   const Index flags = chunks.number(format->first + 12, 4);
-  // The samples follow a count of edits.
-  return PlainSamples{.place = {data->first + 4, std::max<Index>(file.size() - data->first - 4, 0)},
+  return PlainSamples{.place = samples,
                       .rate = rate > 0 && rate < 1e9 ? std::llround(rate) : 0,
                       .channels = chunks.number(format->first + 24, 4),
                       .width = ceil_div(chunks.number(format->first + 28, 4), 8),
                       .floats = (flags & 1) != 0,
                       .big_endian = (flags & 2) == 0,
                       .container = SF_FORMAT_CAF};
+}
+
+/// For a container whose open lengths libsndfile settles itself.
+void check_length(const InputFile& file, Range samples) {
+  settle_length(file, Chunks(file, kAiff), samples);
 }
 
 void examine_sphere(const InputFile& file) {
@@ -188,7 +209,7 @@ void examine_sphere(const InputFile& file) {
   };
   const Index frame_bytes = std::min<Index>(field("sample_n_bytes -i "), 8) *
                             std::min<Index>(field("channel_count -i "), 1024);
-  check_present(file, {kHeaderBytes, field("sample_count -i ") * frame_bytes});
+  check_length(file, {kHeaderBytes, field("sample_count -i ") * frame_bytes});
 }
 
 }  // namespace
@@ -210,14 +231,14 @@ std::optional<PlainSamples> examine_header(const InputFile& file) {
   if (magic == "riff") return examine_wave(file, {40, 16, 8, 8, false, true}, SF_FORMAT_W64);
   if (magic == "caff") return examine_caf(file);
   if (magic == "FORM") {
-    if (const auto sound = Chunks(file, {12, 4, 4, 2, true}).find("SSND")) {
-      check_present(file, *sound);
+    if (const auto sound = Chunks(file, kAiff).find("SSND")) {
+      check_length(file, *sound);
     }
   } else if (magic == ".snd") {
     const auto field = [&](Index at) {
       return static_cast<Index>(unsigned_in(file.read({at, 4}), true));
     };
-    check_present(file, {field(4), field(8)});
+    check_length(file, {field(4), field(8)});
   } else if (magic == "NIST") {
     examine_sphere(file);
   }

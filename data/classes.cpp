@@ -19,6 +19,8 @@ std::optional<double> value_of(std::string label) {
     const int digit = static_cast<unsigned char>(label[at + kWide.size()]) - 0x90;
     if (digit >= 0 && digit <= 9) label.replace(at, 3, 1, static_cast<char>('0' + digit));
   }
+  // A decimal comma, where it cannot be one that marks thousands.
+  if (label.ends_with(",0") || label.ends_with(",00")) label.erase(label.rfind(','));
   double value = 0;
   const char* end = label.data() + label.size();
   const std::from_chars_result result = std::from_chars(label.data(), end, value);

@@ -10,9 +10,15 @@ namespace {
 constexpr std::size_t kMaxRowBytes = std::size_t{1} << 20;
 
 std::string trimmed(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t";
-  text = text.substr(0, text.find_last_not_of(kSpaces) + 1);
-  return std::string(text.substr(text.empty() ? 0 : text.find_first_not_of(kSpaces)));
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    // The last is the space that does not break, as pasted from a web page.
+    for (const std::string_view space : {" ", "\t", "\xC2\xA0"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return std::string(text);
 }
 
 std::string_view after(std::string_view spaces, std::string_view text) {

@@ -44,6 +44,10 @@ class PngReader {
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     const std::size_t row_bytes = png_get_rowbytes(png_, info_);
+    // No file can unpack to more, so this one need not be given the memory.
+    constexpr std::size_t kBestRatio = std::size_t{1032} * 8;
+    if (row_bytes * bitmap.size.height / kBestRatio > file_size(path_))
+      fail(png_, "it is cut short");
     std::vector<png_byte> bytes(row_bytes * bitmap.size.height);
     for (int pass = 0; pass < passes; ++pass) {
       for (std::size_t at = 0; at < bytes.size(); at += row_bytes) {

@@ -17,7 +17,7 @@ namespace tutti {
 namespace {
 
 /// Raise it when a reader changes what it finds or refuses.
-constexpr std::uint64_t kIndexVersion = 1;
+constexpr std::uint64_t kIndexVersion = 2;
 constexpr std::size_t kRecordWords = 5;
 
 std::string_view bytes_of_words(std::span<const std::uint64_t> words) {

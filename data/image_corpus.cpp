@@ -21,10 +21,11 @@ Index pixel_hash(const Image& grey) {
   return static_cast<Index>(stable_hash(bytes_in(grey.values)));
 }
 
-/// The height, the width and a hash.
+/// The height, the width, a hash, and whether it is all of one grey.
 Facts examine_image(const Path& path) {
   const Image image = read_image(path, 1);
-  return {image.size.height, image.size.width, pixel_hash(image)};
+  return {image.size.height, image.size.width, pixel_hash(image),
+          std::ranges::min(image.values) == std::ranges::max(image.values) ? 1 : 0};
 }
 
 /// The height, the width and each class's pixels.
@@ -61,6 +62,9 @@ class ImageIndexer {
     }
     warn_of_copies(corpus_.valid, "validation");
     warn_of_copies(corpus_.test, "[data.test]");
+    warn_of_conflicts();
+    corpus_.suspect(blank_, fmt::format("found {} of a single colour; alpha does not count",
+                                        counted(std::ssize(blank_), "image")));
     check_class_balance(corpus_, options_.target);
     return std::move(corpus_);
   }
@@ -125,6 +129,8 @@ class ImageIndexer {
     }
     if (!good) return false;
     entry.hash = image.facts.at(2);
+    if (image.facts.at(3) != 0 && image.facts[0] * image.facts[1] > 1)
+      blank_.push_back({"blank", entry.path});
     if (mask == nullptr) return true;
     entry.class_pixels.assign(mask->facts.begin() + 2, mask->facts.end());
     return corpus_.attempt([&] {
@@ -151,6 +157,10 @@ class ImageIndexer {
       corpus_.refuse(
           fmt::format(R"({} has {} different labels, the first "{}"; tutti takes 2 to {})",
                       options_.train.where, classes.size(), classes.front(), kMaxClasses));
+    }
+    if (fmt::formatted_size("{}", fmt::join(classes, "\", \"")) > 1U << 20U) {
+      corpus_.refuse(options_.train.where +
+                     " has class names of more than the limit of 1 MiB in all");
     }
     for (const std::string& name : classes) {
       if (is_utf8(name)) continue;
@@ -207,6 +217,18 @@ class ImageIndexer {
     }
   }
 
+  void warn_of_conflicts() {
+    std::unordered_map<Index, const ImageEntry*> first;
+    std::vector<Suspect> conflicts;
+    for (const ImageEntry& entry : corpus_.train.entries) {
+      const ImageEntry* twin =
+          entry.hash ? first.emplace(*entry.hash, &entry).first->second : &entry;
+      if (twin->label == entry.label) continue;
+      conflicts.push_back({"conflict", entry.place(), "equals " + twin->place()});
+    }
+    corpus_.suspect(std::move(conflicts), "training has the same pixels under two labels");
+  }
+
   void warn_of_copies(const ImageSplit& scored, std::string_view title) {
     if (scored.entries.empty()) return;
     std::unordered_map<Index, const ImageEntry*> trained_on;
@@ -229,6 +251,7 @@ class ImageIndexer {
   FileIndex& index_;
   Scrutiny scrutiny_;
   ImageCorpus corpus_;
+  std::vector<Suspect> blank_;
 };
 
 }  // namespace

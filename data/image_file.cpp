@@ -34,6 +34,10 @@ std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel) {
 }
 
 Bitmap decode(const Path& path) {
+  // Opening a named pipe would wait for a writer.
+  std::error_code unknown;
+  if (is_fifo(path, unknown))
+    throw InputError("cannot read {}: it is not a regular file", path.string());
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rbe"));
   std::string start(4, '\0');
   if (file) start.resize(std::fread(start.data(), 1, start.size(), file.get()));

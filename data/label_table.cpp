@@ -22,7 +22,7 @@ std::vector<LabelledFile> read_label_table(const LabelTable& table,
     const Path name = written_path(cells[0]);
     ListedFile file{folder / name, name};
     LabelledFile row{std::move(file), plain_label(cells[1])};
-    const std::string& earlier = labels.try_emplace(row.file.name, row.label).first->second;
+    const std::string& earlier = labels.try_emplace(row.file.path, row.label).first->second;
     if (earlier != row.label) {
       throw InputError(R"({} is labelled "{}" here but "{}" above; remove one of the rows)",
                        row.file.name, row.label, earlier);

@@ -11,12 +11,6 @@
 namespace tutti {
 namespace {
 
-std::string lower_extension(const Path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
 std::vector<Path> paths_in_lines(const Path& list) {
   std::string text = read_listing_text(list);
   std::ranges::replace(text, '\r', '\n');
@@ -74,6 +68,12 @@ std::vector<Path> paths_in_json(const Path& list) {
 }
 
 }  // namespace
+
+std::string lower_extension(const Path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
 
 bool is_list_file(const Path& path) {
   constexpr std::array kExtensions{".txt", ".lst", ".list", ".csv", ".tsv", ".json"};

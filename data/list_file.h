@@ -7,6 +7,8 @@
 
 namespace tutti {
 
+std::string lower_extension(const Path& path);
+
 /// Goes by the extension.
 bool is_list_file(const Path& path);
 

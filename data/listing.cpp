@@ -56,6 +56,9 @@ class Walk {
         if (!entry.is_symlink() || leads_on(fs::canonical(entry))) enter(folder / name);
       } else if (error != std::errc::too_many_symbolic_link_levels && wanted_(name)) {
         found.push_back(folder / name);
+      } else if (error == std::errc::no_such_file_or_directory && !name.has_extension()) {
+        warn(printable(fmt::format("the link {} leads nowhere; is a disk not mounted?",
+                                   (folder / name).string())));
       }
     }
     above_.pop_back();
@@ -81,6 +84,7 @@ bool matches(Path::iterator pattern, Path::iterator pattern_end, Path::iterator 
   if (pattern == pattern_end || pattern->empty()) return true;
   if (name == name_end) return false;
   if (*pattern == "**") {
+    while (std::next(pattern) != pattern_end && *std::next(pattern) == "**") ++pattern;
     return matches(std::next(pattern), pattern_end, name, name_end) ||
            matches(pattern, pattern_end, std::next(name), name_end);
   }
@@ -105,7 +109,9 @@ Found glob(const Path& source, const Wanted& wanted) {
   found.files = Walk(found.base, wanted, false).found;
   std::erase_if(found.files, [&](const Path& file) {
     const Path name = file.lexically_relative(found.base);
-    return !matches(pattern.begin(), pattern.end(), name.begin(), name.end());
+    const Path lower = Path(name).replace_extension(lower_extension(name));
+    return !matches(pattern.begin(), pattern.end(), name.begin(), name.end()) &&
+           !matches(pattern.begin(), pattern.end(), lower.begin(), lower.end());
   });
   return found;
 }

@@ -17,6 +17,7 @@ std::vector<FilePair> pair_by_name(const std::vector<ListedFile>& references,
   for (const auto& [stem, sides] : by_stem) {
     for (std::size_t i = 0; i < std::max(sides[0].size(), sides[1].size()); ++i) {
       FilePair& pair = pairs.emplace_back();
+      pair.repeats_a_name = i > 0;
       if (i < sides[0].size()) pair.reference = *sides[0][i];
       if (i < sides[1].size()) pair.other = *sides[1][i];
     }
@@ -53,8 +54,9 @@ std::vector<FilePair> list_pairs(const Sources& references, const Sources& other
 void check_complete(const FilePair& pair, std::string_view reference_side,
                     std::string_view other_side) {
   if (pair.reference && pair.other) return;
-  throw InputError("{} has no partner named {}.* in {}", pair.either().path, pair.either().stem(),
-                   pair.reference ? other_side : reference_side);
+  throw InputError("{} has no partner named {}.* in {}{}", pair.either().path, pair.either().stem(),
+                   pair.reference ? other_side : reference_side,
+                   pair.repeats_a_name ? " of its own, since another file has that name too" : "");
 }
 
 }  // namespace tutti

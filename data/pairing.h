@@ -13,6 +13,7 @@ namespace tutti {
 struct FilePair {
   std::optional<ListedFile> reference;
   std::optional<ListedFile> other;
+  bool repeats_a_name = false;
 
   const ListedFile& either() const { return reference ? *reference : other.value(); }
 };

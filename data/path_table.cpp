@@ -42,10 +42,11 @@ std::vector<Index> places_of(const WantedColumn& column, const Cells& header) {
 Index place_of(const WantedColumn& column, const Cells& header, const std::string& where) {
   const std::vector<Index> places = places_of(column, header);
   if (places.empty()) {
-    throw InputError(R"({}: no column is named "{}"; {} one of the header's names: "{}")", where,
-                     fmt::join(column.names, R"(" or ")"),
-                     column.key.empty() ? "change" : fmt::format("set {} to", column.key),
-                     fmt::join(header, R"(", ")"));
+    throw InputError(
+        R"({}: no column is named "{}"; add a header row, or {} one of the header's names: "{}")",
+        where, fmt::join(column.names, R"(" or ")"),
+        column.key.empty() ? "change" : fmt::format("set {} to", column.key),
+        fmt::join(header, R"(", ")"));
   }
   if (places.size() > 1) {
     throw InputError(
@@ -121,7 +122,17 @@ std::string read_listing_text(const Path& file) {
   if (text.find('\0') != std::string::npos) {
     throw InputError("{} is not UTF-8 text; save it as UTF-8", file.string());
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  // Files that were joined have a byte-order mark each.
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (text[at] == kMark[0] && text.compare(at, kMark.size(), kMark) == 0) {
+      at += kMark.size();
+    } else {
+      text[kept++] = text[at++];
+    }
+  }
+  text.resize(kept);
   return text;
 }
 

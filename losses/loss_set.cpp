@@ -48,6 +48,7 @@ std::string term_name(const std::string& loss, const LossTerm& term) {
 }  // namespace
 
 LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domain::Waveforms) {
+  if (table.keys().size() > 64) table.fail("has more than the limit of 64 losses");
   for (const std::string& name : table.keys()) {
     if (std::ranges::count(kReserved, name) > 0) {
       table.fail(name, "has the name of a metric; give the loss another name, and a type");

@@ -92,7 +92,7 @@ class Check final : public Command {
         file.write(path);
         paths.push_back(path.string());
       }
-      notice(fmt::format("wrote {}: {}", fmt::join(paths, " and "), sample.origin));
+      notice(fmt::format("wrote {}: {}", fmt::join(paths, " and "), printable(sample.origin)));
       findings.samples.push_back({{"files", paths}, {"origin", sample.origin}});
     }
   }

@@ -76,7 +76,7 @@ EnhancementResult enhance(const Enhancement& work, Enhancer& enhancer,
   const std::string name = shown_path(work.output, "stdout");
   const std::string pace = fmt::format(": latency {:.1f} ms, real-time factor {:.3g}",
                                        1000 * result.latency, result.busy / result.length);
-  notice(fmt::format("wrote {}{}", name, options.live ? pace : ""));
+  notice(fmt::format("wrote {}{}", printable(name), options.live ? pace : ""));
   if (clipped > 0) warn(fmt::format("{} clipped in {}", counted(clipped, "sample"), name));
   return result;
 }

@@ -103,7 +103,7 @@ class Predict final : public Command {
       const ModelInput image = read_model_input(input, predictor.format());
       write_prediction(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
                        predictor.format().classes.empty() ? 255 : 1);
-      notice(fmt::format("wrote {}", output.string()));
+      notice(fmt::format("wrote {}", printable(output.string())));
       predictions.push_back({{"path", input.string()}, {"output", output.string()}});
     }
     return predictions;

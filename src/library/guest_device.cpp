@@ -63,7 +63,10 @@ GuestDevice::~GuestDevice() {
   try {
     if (gpu_ != nullptr) gpu_->visit([this] { evaluator_.reset(); });
   } catch (const Error&) {
-    // The GPU has failed, or CUDA has shut down because the process is ending.
+    // The GPU has failed, or CUDA has shut down because the process is ending. Its libraries
+    // must then not be called again.
+    std::ignore = evaluator_.release();
+    std::ignore = gpu_.release();
   }
 }
 

@@ -6,6 +6,12 @@
 #include "recipe/recipe.h"
 
 namespace tutti {
+namespace {
+
+/// A recipe's worth, and as much again for the names of classes.
+constexpr Index kMaxModelRecipeBytes = Index{2} << 20;
+
+}  // namespace
 
 Metadata model_metadata(const std::string& recipe) {
   // Libraries that load safetensors look at "format" for the layout of the tensors.
@@ -29,6 +35,10 @@ Table recipe_of(const SafetensorsReader& file) {
   if (metadata.at("tutti.version") != std::to_string(kModelFormatVersion)) {
     throw InputError("{} has format version {}, but this tutti reads version {}; update tutti",
                      name, metadata.at("tutti.version"), kModelFormatVersion);
+  }
+  if (std::ssize(metadata.at("tutti.recipe")) > kMaxModelRecipeBytes) {
+    throw InputError("{} has options of more than the limit of {} bytes", name,
+                     kMaxModelRecipeBytes);
   }
   check_intact(file);
   return parse_recipe(metadata.at("tutti.recipe"), name);

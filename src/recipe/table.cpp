@@ -131,6 +131,11 @@ Path Table::path(std::string_view key) const {
 
 std::vector<Index> Table::integers(std::string_view key, const std::vector<Index>& fallback,
                                    Bounds bounds) const {
+  // Each becomes a layer, a level or a resolution.
+  constexpr std::size_t kMaxIntegers = 256;
+  if (items_of(find(key)).size() > kMaxIntegers) {
+    fail(key, fmt::format("has more than the limit of {} values", kMaxIntegers));
+  }
   std::vector<Index> values;
   for (Node& item : items_of(&find_or_add(key, node_of(fallback)))) {
     values.push_back(recipe::as_integer(item, dotted(key), bounds));

@@ -123,6 +123,7 @@ TEST(Limits, ARecipePastThemIsRefusedWithTheLimit) {
       {"x = '''\"''''\n" + repeated("'#'.", 200'000) + "a = 1", "limit of 32 parts"},
       {"a = " + repeated("[", 100) + repeated("]", 100), "limit of 32"},
       {base + "loss.stft.fft_sizes = [1e9]", "fft_sizes must be at most"},
+      {base + "loss.stft.fft_sizes = [" + repeated("8,", 257) + "]", "limit of 256 values"},
       {base + "data.segment_seconds = 1e9", "must come to 1 to 16777216 samples"},
       {base + "data = { channel_mode = 'joint', channels = 1e6 }", "at most 64"},
       {"\xFF\xFEt\0a\0"s, "save it as UTF-8"}};

@@ -57,6 +57,8 @@ TEST_F(AudioForms, EveryWidthAndHeaderOfWavGivesTheSameSamples) {
       EXPECT_EQ(read(wave_bytes(parts, steps)), steps) << width;
     }
   }
+  std::string from_sox = wave_bytes({.width = 3, .big_endian = true, .extensible = true}, steps);
+  EXPECT_EQ(read(from_sox.replace(44, 4, "\0\1\0\0"s)), steps);
   EXPECT_EQ(read(wave_bytes({.width = 4, .bits = 20}, steps)), steps);
   EXPECT_EQ(read(wave_bytes({.width = 4, .bits = 24, .extensible = true}, steps)), steps);
 }
@@ -77,6 +79,11 @@ TEST_F(AudioForms, AFileWrittenToAPipeIsReadToItsEnd) {
   }
   EXPECT_EQ(read(wave_bytes({.rf64 = true, .declared = 0}, steps)), steps);
   EXPECT_EQ(read(piped_caf_bytes(steps)), steps);
+  // As libsndfile writes it there: with its header three times.
+  const std::string w64 = encoded("a.w64", steps);
+  const std::size_t first = w64.find("data") + 24;
+  const std::string header = w64.substr(0, first - 8) + little_endian(24, 8);
+  EXPECT_EQ(read(header + header + w64.substr(first, 18) + header), steps);
   const Samples many = read(encoded("a.flac", swelling(20'000)));
   std::string flac = folder.read("a.flac");
   flac.replace(22, 4, 4, '\0');
@@ -93,6 +100,7 @@ TEST_F(AudioForms, OddChunksAndTagsChangeNothing) {
       read(wave_bytes({.width = 1, .tail = "\0junk"s + little_endian(6000, 4) + large}, steps)),
       steps);
   EXPECT_EQ(read(wave_bytes({}, steps) + "ID3\3" + large), steps);
+  EXPECT_EQ(read(wave_bytes({}, steps) + std::string(8192, '\0')), steps);
 }
 
 TEST_F(AudioForms, TheContentTellsTheFormatWhateverTheName) {
@@ -158,7 +166,12 @@ TEST_F(AudioForms, WhatWouldBeReadOnlyInPartIsRefused) {
   EXPECT_TRUE(contains(refusal(wave_bytes({.tail = "LIST\0\0\0\0"s}, {})), "has no samples"));
   EXPECT_TRUE(
       contains(refusal(wave_bytes({.declared = 100}, Samples(5000))), "goes on for 9900 bytes"));
-  EXPECT_TRUE(contains(refusal(encoded("a.wav", sound) + encoded("b.wav", sound)), "goes on for"));
+  for (const char* name : {"a.wav", "a.w64", "a.aiff", "a.au", "a.caf", "a.sph"}) {
+    EXPECT_TRUE(contains(refusal(encoded(name, sound) + encoded(name, sound)), "goes on for"))
+        << name;
+  }
+  EXPECT_TRUE(
+      contains(refusal(encoded("a.flac", sound) + encoded("a.flac", sound)), "several FLAC"));
   EXPECT_TRUE(
       contains(refusal(encoded("a.ogg", sound) + encoded("b.ogg", sound)), "several Ogg streams"));
   EXPECT_TRUE(contains(refusal(encoded("a.mp3", sound) + encoded("b.mp3", sound, 44'100)),

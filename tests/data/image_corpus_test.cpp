@@ -74,6 +74,20 @@ TEST_F(ImageIndex, AGapInATableIsNoClassUnlessItIsListed) {
             Names());
 }
 
+TEST_F(ImageIndex, BlankImagesAndConflictingLabelsAreSuspect) {
+  add({"a.png", "b.png"});
+  folder.write("c.png", folder.read("a.png"));
+  folder.write("d.png", png_bytes({2, {{9, 9}}}));
+  folder.write("t.csv", "path;label\na.png;0,0\nb.png;0\u00A0\nc.png;1\nd.png;1,00");
+  const ImageCorpus corpus = index("train.table = 't.csv'");
+  EXPECT_EQ(corpus.format.classes, (Names{"0", "1"}));
+  ASSERT_EQ(corpus.suspects.size(), 2U);
+  EXPECT_EQ(corpus.suspects[0].kind + corpus.suspects[0].path,
+            "conflict" + (folder / "c.png").string());
+  EXPECT_EQ(corpus.suspects[1].kind + corpus.suspects[1].path,
+            "blank" + (folder / "d.png").string());
+}
+
 TEST_F(ImageIndex, IdxLabelsNumberTheListedClasses) {
   folder.write("x", idx_bytes({3, 1, 1}, {5, 6, 7}));
   folder.write("y", idx_bytes({3}, {1, 0, 1}));

@@ -53,6 +53,7 @@ TEST_F(Listing, AListReadsTheSameHoweverItWasSaved) {
       {"l.csv",
        "\xEF\xBB\xBFMy takes\r\n\r\n;Notes;File Name\r\n0;\"a;b\";set [1]\\a.flac\r\n;;\r\n"
        "1;;set [1]/p1/x y.wav\r\n"},
+      {"joined.txt", "\xEF\xBB\xBFset [1]/a.flac\n\xEF\xBB\xBFset [1]/p1/x y.wav"},
       {"l.tsv", "id\tpath\n1\tset [1]/p1/x y.wav\n2\tset [1]/a.flac"},
       {"l.json", "\xEF\xBB\xBF[[\"set [1]\\\\a.flac\", 1.0],\r\n[\"set [1]/p1/x y.wav\", 2]]"}};
   for (const auto& [name, text] : lists) {
@@ -65,7 +66,7 @@ TEST_F(Listing, AListReadsTheSameHoweverItWasSaved) {
 
 TEST_F(Listing, AGlobMatchesFolderByFolder) {
   EXPECT_EQ(names("set [1]/*/*.wav"), Names{"p1/x y.wav"});
-  EXPECT_EQ(names("set [1]/**/*.wav"), (Names{"p1/deep/z.wav", "p1/x y.wav"}));
+  EXPECT_EQ(names("set [1]/**/*.wav"), (Names{"b.WAV", "p1/deep/z.wav", "p1/x y.wav"}));
   EXPECT_EQ(names("set [1]/p?"), (Names{"p1/deep/z.wav", "p1/x y.wav"}));
 }
 
