@@ -1,4 +1,4 @@
-"""Times the start of training on large corpora and long recordings, and refusals past the limits."""
+"""Times the start of training on large corpora and long files, and refusals past the limits."""
 
 import argparse
 import io
@@ -17,7 +17,9 @@ from usage import Usage, measure
 
 RATE = 8000
 AUDIO = """task = "enhance"
-data = { sample_rate = 8000, segment_seconds = 0.25, train = { clean = "data", noise = "builtin:pink" } }
+data.sample_rate = 8000
+data.segment_seconds = 0.25
+data.train = { clean = "data", noise = "builtin:pink" }
 model = { type = "mask", hidden = 8 }
 loss.l1 = {}
 train = { batch_size = 4, steps = 100 }

@@ -164,8 +164,8 @@ TEST_F(AudioForms, WhatWouldBeReadOnlyInPartIsRefused) {
   const Samples sound = swelling(30'000);
   EXPECT_TRUE(contains(refusal(""), "bad.wav is empty"));
   EXPECT_TRUE(contains(refusal(wave_bytes({.tail = "LIST\0\0\0\0"s}, {})), "has no samples"));
-  EXPECT_TRUE(
-      contains(refusal(wave_bytes({.declared = 100}, Samples(5000))), "goes on for 9900 bytes"));
+  EXPECT_TRUE(contains(refusal(wave_bytes({.declared = 100}, Samples(5000, 0.5))),
+                       "goes on for 9900 bytes"));
   for (const char* name : {"a.wav", "a.w64", "a.aiff", "a.au", "a.caf", "a.sph"}) {
     EXPECT_TRUE(contains(refusal(encoded(name, sound) + encoded(name, sound)), "goes on for"))
         << name;
