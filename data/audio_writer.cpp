@@ -58,7 +58,7 @@ SF_INFO sound_info(const AudioInfo& info, int format) {
 }
 
 /// For a length that is not known beforehand.
-AudioProducer within_limit(const Path& path, AudioInfo info, const AudioProducer& produce) {
+AudioProducer within_limit(const Path& path, const AudioInfo& info, const AudioProducer& produce) {
   return [&path, info, &produce](const ChannelSink& sink) {
     AudioInfo written = info;
     written.frames = 0;

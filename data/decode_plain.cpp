@@ -36,7 +36,7 @@ class PlainDecoder final : public AudioDecoder {
     const Index frames = std::min(std::ssize(values) / info.channels, rest_.count / frame_bytes());
     const std::string bytes = file_.read({rest_.first, frames * frame_bytes()});
     for (Index i = 0; i < frames * info.channels; ++i) {
-      values[i] = value_of(std::string_view(bytes).substr(i * samples_.width, samples_.width));
+      values[i] = value_of({&bytes[i * samples_.width], static_cast<std::size_t>(samples_.width)});
     }
     approach(frames, info);
     return frames;

@@ -16,6 +16,7 @@ constexpr double kMaxSignalValues = 0x1p31;
 
 class NoMemory final : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it holds the text, and copies without throwing
   explicit NoMemory(const std::runtime_error& cause) : cause_(cause) {}
   const char* what() const noexcept override { return cause_.what(); }
 

@@ -89,10 +89,12 @@ Value max_pool(Value x, const PoolOptions& options) {
   x.graph().add(
       MaxPool{x, y, winners, {axes.down, sizes.height}, {axes.across, sizes.width}, x.extent(-1)},
       {x}, {y, winners});
-  return described(
-      y, {{x},
-          pooling_stream(x, axes.across, max_pool, std::numeric_limits<float>::lowest()),
-          [=](Onnx& o) { return o.node("MaxPool", {o.of(x)}, window_attributes(x, axes)); }});
+  const auto stream =
+      pooling_stream(x, axes.across, max_pool, std::numeric_limits<float>::lowest());
+  const auto onnx = [=](Onnx& o) {
+    return o.node("MaxPool", {o.of(x)}, window_attributes(x, axes));
+  };
+  return described(y, {{x}, stream, onnx});
 }
 
 Value average_pool(Value x, const PoolOptions& options) {
@@ -104,7 +106,8 @@ Value average_pool(Value x, const PoolOptions& options) {
     attributes["count_include_pad"] = 1;
     return o.node("AveragePool", {o.of(x)}, attributes);
   };
-  return described(y, {{x}, pooling_stream(x, axes.across, average_pool, 0), onnx});
+  const auto stream = pooling_stream(x, axes.across, average_pool, 0);
+  return described(y, {{x}, stream, onnx});
 }
 
 Value global_average_pool(Value x) {
