@@ -17,8 +17,9 @@ std::string in_order(Index value, Index bytes, bool big_endian) {
 std::string sample_bytes(const WaveParts& parts, const Samples& samples) {
   std::string bytes;
   for (const float sample : samples) {
-    Index value = static_cast<Index>(sample * 128) * (Index{1} << (8 * parts.width - 8));
-    if (parts.width == 1) value += 128;
+    Index value = parts.width == 1 ? 128 : 0;
+    if (!parts.floats)
+      value += static_cast<Index>(sample * 128) * (Index{1} << (8 * parts.width - 8));
     if (parts.floats) {
       value = parts.width == 4 ? std::bit_cast<std::int32_t>(sample)
                                : std::bit_cast<Index>(double{sample});
