@@ -1,9 +1,8 @@
 #include <algorithm>
 
 #include "cli/device_choice.h"
+#include "cli/profile_report.h"
 #include "core/terminal.h"
-#include "engine/trainer.h"
-#include "report/json.h"
 #include "tasks/experiment.h"
 
 namespace tutti {
@@ -21,6 +20,7 @@ class StepTimer final : public Observer {
   void step_accepted(Index step, double /*loss*/) override {
     const double elapsed = std::exchange(watch_, {}).seconds();
     if (step > kWarmUpSteps) seconds.push_back(elapsed);
+    if (step == kWarmUpSteps) profile.restart();
   }
 
   // A refused step skips the update, and would flatter the time.
@@ -38,6 +38,7 @@ class StepTimer final : public Observer {
   }
 
   std::vector<double> seconds;
+  Profile profile;
 
  private:
   Stopwatch watch_;
@@ -60,6 +61,7 @@ class Bench final : public Command {
                    "Time the loss, forward and backward, without the model");
     arguments.flag("--guards", guards_,
                    "Leave the checksums out of every other step, and report what they cost");
+    arguments.flag("--profile", profile_, "Also show the time of each operation");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
@@ -74,20 +76,24 @@ class Bench final : public Command {
       const auto task = experiment->make_task();
       Trainer trainer(*task, options, devices_.open_replicas(options, job));
       StepTimer timer;
-      trainer.train(job, timer, {.saves = false, .checked = [&](Index step) {
-                                   return !guards_ || step % 2 == 1;
-                                 }});
-      if (job.leads()) report(timer, trainer.placements(), std::ssize(job.names()));
+      trainer.train(job, timer,
+                    {.saves = false,
+                     .checked = [&](Index step) { return !guards_ || step % 2 == 1; },
+                     .profile = profile_ ? &timer.profile : nullptr});
+      if (job.leads()) report(timer, trainer, std::ssize(job.names()));
     });
   }
 
  private:
-  void report(const StepTimer& timer, std::span<const Placement> placements, Index replicas) const {
+  void report(const StepTimer& timer, const Trainer& trainer, Index replicas) const {
+    const std::vector<Placement>& placements = trainer.placements();
     const double seconds = median(timer.seconds);
     Index peak = 0;
     for (const Placement& placement : placements) {
       peak = std::max(peak, placement.device->peak_bytes());
     }
+    const Json profile =
+        profile_ ? describe_profile(timer.profile, steps_, trainer) : Json::object();
     if (json_) {
       Json json{{"seconds_per_step", seconds},
                 {"peak_bytes", peak},
@@ -95,17 +101,20 @@ class Bench final : public Command {
                 {"device", placements.front().device->model()},
                 {"replicas", replicas}};
       if (guards_) json["guard_share"] = timer.cost_of_checks();
+      json.update(profile);
       return fmt::print("{}", to_text(json, 2));
     }
     fmt::print("{:.1f} ms a step (median of {}), peak memory {}\n", 1000 * seconds, steps_,
                bytes_text(peak));
     if (guards_) fmt::print("the checksums add {:.1f}%\n", 100 * timer.cost_of_checks());
+    if (profile_) print_profile(profile);
   }
 
   std::string recipe_;
   Index steps_ = 10;
   bool loss_only_ = false;
   bool guards_ = false;
+  bool profile_ = false;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

@@ -21,6 +21,7 @@ class SharedMemorySum final : public Communicator {
 
   int rank() const override { return rank_; }
   int size() const override { return exchange_->rendezvous.size(); }
+  bool shares_memory() const override { return true; }
   void meet() override { exchange_->rendezvous.meet(rank_, 0); }
   void abandon() noexcept override { exchange_->rendezvous.abandon(rank_); }
 

@@ -30,6 +30,10 @@ class Communicator {
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
+  /// Whether all replicas are threads of this process, whose streams work at once and in host
+  /// memory.
+  virtual bool shares_memory() const { return false; }
+
   /// Every replica calls these from its own thread: the first once it has allocated and warmed up,
   /// and the second after its last sum has ended.
   virtual void connect() {}

@@ -76,8 +76,8 @@ void Collectives::disconnect() {
   communicator_.disconnect();
 }
 
-void Collectives::meet() {
-  const Waiting waiting("a meeting before the first step");
+void Collectives::meet(const char* name) {
+  const Waiting waiting(name);
   communicator_.meet();
 }
 

@@ -28,7 +28,7 @@ class Collectives {
   void connect();
   void disconnect();
   /// Waits for the other replicas of this process only.
-  void meet();
+  void meet(const char* name);
 
   /// On the device: where queued sums add the checksums of what this replica sends and receives.
   /// The first must itself be summed, after which the two are equal.

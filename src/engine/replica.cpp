@@ -11,14 +11,14 @@
 #include "engine/checksum_kernels.h"
 #include "engine/header_kernels.h"
 #include "engine/job.h"
+#include "engine/profile.h"
 #include "graph/fixed_point.h"
-#include "optim/average.h"
-#include "optim/gradient_norm.h"
 
 namespace tutti {
 namespace {
 
 constexpr const char* kGradientSum = "the sum of the gradient";
+constexpr const char* kTheRest = "feeding and the rest";
 constexpr const char* kComparison = "the comparison of the weights";
 
 constexpr std::array kRequests{&Requests::pause, &Requests::checkpoint, &Requests::give_up};
@@ -46,57 +46,49 @@ Replica::Layout::Layout(const TrainOptions& options, const ShardPlans& plans)
       gradient{round_up(squared_norm + 1, kAlignment / bytes_of<std::int64_t>(1)),
                plans.parameters().flat_size()} {}
 
-Replica::Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement,
-                 const std::vector<std::string>& names)
-    : options_(options),
-      plans_(plans),
-      layout_(options, plans),
-      learnt_(plans.parameters().learnt_ranges()),
-      weights_(placement.device->allocate(bytes_of<float>(layout_.gradient.count))),
-      sums_(placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.end()))),
-      optimizer_state_(
-          placement.device->allocate(options.optimizer.rule->state_arrays() * weights_.bytes())),
-      average_(options.ema_decay ? placement.device->allocate(weights_.bytes()) : Buffer()),
-      norm_scratch_(
-          placement.device->allocate(bytes_of<double>(norm_scratch_size(layout_.gradient.count)))),
+Replica::Replica(const Run& run, const Placement& placement, const std::vector<std::string>& names)
+    : options_(run.options),
+      plans_(run.plans),
+      layout_(options_, plans_),
+      profile_(placement.communicator->rank() == 0 ? run.course.profile : nullptr),
       collectives_(placement, names),
-      shards_(plans, shards_of(options, collectives_.rank(), collectives_.size()),
-              *placement.device, collectives_, weights_.as<float>(),
-              {.total = sums(layout_.gradient).data(),
-               .parameter_faults = sums(layout_.parameter_faults).data(),
-               .shard_faults = sums(layout_.shard_faults).data(),
-               .limit = fixed_point::limit(options.shards * options.accumulate)},
-              sums(layout_.counts).data()),
-      evaluator_(*placement.device, (options.ema_decay ? average_ : weights_).as<float>()) {}
-
-Index Replica::bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards) {
-  const Index values = plans.parameters().flat_size();
-  Index bytes = bytes_of<std::int64_t>(values) +
-                bytes_of<float>(values) *
-                    ((options.ema_decay ? 2 : 1) + options.optimizer.rule->state_arrays());
-  for (Index shard = shards.first; shard < shards.end(); ++shard) bytes += plans.arena_bytes(shard);
-  return bytes;
-}
+      model_(options_, plans_.parameters(),
+             run.shared_model
+                 ? run.shared_model
+                 : std::make_shared<ModelMemory>(options_, layout_.gradient.count,
+                                                 layout_.gradient.first, *placement.device),
+             run.shared_model != nullptr, collectives_),
+      own_header_(model_.is_shared()
+                      ? placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.first))
+                      : Buffer()),
+      header_((model_.is_shared() ? own_header_ : model_.memory().sums).as<std::int64_t>()),
+      shards_(
+          plans_, shards_of(options_, collectives_.rank(), collectives_.size()), *placement.device,
+          collectives_, model_.memory().weights.as<float>(),
+          {.total = model_.memory().gradient,
+           .parameter_faults = sums(layout_.parameter_faults).data(),
+           .shard_faults = sums(layout_.shard_faults).data(),
+           .limit = fixed_point::limit(options_.shards * options_.accumulate),
+           .locks = model_.is_shared() ? model_.memory().gradient_locks : std::span<std::mutex>()},
+          sums(layout_.counts).data(), profile_),
+      evaluator_(
+          *placement.device,
+          (options_.ema_decay ? model_.memory().average : model_.memory().weights).as<float>()) {}
 
 void Replica::start(std::span<const float> weights, std::span<const float> optimizer_state,
                     std::span<const float> average) {
   const auto reset = [&] {
     discard();
-    stream().zero(optimizer_state_.as<void>(), optimizer_state_.bytes());
-    stream().write(optimizer_state_.as<void>(), optimizer_state.data(),
-                   bytes_of<float>(std::ssize(optimizer_state)));
-    stream().write(average_.as<float>(), (average.empty() ? weights : average).data(),
-                   average_.bytes());
-    stream().write(weights_.as<float>(), weights.data(), weights_.bytes());
+    model_.load(weights, optimizer_state, average);
   };
   now_doing("warming up");
   reset();
   for (int run = 0; run < plans_.any().plan.traits.warm_up_runs; ++run) {
     shards_.warm_up();
     queue_norm();
-    apply(0, 0, 1);
+    model_.update(0, 0, 1);
     reset();
-    collectives_.meet();
+    collectives_.meet("a meeting before the first step");
   }
   collectives_.connect();
 }
@@ -104,6 +96,7 @@ void Replica::start(std::span<const float> weights, std::span<const float> optim
 void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool checksums,
                          const std::function<Requests()>& requests) {
   const Label label(stream(), "step");
+  book(kTheRest);
   if (checksums)
     collectives_.check_with({sums(layout_.sent).data(), sums(layout_.received).data()});
   const std::function sum_bucket = [&](Range bucket) {
@@ -114,18 +107,21 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
     if (micro > 0) shards_.feed(batch, micro, inputs[micro]);
     shards_.run(batch, micro, inputs[micro],
                 sums(layout_.terms).data() + micro * plans_.any().terms.count(),
-                micro + 1 == batch.micro_batches ? sum_bucket : nullptr);
+                micro + 1 == batch.micro_batches && !model_.is_shared() ? sum_bucket : nullptr);
   }
   const Requests wanted = requests();
   for (std::size_t i = 0; i < kRequests.size(); ++i) {
     if (wanted.*kRequests[i]) launch(stream(), StoreWord{&sums(layout_.requests)[i], 1}, 1);
   }
-  launch(stream(), StoreWord{sums_.as<std::int64_t>() + layout_.roll_call, 1}, 1);
-  const Index end = layout_.gradient.first + plans_.any().plan.stretches.back().gradient.end();
+  launch(stream(), StoreWord{header_ + layout_.roll_call, 1}, 1);
+  const Index unsummed = model_.is_shared() ? 0 : plans_.any().plan.stretches.back().gradient.end();
+  const Index end = layout_.gradient.first + unsummed;
   collectives_.queue_sum(sums({layout_.sent.first, end - layout_.sent.first}), kGradientSum,
                          layout_.sent.count);
   collectives_.check_with({});
+  book("the last sum, with waiting");
   queue_norm();
+  book("gradient norm");
 }
 
 StepResult Replica::judge(const Batch& batch) {
@@ -164,12 +160,18 @@ void Replica::read_faults(const Words& header, StepResult& result) const {
 }
 
 void Replica::update(const Batch& batch, const StepResult& result, double lr, Index number) {
-  shards_.update_statistics(batch.micro_batches);
-  apply(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
-  stream().zero(sums_.as<void>(), bytes_of<std::int64_t>(layout_.gradient.first));
+  book(kTheRest);
+  if (!model_.is_shared() || collectives_.rank() == 0)
+    shards_.update_statistics(batch.micro_batches);
+  model_.update(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
+  stream().zero(header_, bytes_of<std::int64_t>(layout_.gradient.first));
+  book("optimizer");
 }
 
-void Replica::discard() { stream().zero(sums_.as<void>(), sums_.bytes()); }
+void Replica::discard() {
+  stream().zero(header_, bytes_of<std::int64_t>(layout_.gradient.first));
+  model_.clear_gradient();
+}
 
 Replica::Measured Replica::validate(const Validation& validation,
                                     const std::function<bool()>& interrupted) {
@@ -201,9 +203,10 @@ Replica::Measured Replica::validate(const Validation& validation,
 }
 
 void Replica::compare_with_others() {
-  if (collectives_.size() == 1) return;
+  if (collectives_.size() == 1 || model_.is_shared()) return;
   const std::span<std::int64_t> lanes = sums(layout_.received);
-  for (const Buffer* buffer : {&weights_, &optimizer_state_, &average_}) {
+  const ModelMemory& memory = model_.memory();
+  for (const Buffer* buffer : {&memory.weights, &memory.optimizer, &memory.average}) {
     queue_checksum(stream(), buffer->as<void>(), buffer->bytes(), lanes.data());
   }
   const Words folded = collectives_.read(lanes, kComparison);
@@ -235,29 +238,15 @@ std::vector<float> Replica::download(const Buffer& buffer) {
 }
 
 std::span<std::int64_t> Replica::sums(Range range) const {
-  return {sums_.as<std::int64_t>() + range.first, static_cast<std::size_t>(range.count)};
+  return {header_ + range.first, static_cast<std::size_t>(range.count)};
 }
 
 void Replica::queue_norm() {
-  queue_squared_norm(stream(), sums(layout_.gradient), norm_scratch_.as<double>(),
-                     sums_.as<double>() + layout_.squared_norm);
+  model_.queue_squared_norm(reinterpret_cast<double*>(header_ + layout_.squared_norm));
 }
 
-void Replica::apply(double scale, double lr, Index number) {
-  const Label label(stream(), "optimizer");
-  for (const auto [first, count] : learnt_) {
-    options_.optimizer.rule->apply(stream(), {.weights = weights_.as<float>() + first,
-                                              .gradient = sums(layout_.gradient).data() + first,
-                                              .state = optimizer_state_.as<float>() + first,
-                                              .state_stride = layout_.gradient.count,
-                                              .count = count,
-                                              .gradient_scale = scale * fixed_point::kUnit,
-                                              .lr = lr,
-                                              .number = number});
-  }
-  if (!options_.ema_decay) return;
-  queue_average(stream(), weights_.as<float>(), average_.as<float>(), layout_.gradient.count,
-                *options_.ema_decay, number);
+void Replica::book(const char* work) {
+  if (profile_ != nullptr) profile_->book(stream(), work);
 }
 
 }  // namespace tutti

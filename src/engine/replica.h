@@ -1,7 +1,9 @@
-// One copy of the weights on one device, with the shards that it runs. All replicas make the same
+// One device or thread, with the weights and the shards that it runs. All replicas make the same
 // calls in the same order, and each gets the same results.
 #pragma once
 
+#include "engine/model_state.h"
+#include "engine/run.h"
 #include "engine/shard_runner.h"
 
 namespace tutti {
@@ -33,14 +35,11 @@ struct StepResult {
 class Replica {
  public:
   /// Allocates all that training needs. Call it on the replica's own thread.
-  Replica(const TrainOptions& options, const ShardPlans& plans, const Placement& placement,
-          const std::vector<std::string>& names);
+  Replica(const Run& run, const Placement& placement, const std::vector<std::string>& names);
 
   static Range shards_of(const TrainOptions& options, int rank, int replicas) {
     return Range{0, options.shards}.piece(rank, replicas);
   }
-  /// What the constructor allocates, to within alignment.
-  static Index bytes_needed(const TrainOptions& options, const ShardPlans& plans, Range shards);
 
   Collectives& collectives() { return collectives_; }
   Evaluator& evaluator() { return evaluator_; }
@@ -75,13 +74,14 @@ class Replica {
   /// Throws a SharedFault that names replica and tensor, unless all hold the same state.
   void compare_with_others();
 
-  std::vector<float> weights() { return download(weights_); }
+  std::vector<float> weights() { return download(model_.memory().weights); }
   /// Empty unless the recipe asks for one.
-  std::vector<float> average() { return download(average_); }
-  std::vector<float> optimizer_state() { return download(optimizer_state_); }
+  std::vector<float> average() { return download(model_.memory().average); }
+  std::vector<float> optimizer_state() { return download(model_.memory().optimizer); }
 
  private:
-  /// Places in `sums_`. What decides a step rides in front of the gradient, through the same sum.
+  /// Places from `header_` on. What decides a step rides in front of the gradient, through the same
+  /// sum. A shared gradient needs no sum, and lies elsewhere.
   struct Layout {
     Layout(const TrainOptions& options, const ShardPlans& plans);
     /// Checksums. Only the second is summed.
@@ -105,19 +105,18 @@ class Replica {
   std::span<std::int64_t> sums(Range range) const;
   std::vector<float> download(const Buffer& buffer);
   void queue_norm();
-  void apply(double scale, double lr, Index number);
+  void book(const char* work);
   void read_faults(const Words& header, StepResult& result) const;
 
   const TrainOptions& options_;
   const ShardPlans& plans_;
   Layout layout_;
-  std::vector<Range> learnt_;
-  Buffer weights_;
-  Buffer sums_;
-  Buffer optimizer_state_;
-  Buffer average_;
-  Buffer norm_scratch_;
+  Profile* profile_;
   Collectives collectives_;
+  ModelState model_;
+  /// Empty unless the model is shared.
+  Buffer own_header_;
+  std::int64_t* header_;
   ShardRunner shards_;
   Evaluator evaluator_;
 };

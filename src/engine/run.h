@@ -9,6 +9,9 @@
 
 namespace tutti {
 
+class Profile;
+struct ModelMemory;
+
 /// How one sitting of a run goes. None of it changes the result.
 struct Course {
   const Checkpoint* resume = nullptr;
@@ -20,15 +23,19 @@ struct Course {
   bool traces = false;
   /// Whether a step's sums are checked. A benchmark leaves some out, to see what that costs.
   std::function<bool(Index step)> checked = [](Index /*step*/) { return true; };
+  /// Gets the times of the first replica.
+  Profile* profile = nullptr;
 };
 
-/// What all replicas of a run share, and none changes.
+/// What all replicas of a run have in common.
 struct Run {
   const Task& task;
   const TrainOptions& options;
   const Batching& batching;
   const ShardPlans& plans;
   const Course& course;
+  /// Null unless the replicas have one model between them.
+  std::shared_ptr<ModelMemory> shared_model;
 };
 
 struct Outcome {

@@ -2,6 +2,7 @@
 
 #include "device/launch.h"
 #include "engine/header_kernels.h"
+#include "engine/profile.h"
 #include "graph/inspection.h"
 
 namespace tutti {
@@ -24,13 +25,14 @@ std::vector<std::vector<float>> silent_inputs(const Graph& graph) {
 
 ShardRunner::ShardRunner(const ShardPlans& plans, Range own, Device& device,
                          Collectives& collectives, float* weights, const GradientSink& sink,
-                         std::int64_t* counts)
+                         std::int64_t* counts, Profile* profile)
     : plans_(plans),
       device_(device),
       collectives_(collectives),
       weights_(weights),
       sink_(sink),
       counts_(counts),
+      profile_(profile),
       table_(device.allocate(bytes_of<double>(plans.any().plan.table_size))) {
   if (!plans.any().plan.graph->effects().empty())
     tables_ = device.allocate(plans.micro_batches() * table_.bytes());
@@ -67,7 +69,11 @@ void ShardRunner::run(const Batch& batch, Index micro, const MicroInputs& inputs
                       const std::function<void(Range)>& finished) {
   const auto advance = [&](std::size_t place, std::size_t stretch) {
     const Execution run = execution(batch, micro, shards_[place]);
-    run_stretch(run, run.plan().stretches[stretch]);
+    if (profile_ == nullptr) {
+      run_stretch(run, run.plan().stretches[stretch]);
+    } else {
+      run.run(run.plan().stretches[stretch], profile_);
+    }
     if (stretch + 1 < run.plan().stretches.size()) return;
     add_counts(run);
     if (shards_[place].number > 0) return;
@@ -158,6 +164,7 @@ void ShardRunner::run_together(const MicroInputs& inputs,
       collectives_.queue_sum(
           {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)},
           "a sum of batch statistics");
+      if (profile_ != nullptr) profile_->book(collectives_.stream(), "sync points, with waiting");
       fork();
     }
     // The shards go on meanwhile. The last bucket waits for the end of the step.

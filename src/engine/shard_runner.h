@@ -9,12 +9,14 @@ namespace tutti {
 /// A replica's shards of one micro-batch, in order. Null stands for an empty one.
 using MicroInputs = std::vector<ShardInputs>;
 
+class Profile;
+
 class ShardRunner {
  public:
   /// `sink.shard_faults` has a place for every shard of the batch. Shards add what they tally to
-  /// `counts`, on the device.
+  /// `counts`, on the device. `profile` may be null.
   ShardRunner(const ShardPlans& plans, Range own, Device& device, Collectives& collectives,
-              float* weights, const GradientSink& sink, std::int64_t* counts);
+              float* weights, const GradientSink& sink, std::int64_t* counts, Profile* profile);
 
   Range own() const { return {shards_.front().number, std::ssize(shards_)}; }
   float gradient_limit() const { return sink_.limit; }
@@ -66,6 +68,7 @@ class ShardRunner {
   float* weights_;
   GradientSink sink_;
   std::int64_t* counts_;
+  Profile* profile_;
   Buffer table_;
   /// A copy of each micro-batch's table, if the graph has running statistics.
   Buffer tables_;

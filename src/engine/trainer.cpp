@@ -17,15 +17,39 @@ Trainer::Trainer(const Task& task, const TrainOptions& options, std::vector<Plac
       batching_(options, task.epoch_size()),
       plans_(task, batching_, placements_.at(0).device->traits()) {}
 
+bool Trainer::shares_model() const {
+  return placements_.size() > 1 && std::ranges::all_of(placements_, [&](const Placement& each) {
+           return each.communicator->shares_memory() && each.device == placements_.front().device;
+         });
+}
+
 Index Trainer::memory_bytes() const {
+  const Index model = ModelMemory::bytes_needed(options_, parameters().flat_size());
   std::map<std::string, Index> by_device;
   Index most = 0;
   for (const auto& [device, link] : placements_) {
+    Index& bytes = by_device[device->name()];
+    if (link->rank() == 0 || !shares_model()) bytes += model;
     const Range shards = Replica::shards_of(options_, link->rank(), link->size());
-    most = std::max(most,
-                    by_device[device->name()] += Replica::bytes_needed(options_, plans_, shards));
+    for (Index shard = shards.first; shard < shards.end(); ++shard)
+      bytes += plans_.arena_bytes(shard);
+    most = std::max(most, bytes);
   }
   return most;
+}
+
+StepCost Trainer::step_cost() const {
+  const Batch batch = batching_.batch(1);
+  const auto has_table = [](const Stretch& stretch) { return stretch.table.count > 0; };
+  StepCost cost{.sync_points = batch.micro_batches *
+                               std::ranges::count_if(plans_.any().plan.stretches, has_table),
+                .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size())};
+  for (Index i = 0; i < batch.micro_batches * batch.shards; ++i) {
+    const ShardPlan* shard = plans_.find(batch, i / batch.shards, i % batch.shards);
+    if (shard == nullptr) continue;
+    for (const Step& step : shard->plan.steps) cost.flops += step.flops;
+  }
+  return cost;
 }
 
 void Trainer::prepare(bool resumes) {
@@ -37,25 +61,38 @@ void Trainer::prepare(bool resumes) {
   if (memory_bytes() > device.capacity()) {
     out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
   }
-  initial_weights_ = resumes ? std::vector<float>() : task_.initial_weights();
+  initial_weights_ = std::make_shared<std::vector<float>>(resumes ? std::vector<float>()
+                                                                  : task_.initial_weights());
 }
 
 Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
   prepare(course.resume != nullptr);
-  const Run run{task_, options_, batching_, plans_, course};
+  const auto with_advice = [&](const auto& work) {
+    try {
+      work();
+    } catch (const OutOfMemory& error) {
+      out_of_memory(error.what());
+    }
+  };
+  Run run{task_, options_, batching_, plans_, course};
+  with_advice([&] {
+    if (!shares_model()) return;
+    run.shared_model = std::make_shared<ModelMemory>(options_, parameters().flat_size(), 0,
+                                                     *placements_.front().device);
+  });
+  // The last replica to start frees them.
+  std::vector initial(placements_.size(), std::exchange(initial_weights_, nullptr));
   const int loaders = std::clamp(available_cores() / static_cast<int>(placements_.size()), 2, 8);
   Outcome outcome;
   job.run(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
-    try {
+    with_advice([&] {
       self_test(placements_, placement);
       const auto loop = std::make_shared<TrainingLoop>(
           run, placement, job.names(), placement.communicator->rank() == 0 ? &observer : nullptr);
       state = loop;
-      const Outcome own = loop->train(*initial_weights_, loaders);
+      const Outcome own = loop->train(std::move(initial[&placement - placements_.data()]), loaders);
       if (&placement == &placements_.front()) outcome = own;
-    } catch (const OutOfMemory& error) {
-      out_of_memory(error.what());
-    }
+    });
   });
   return outcome;
 }

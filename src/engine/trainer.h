@@ -7,6 +7,14 @@
 
 namespace tutti {
 
+/// Of a whole batch.
+struct StepCost {
+  /// Of matrix products and convolutions, by their definitions.
+  double flops = 0;
+  Index sync_points = 0;
+  Index gradient_bytes = 0;
+};
+
 class Trainer {
  public:
   /// There may be no more placements than shards. Nothing is allocated on a device yet.
@@ -19,6 +27,7 @@ class Trainer {
   /// For training on the fullest device. Validation needs its own on top, by the length of its
   /// files.
   Index memory_bytes() const;
+  StepCost step_cost() const;
 
   /// Finds what would stop the run before its first step: too little memory, or bad initial
   /// weights. A run that `resumes` has no use for those.
@@ -29,6 +38,7 @@ class Trainer {
   Outcome train(Job& job, Observer& observer, const Course& course = {});
 
  private:
+  bool shares_model() const;
   [[noreturn]] void out_of_memory(const std::string& problem) const;
 
   const Task& task_;
@@ -36,7 +46,7 @@ class Trainer {
   std::vector<Placement> placements_;
   Batching batching_;
   ShardPlans plans_;
-  std::optional<std::vector<float>> initial_weights_;
+  std::shared_ptr<const std::vector<float>> initial_weights_;
 };
 
 }  // namespace tutti

@@ -21,16 +21,17 @@ void append(Metrics& to, const std::string& prefix, const Metrics& metrics) {
 
 TrainingLoop::TrainingLoop(const Run& run, const Placement& placement,
                            const std::vector<std::string>& names, Observer* observer)
-    : run_(run), observer_(observer), replica_(run.options, run.plans, placement, names) {}
+    : run_(run), observer_(observer), replica_(run, placement, names) {}
 
-Outcome TrainingLoop::train(std::span<const float> initial_weights, int loaders) {
+Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_weights,
+                            int loaders) {
   if (const Checkpoint* resume = run_.course.resume) {
     state_ = resume->state;
     saved_step_ = state_.step;
     if (observer_ != nullptr) best_ = resume->best;
     replica_.start(resume->weights, resume->optimizer, resume->average);
   } else {
-    replica_.start(initial_weights);
+    replica_.start(*std::exchange(initial_weights, nullptr));
   }
   now_at_step(state_.step);
   // To the end, or a time limit shorter than one validation would never let the run get further.

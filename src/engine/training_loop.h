@@ -14,8 +14,9 @@ class TrainingLoop {
   TrainingLoop(const Run& run, const Placement& placement, const std::vector<std::string>& names,
                Observer* observer);
 
-  /// Up to `loaders` batches load in the background at once.
-  Outcome train(std::span<const float> initial_weights, int loaders);
+  /// Lets go of `initial_weights` once it has them. Up to `loaders` batches load in the background
+  /// at once.
+  Outcome train(std::shared_ptr<const std::vector<float>> initial_weights, int loaders);
 
  private:
   bool is_over() const;

@@ -84,10 +84,10 @@ std::byte* Execution::address(int block) const {
 }
 
 void Execution::run_step(const Step& step) const {
+  const Label label(stream_, name_of(*plan_.graph, step));
   if (step.kind == Step::Kind::AddGradients) return add_gradients(step);
   if (step.kind == Step::Kind::Accumulate) return accumulate(step);
   const Op& op = *plan_.graph->nodes()[step.index].op;
-  const Label label(stream_, op.name());
   StepPass pass(*this, step);
   if (step.kind == Step::Kind::Forward) {
     op.forward(pass);
@@ -97,7 +97,6 @@ void Execution::run_step(const Step& step) const {
 }
 
 void Execution::add_gradients(const Step& step) const {
-  const Label label(stream_, "add_gradients");
   const Graph::Tensor& tensor = plan_.graph->tensors()[step.index];
   const auto add = [&]<class T>(T /*type*/) {
     const auto block = [&](int i) { return reinterpret_cast<T*>(address(step.blocks[i])); };
@@ -111,18 +110,29 @@ void Execution::add_gradients(const Step& step) const {
 }
 
 void Execution::accumulate(const Step& step) const {
-  const Label label(stream_, "accumulate");
   const int parameter = plan_.graph->tensors()[step.index].index;
   const Range range = plan_.graph->parameters().all()[parameter].range;
   const GradientSink& sink = memory_.gradient;
-  launch(stream_,
-         AccumulateGradient{.gradient = reinterpret_cast<const float*>(address(step.blocks[0])),
-                            .total = sink.total + range.first,
-                            .parameter_faults = sink.parameter_faults + parameter,
-                            .shard_faults = sink.shard_faults,
-                            .count = range.count,
-                            .limit = sink.limit},
-         ceil_div(range.count, AccumulateGradient::kRow));
+  const auto* gradient = reinterpret_cast<const float*>(address(step.blocks[0]));
+  const auto add = [&](Range part) {
+    launch(stream_,
+           AccumulateGradient{.gradient = gradient + part.first,
+                              .total = sink.total + range.first + part.first,
+                              .parameter_faults = sink.parameter_faults + parameter,
+                              .shard_faults = sink.shard_faults,
+                              .count = part.count,
+                              .limit = sink.limit},
+           ceil_div(part.count, AccumulateGradient::kRow));
+  };
+  if (sink.locks.empty()) return add({0, range.count});
+  // Shards reach a parameter at about the same time, so each starts at another piece.
+  constexpr Index kPiece = 8 * AccumulateGradient::kRow;
+  const Index pieces = ceil_div(range.count, kPiece);
+  for (Index i = 0; i < pieces; ++i) {
+    const Index piece = (i + memory_.shard * pieces / plan_.shards) % pieces;
+    const std::lock_guard lock(sink.locks[(parameter + piece) % std::ssize(sink.locks)]);
+    add({piece * kPiece, std::min(kPiece, range.count - piece * kPiece)});
+  }
 }
 
 }  // namespace tutti

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct GradientSink {
   std::int64_t* parameter_faults = nullptr;
   std::int64_t* shard_faults = nullptr;
   float limit = 0;
+  /// If several threads add into `total`, each holds one of these for the piece that it is at.
+  std::span<std::mutex> locks;
 };
 
 struct ShardMemory {

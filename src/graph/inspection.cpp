@@ -16,14 +16,15 @@ bool stays_below(Stream& stream, const std::byte* data, Index bytes, T limit) {
   return std::ranges::all_of(values, [&](T value) { return std::abs(value) < limit; });
 }
 
-/// The parameter that the node uses, or else the last that went into it.
+}  // namespace
+
 std::string landmark(const Graph& graph, int node) {
   for (const char* relation = "at"; node >= 0; relation = "after") {
     int source = -1;
     for (const Value input : graph.nodes()[node].inputs) {
       const Graph::Tensor& tensor = graph.tensors()[input.id()];
       if (tensor.source == Graph::Source::Parameter) {
-        return fmt::format(" ({} {})", relation, graph.parameters().all()[tensor.index].name);
+        return fmt::format("{} {}", relation, graph.parameters().all()[tensor.index].name);
       }
       const bool computed =
           tensor.source == Graph::Source::Operation || tensor.source == Graph::Source::Table;
@@ -33,8 +34,6 @@ std::string landmark(const Graph& graph, int node) {
   }
   return "";
 }
-
-}  // namespace
 
 // Padding that an operation never writes would otherwise look like a fault.
 void Inspection::before(const Execution& execution, Index step) {
@@ -68,9 +67,10 @@ std::string describe_fault(const Plan& plan, Index step, float limit) {
     return fmt::format("the gradient of {} reaches {:.0f}, which is too large to sum",
                        graph.parameters().all()[graph.tensors()[ran.index].index].name, limit);
   }
+  const std::string place = landmark(graph, ran.index);
   return fmt::format("the {} pass of {}{} gives the first values that are not finite",
-                     ran.kind == Step::Kind::Forward ? "forward" : "backward",
-                     graph.nodes()[ran.index].op->name(), landmark(graph, ran.index));
+                     ran.kind == Step::Kind::Forward ? "forward" : "backward", name_of(graph, ran),
+                     place.empty() ? "" : " (" + place + ")");
 }
 
 }  // namespace tutti

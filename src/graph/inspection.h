@@ -24,6 +24,9 @@ class Inspection final : public StepWatcher {
   std::optional<Index> first_fault_;
 };
 
+/// "at" the parameter that the node uses, or else "after" the last that went into it. May be empty.
+std::string landmark(const Graph& graph, int node);
+
 /// "the forward pass of convolve (at encoder.0.0.weight) gives values that are not finite".
 std::string describe_fault(const Plan& plan, Index step, float limit);
 

@@ -15,20 +15,27 @@ namespace {
 
 class IdleStream final : public Stream {
  public:
+  explicit IdleStream(std::vector<Step>& steps) : steps_(steps) {}
+
   void write(void*, const void*, Index) override {}
   void read(void*, const void*, Index) override {}
   void feed(std::span<const Upload>) override {}
   void copy(void*, const void*, Index) override {}
   void zero(void*, Index) override {}
   void launch(const KernelCall&) override {}
-  void gemm(const Gemm&) override {}
+  void gemm(const Gemm& g) override {
+    steps_.back().flops += 2 * static_cast<double>(g.m * g.n) * static_cast<double>(g.k);
+  }
   void fft(const Fft&, const float*, Complex*) override {}
   void inverse_fft(const Fft&, Complex*, float*) override {}
+
+ private:
+  std::vector<Step>& steps_;
 };
 
 class Tracer final : public Pass {
  public:
-  explicit Tracer(Plan& plan) : plan_(plan), graph_(*plan.graph) {
+  explicit Tracer(Plan& plan) : plan_(plan), graph_(*plan.graph), idle_(plan.steps) {
     plan_.data.assign(graph_.tensors().size(), -1);
     plan_.gradients.assign(graph_.tensors().size(), -1);
   }
@@ -231,6 +238,11 @@ class Tracer final : public Pass {
 };
 
 }  // namespace
+
+const char* name_of(const Graph& graph, const Step& step) {
+  if (step.kind == Step::Kind::AddGradients) return "add_gradients";
+  return step.kind == Step::Kind::Accumulate ? "accumulate" : graph.nodes()[step.index].op->name();
+}
 
 Plan make_plan(std::unique_ptr<const Graph> graph, const DeviceTraits& traits, Index shards) {
   Plan plan{.graph = std::move(graph), .traits = traits, .shards = shards};

@@ -34,6 +34,8 @@ struct Step {
   std::vector<int> blocks;
   std::vector<int> born;
   std::vector<int> dying;
+  /// Of its matrix products and convolutions, by their definitions.
+  double flops = 0;
 };
 
 /// Steps that one shard can run without hearing from the others.
@@ -61,6 +63,8 @@ struct Plan {
   Index arena_bytes = 0;
   Index table_size = 0;
 };
+
+const char* name_of(const Graph& graph, const Step& step);
 
 Plan make_plan(std::unique_ptr<const Graph> graph, const DeviceTraits& traits, Index shards);
 

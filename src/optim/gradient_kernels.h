@@ -22,15 +22,15 @@ struct SummedGradient {
 
 struct SumSquaredUnits {
   static constexpr Form kForm = Form::Rows;
-  static constexpr Index kPiece = 8192;
   const std::int64_t* units;
   double* partials;
   Index count;
+  Index piece_size;
 
   template <class Team>
   TUTTI_KERNEL void operator()(Index piece, const Team& team) const {
-    const Index first = piece * kPiece;
-    const auto total = team.sum(maths::at_most(count - first, Index{kPiece}), [&](Index i) {
+    const Index first = piece * piece_size;
+    const auto total = team.sum(maths::at_most(count - first, piece_size), [&](Index i) {
       const double value = fixed_point::to_double(units[first + i]);
       return std::array{value * value};
     });

@@ -6,16 +6,16 @@
 
 namespace tutti {
 
-Index norm_scratch_size(Index count) { return ceil_div(count, SumSquaredUnits::kPiece); }
+void queue_squared_pieces(Stream& stream, const std::int64_t* gradient, Index count,
+                          double* pieces) {
+  launch(stream, SumSquaredUnits{gradient, pieces, count, kNormPiece}, ceil_div(count, kNormPiece));
+}
 
-void queue_squared_norm(Stream& stream, std::span<const std::int64_t> gradient, double* scratch,
-                        double* result) {
-  const Index pieces = norm_scratch_size(std::ssize(gradient));
-  launch(stream, SumSquaredUnits{gradient.data(), scratch, std::ssize(gradient)}, pieces);
+void queue_sum_of_pieces(Stream& stream, const double* pieces, Index count, double* result) {
   launch(stream,
-         AddPartialSums{.partials = scratch,
+         AddPartialSums{.partials = pieces,
                         .means = result,
-                        .pieces = pieces,
+                        .pieces = count,
                         .k = 1,
                         .stride = 1,
                         .scale = fixed_point::kUnit * fixed_point::kUnit},

@@ -2,17 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "device/stream.h"
 
 namespace tutti {
 
-/// The doubles of scratch memory that a gradient of `count` values needs.
-Index norm_scratch_size(Index count);
+constexpr Index kNormPiece = 8192;
 
-/// All three are device memory.
-void queue_squared_norm(Stream& stream, std::span<const std::int64_t> gradient, double* scratch,
-                        double* result);
+// All pointers are to device memory.
+
+/// Gives a sum for every kNormPiece values.
+void queue_squared_pieces(Stream& stream, const std::int64_t* gradient, Index count,
+                          double* pieces);
+void queue_sum_of_pieces(Stream& stream, const double* pieces, Index count, double* result);
 
 }  // namespace tutti
