@@ -25,7 +25,10 @@ void CpuStream::launch(const KernelCall& call) {
   call.on_host(call.kernel, call.extent, {{0, items.rows}, {0, items.columns}});
 }
 
-void CpuStream::gemm(const Gemm& product) { cpu::gemm(product); }
+void CpuStream::gemm(const Gemm& product) {
+  cpu::Ahead nothing;
+  cpu::gemm(product, packing_, nothing);
+}
 
 void CpuStream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
   if (convolve_specially(cpu::Product::Output, shape, x, w, y)) return;
@@ -64,7 +67,7 @@ bool CpuStream::convolve_specially(cpu::Product product, const Convolution& shap
   if (method != cpu::Method::Winograd) {
     return method == cpu::Method::Onednn && onednn_.run(product, shape, a, b, result, workspace_);
   }
-  cpu::winograd::run(product, shape, a, b, result, workspace_);
+  cpu::winograd::run(product, shape, a, b, result, workspace_, packing_);
   return true;
 }
 

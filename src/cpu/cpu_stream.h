@@ -40,6 +40,7 @@ class CpuStream : public Stream {
   std::map<Index, RealFft> transforms_;
   cpu::OnednnConvolutions onednn_;
   cpu::Workspace workspace_;
+  cpu::Workspace packing_;
 };
 
 }  // namespace tutti

@@ -4,11 +4,14 @@
 
 #include "core/error.h"
 #include "core/heartbeat.h"
+#include "cpu/tiled_gemm.h"
 
 namespace tutti::cpu {
 
-void gemm(const Gemm& product) {
+void gemm(const Gemm& product, Workspace& packing, Ahead& wanted) {
   beat();  // one operation on a long recording can be thousands of these
+  static const TileSet* const tiles = avx512_tiles() != nullptr ? avx512_tiles() : avx2_tiles();
+  if (tiles != nullptr) return tiled_gemm(product, *tiles, packing, wanted);
   const auto& [m, n, k, a, b, c, accumulate] = product;
   const dnnl_status_t status =
       dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1.0F, a.data,

@@ -1,210 +1,252 @@
-// The output is cut into tiles of 2×2 pixels, each made from 4×4 of the input. A block of tiles is
-// transformed into 16 planes [tiles, channels], and each plane is multiplied by its own weights.
+// A block of tiles is transformed into a plane [tiles, channels] for each point, and each plane is
+// multiplied by its own weights. The products' columns go a panel at a time, so that neither
+// operand needs packing.
 #include "cpu/winograd.h"
 
-#include <algorithm>
-
 #include "cpu/gemm.h"
-#include "cpu/winograd_transforms.h"
+#include "cpu/gemm_packing.h"
+#include "cpu/winograd_tiles.h"
 
 namespace tutti::cpu::winograd {
 namespace {
 
-constexpr Index kPoints = 16;
-/// A block is kept small for the caches, unless that leaves too few tiles to repay reading the
-/// weights.
-constexpr Index kBlockFloats = Index{256} << 10;
-constexpr Index kLeastTiles = 256;
+constexpr Index kPanel = 64;
+/// A block is kept small for the cache, unless the weights do not fit there. It must then have
+/// enough tiles to repay reading them.
+constexpr Index kCachedFloats = 64 << 10;
+constexpr Index kManyTiles = 144;
 
-/// The first of a tile's two windows. With dilation d, windows d apart share their inputs.
-Index next_tile(const Axis& axis, Index window) {
-  ++window;
-  return axis.dilation == 1 || window % axis.dilation == 0 ? window + axis.dilation : window;
-}
-
-Index tiles_along(const Axis& axis) {
-  const Index pair = 2 * axis.dilation;
-  return axis.windows() / pair * axis.dilation + std::min(axis.windows() % pair, axis.dilation);
-}
-
-/// Walks over the tiles of a batch.
-class Tiles {
- public:
-  explicit Tiles(const Convolution& shape)
-      : down_(shape.height),
-        across_(shape.width()),
-        rows_(down_.windows()),
-        columns_(across_.windows()) {}
-
-  void advance() {
-    if (column_ = next_tile(across_, column_); column_ < columns_) return;
-    column_ = 0;
-    if (row_ = next_tile(down_, row_); row_ < rows_) return;
-    row_ = 0;
-    ++example_;
-  }
-
-  /// The tile's pixels in x and in y. Those past an edge are `outside`.
-  std::array<const float*, 16> in_x(const float* x, Index channels, const float* outside) const {
-    return square<4>(x, down_.length, across_.length, row_ - down_.before, column_ - across_.before,
-                     channels, outside);
-  }
-  template <class T>
-  std::array<T*, 4> in_y(T* y, Index channels, T* outside) const {
-    return square<2>(y, rows_, columns_, row_, column_, channels, outside);
-  }
-
- private:
-  template <std::size_t N, class T>
-  std::array<T*, N * N> square(T* images, Index height, Index width, Index top, Index left,
-                               Index channels, T* outside) const {
-    std::array<T*, N * N> pixels;
-    for (Index i = 0; i < Index{N}; ++i) {
-      const Index row = top + i * down_.dilation;
-      for (Index j = 0; j < Index{N}; ++j) {
-        const Index column = left + j * across_.dilation;
-        const bool inside = row >= 0 && row < height && column >= 0 && column < width;
-        pixels[i * N + j] =
-            inside ? images + ((example_ * height + row) * width + column) * channels : outside;
-      }
-    }
-    return pixels;
-  }
-
-  Axis down_, across_;
-  Index rows_, columns_;
-  Index example_ = 0, row_ = 0, column_ = 0;
-};
-
-/// 16 matrices, one for each point of a transformed tile.
+/// A matrix for each point of a transformed tile.
 struct Planes {
   Index rows, columns;
   float* data = nullptr;
 
-  /// An odd number of cache lines, so that the planes do not compete for one set of the cache.
-  Index stride() const { return round_up(rows * columns, 32) + 16; }
-  Index size() const { return kPoints * stride(); }
+  // Odd numbers of cache lines, so that rows and planes do not compete for one set of the cache.
+  Index row_stride() const { return columns <= kPanel ? columns : round_up(columns, 32) + 16; }
+  Index stride() const { return round_up(rows * row_stride(), 32) + 16; }
   float* plane(Index point) const { return data + point * stride(); }
-  auto row(Index index) const {
-    return [first = data + index * columns, apart = stride()](Index point) {
-      return first + point * apart;
-    };
-  }
 };
 
-struct Memory {
-  Index tiles;
-  Index block;
-  Planes x, y, w;
-  /// One pixel each: what the padding reads, and where outputs past the edge go.
-  float* zeros;
-  float* discarded;
+/// `Down` × `Across` points, for a window of `Rows` × `Columns` taps.
+template <int Down, int Across, int Rows, int Columns>
+class Filtering {
+ public:
+  static Tiles tiles_of(const Convolution& s) {
+    return {{s.height, kTileHeight}, {s.width(), kTileWidth}};
+  }
+
+  /// In multiply-adds. Making a transformed weight costs about 12 of them, and a transformed
+  /// value 6.
+  static Index cost(const Convolution& s) {
+    const Index tiles = s.batch * tiles_of(s).per_example();
+    return kPoints * (s.inputs * s.outputs * (tiles + 12) + 6 * tiles * (s.inputs + s.outputs));
+  }
+
+  static void run(Product product, const Convolution& s, const float* a, const float* b,
+                  float* result, Workspace& room, Workspace& packing) {
+    if (product == Product::WeightGradient) {
+      return Filtering(s, s.outputs, s.inputs, room, packing).weight_gradient(a, b, result);
+    }
+    const auto back = [](const Axis& axis) {
+      const Index reach = axis.span() - 1;
+      return Axis{axis.windows(), axis.kernel,         1,
+                  axis.dilation,  reach - axis.before, reach - axis.after};
+    };
+    const bool adjoint = product == Product::InputGradient;
+    const Convolution seen = adjoint ? convolution_along(s.batch, back(s.height), back(s.width()),
+                                                         s.outputs, s.inputs, 1)
+                                     : s;
+    Filtering(seen, seen.inputs, seen.outputs, room, packing).correlate(a, b, result, adjoint);
+  }
+
+ private:
+  static constexpr Index kPoints = Index{Down} * Across;
+  static constexpr Index kTaps = Index{Rows} * Columns;
+  static constexpr int kTileHeight = Down - Rows + 1;
+  static constexpr int kTileWidth = Across - Columns + 1;
+
+  /// The `whole` channels are transformed at once, and the `cut` ones a panel at a time.
+  Filtering(const Convolution& s, Index whole, Index cut, Workspace& room, Workspace& packing)
+      : s_(s), packing_(packing), tiles_(s.batch * tiles_of(s).per_example()) {
+    const Index panel = std::min(kPanel, cut);
+    const bool cached = kPoints * whole * cut <= kCachedFloats;
+    const Index most =
+        cached ? std::max<Index>(kCachedFloats / (kPoints * (whole + panel)), 24) : kManyTiles;
+    block_ = round_up(ceil_div(tiles_, ceil_div(tiles_, most)), 6);
+    whole_ = {block_, whole};
+    cut_ = {block_, panel};
+    weights_ = {whole, panel};
+    // A single block needs each panel of weights only once.
+    panel_floats_ = block_ >= tiles_ ? 0 : kPoints * weights_.stride();
+    const Index planes = kPoints * (whole_.stride() + cut_.stride() + weights_.stride()) +
+                         (cut - 1) / kPanel * panel_floats_;
+    const Index spare = std::max(kTaps * whole * panel, kPoints * std::max(whole, panel));
+    whole_.data = static_cast<float*>(room.get(bytes_of<float>(planes + spare)));
+    cut_.data = whole_.plane(kPoints);
+    weights_.data = cut_.plane(kPoints);
+    spare_ = whole_.data + planes;
+  }
+
+  template <class T = float>
+  static Patch<T> row_of(const Planes& planes, Index row) {
+    return {planes.data + row * planes.row_stride(), Across * planes.stride(), planes.stride()};
+  }
+
+  Planes weights_of(Range panel) const {
+    return {weights_.rows, weights_.columns, weights_.data + panel.first / kPanel * panel_floats_};
+  }
+
+  /// About the part of a tensor that the block from `tile` on is the first to reach. Waiting for it
+  /// would take as long as a narrow layer's products.
+  Ahead ahead_in(const float* tensor, Index size, Index tile) const {
+    const Index band = Down > 1 ? tiles_of(s_).across.tiles() : 0;
+    const Index first = size / tiles_ * (tile + band);
+    const Index count = std::min(size / tiles_ * block_, size - first);
+    return count > 0 ? Ahead{tensor + first, 1, count} : Ahead{};
+  }
+
+  /// Calls f(i, tiles) with `tiles` at each of the next `count`, and returns what follows them.
+  template <class F>
+  static Tiles each_tile(Tiles tiles, Index count, F f) {
+    for (Index i = 0; i < count; ++i, tiles.advance()) f(i, tiles);
+    return tiles;
+  }
+
+  Tiles transform_inputs(const Tiles& first, Index count, const float* x, Range channels,
+                         const Planes& to) const {
+    return each_tile(first, count, [&](Index i, const Tiles& tile) {
+      transform<Input<Down>, Input<Across>>(
+          channels.count, tile.in_x(s_.inputs).read(x + channels.first, channels.count, spare_),
+          row_of(to, i));
+    });
+  }
+
+  void transform_weights(const float* w, Range panel, bool adjoint) const {
+    const Index filter = kTaps * s_.inputs;
+    if (!adjoint) {
+      pack_columns({w + panel.first * filter, filter, true}, filter, panel.count, panel.count,
+                   kLanes, spare_);
+    }
+    const Index apart = adjoint ? -s_.outputs : s_.inputs * panel.count;
+    for (Index k = 0; k < s_.inputs; ++k) {
+      const float* first = adjoint ? w + (kTaps * k + kTaps - 1) * s_.outputs + panel.first
+                                   : spare_ + k * panel.count;
+      transform<Evaluate<Down, Rows, true>, Evaluate<Across, Columns, true>>(
+          panel.count, {first, Columns * apart, apart}, row_of(weights_of(panel), k));
+    }
+  }
+
+  /// With `adjoint`, w is [inputs, taps, outputs], and is turned by half a circle.
+  void correlate(const float* x, const float* w, float* y, bool adjoint) const {
+    Tiles first = tiles_of(s_);
+    for (Index done = 0; done < tiles_; done += block_) {
+      const Index count = std::min(block_, tiles_ - done);
+      const Tiles next = transform_inputs(first, count, x, {0, s_.inputs}, whole_);
+      Ahead next_x = ahead_in(x, s_.input_pixels() * s_.inputs, done + count);
+      Ahead next_y = ahead_in(y, s_.output_pixels() * s_.outputs, done);
+      for (Index j = 0; j < s_.outputs; j += kPanel) {
+        const Range panel{j, std::min(kPanel, s_.outputs - j)};
+        if (done == 0) transform_weights(w, panel, adjoint);
+        const Planes weights = weights_of(panel);
+        for (Index point = 0; point < kPoints; ++point) {
+          gemm({.m = count,
+                .n = panel.count,
+                .k = s_.inputs,
+                .a = {whole_.plane(point), whole_.row_stride()},
+                .b = {weights.plane(point), weights.row_stride()},
+                .c = {cut_.plane(point), cut_.row_stride()}},
+               packing_, next_y.rows > 0 ? next_y : next_x);
+        }
+        each_tile(first, count, [&](Index i, const Tiles& tile) {
+          tile.in_y(s_.outputs).write(y + j, panel.count, spare_, [&](const Patch<float>& to) {
+            transform<Gather<Down, kTileHeight>, Gather<Across, kTileWidth>>(
+                panel.count, row_of<const float>(cut_, i), to);
+          });
+        });
+      }
+      first = next;
+    }
+  }
+
+  void weight_gradient(const float* x, const float* dy, float* dw) const {
+    Tiles first = tiles_of(s_);
+    for (Index done = 0; done < tiles_; done += block_) {
+      const Index count = std::min(block_, tiles_ - done);
+      const Tiles next = each_tile(first, count, [&](Index i, const Tiles& tile) {
+        transform<Evaluate<Down, kTileHeight>, Evaluate<Across, kTileWidth>>(
+            s_.outputs, tile.in_y(s_.outputs).read(dy, s_.outputs, spare_), row_of(whole_, i));
+      });
+      Ahead next_x = ahead_in(x, s_.input_pixels() * s_.inputs, done + count);
+      Ahead next_y = ahead_in(dy, s_.output_pixels() * s_.outputs, done + count);
+      for (Index j = 0; j < s_.inputs; j += kPanel) {
+        const Range panel{j, std::min(kPanel, s_.inputs - j)};
+        transform_inputs(first, count, x, panel, cut_);
+        const Planes sums = weights_of(panel);
+        for (Index point = 0; point < kPoints; ++point) {
+          gemm({.m = s_.outputs,
+                .n = panel.count,
+                .k = count,
+                .a = {whole_.plane(point), whole_.row_stride(), true},
+                .b = {cut_.plane(point), cut_.row_stride()},
+                .c = {sums.plane(point), sums.row_stride()},
+                .accumulate = done > 0},
+               packing_, next_y.rows > 0 ? next_y : next_x);
+        }
+        if (done + count < tiles_) continue;
+        for (Index row = 0; row < s_.outputs; ++row) {
+          transform<Gather<Down, Rows, true>, Gather<Across, Columns, true>>(
+              panel.count, row_of<const float>(sums, row),
+              {dw + kTaps * row * s_.inputs + j, Columns * s_.inputs, s_.inputs});
+        }
+      }
+      first = next;
+    }
+  }
+
+  const Convolution& s_;
+  Workspace& packing_;
+  Index tiles_;
+  Index block_;
+  Planes whole_, cut_, weights_;
+  Index panel_floats_;
+  /// For a tile at an edge, or a panel of weights.
+  float* spare_;
 };
 
-Memory lay_out(const Convolution& s, Index w_rows, Index w_columns, Workspace& workspace) {
-  const Index tiles = s.batch * tiles_along(s.height) * tiles_along(s.width());
-  const Index most = std::max(kBlockFloats / (kPoints * (s.inputs + s.outputs)), kLeastTiles);
-  const Index block = ceil_div(tiles, ceil_div(tiles, most));
-  Memory m{tiles, block, {block, s.inputs}, {block, s.outputs}, {w_rows, w_columns}};
-  const Index pixel = std::max(s.inputs, s.outputs);
-  m.x.data = static_cast<float*>(
-      workspace.get(bytes_of<float>(m.x.size() + m.y.size() + m.w.size() + 2 * pixel)));
-  m.y.data = m.x.data + m.x.size();
-  m.w.data = m.y.data + m.y.size();
-  m.zeros = m.w.data + m.w.size();
-  m.discarded = std::fill_n(m.zeros, pixel, 0.0F);
-  return m;
+using TwoByTwo = Filtering<4, 4, 3, 3>;
+using FourByFour = Filtering<6, 6, 3, 3>;
+using FiveInARow = Filtering<1, 6, 1, 2>;
+
+bool is_two_strides(const Convolution& s) {
+  return s.is_plain() && s.kernel == 2 * s.stride && s.length % s.stride == 0;
 }
 
-template <class Pixels>
-auto each_of(const Pixels& pixels) {
-  return [&pixels](std::size_t point) { return pixels[point]; };
-}
-
-[[gnu::flatten]] void transform_inputs(Tiles tiles, Index count, const float* x, const Memory m) {
-  for (Index i = 0; i < count; ++i, tiles.advance()) {
-    transform(input, m.x.columns, each_of(tiles.in_x(x, m.x.columns, m.zeros)), m.x.row(i));
-  }
-}
-
-/// With `adjoint`, w is [inputs, 3, 3, outputs], and is turned by half a circle.
-[[gnu::flatten]] void correlate(const Convolution& s, const float* x, const float* w, float* y,
-                                bool adjoint, Workspace& workspace) {
-  const Memory m =
-      lay_out(s, adjoint ? s.inputs : s.outputs, adjoint ? s.outputs : s.inputs, workspace);
-  for (Index row = 0; row < m.w.rows; ++row) {
-    const auto taps = [&](Index tap) {
-      return w + (9 * row + (adjoint ? 8 - tap : tap)) * m.w.columns;
-    };
-    transform(filter, m.w.columns, taps, m.w.row(row));
-  }
-  Tiles tiles(s);
-  for (Index done = 0; done < m.tiles; done += m.block) {
-    const Index count = std::min(m.block, m.tiles - done);
-    transform_inputs(tiles, count, x, m);
-    for (Index point = 0; point < kPoints; ++point) {
-      gemm({.m = count,
-            .n = s.outputs,
-            .k = s.inputs,
-            .a = {m.x.plane(point), s.inputs},
-            .b = {m.w.plane(point), m.w.columns, !adjoint},
-            .c = {m.y.plane(point), s.outputs}});
-    }
-    for (Index i = 0; i < count; ++i, tiles.advance()) {
-      transform(output, m.y.columns, m.y.row(i), each_of(tiles.in_y(y, m.y.columns, m.discarded)));
-    }
-  }
-}
-
-void input_gradient(const Convolution& shape, const float* dy, const float* w, float* dx,
-                    Workspace& workspace) {
-  const auto back = [](const Axis& a) {
-    return Axis{a.windows(), 3, 1, a.dilation, 2 * a.dilation - a.before, 2 * a.dilation - a.after};
-  };
-  correlate(convolution_along(shape.batch, back(shape.height), back(shape.width()), shape.outputs,
-                              shape.inputs, 1),
-            dy, w, dx, true, workspace);
-}
-
-[[gnu::flatten]] void weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                      float* dw, Workspace& workspace) {
-  const Memory m = lay_out(shape, shape.outputs, shape.inputs, workspace);
-  Tiles tiles(shape);
-  for (Index done = 0; done < m.tiles; done += m.block) {
-    const Index count = std::min(m.block, m.tiles - done);
-    transform_inputs(tiles, count, x, m);
-    for (Index i = 0; i < count; ++i, tiles.advance()) {
-      transform(output_adjoint, m.y.columns,
-                each_of(tiles.in_y<const float>(dy, m.y.columns, m.zeros)), m.y.row(i));
-    }
-    for (Index point = 0; point < kPoints; ++point) {
-      gemm({.m = shape.outputs,
-            .n = shape.inputs,
-            .k = count,
-            .a = {m.y.plane(point), shape.outputs, true},
-            .b = {m.x.plane(point), shape.inputs},
-            .c = {m.w.plane(point), shape.inputs},
-            .accumulate = done > 0});
-    }
-  }
-  for (Index row = 0; row < m.w.rows; ++row) {
-    transform(filter_adjoint, m.w.columns, m.w.row(row),
-              [&](Index tap) { return dw + (9 * row + tap) * m.w.columns; });
-  }
+/// The same memory, seen with a stride's frames as the channels of one.
+Convolution with_two_taps(const Convolution& s) {
+  return {s.batch, s.length / s.stride, s.inputs * s.stride, s.outputs, 2, 1};
 }
 
 }  // namespace
 
-bool takes(const Convolution& s) {
-  return s.kernel == 3 && s.height.kernel == 3 && s.stride == 1 && s.height.stride == 1 &&
-         s.groups == 1 && s.inputs % kLanes == 0 && s.outputs % kLanes == 0;
+bool pays(const Convolution& shape) {
+  const Convolution s = is_two_strides(shape) ? with_two_taps(shape) : shape;
+  if (s.stride != 1 || s.height.stride != 1 || s.groups != 1 || s.inputs % kLanes != 0 ||
+      s.outputs % kLanes != 0) {
+    return false;
+  }
+  const Index direct = s.output_pixels() * s.outputs * s.filter_size();
+  if (is_two_strides(shape)) return FiveInARow::cost(s) < direct;
+  return s.kernel == 3 && s.height.kernel == 3 &&
+         std::min(TwoByTwo::cost(s), FourByFour::cost(s)) < direct;
 }
 
 void run(Product product, const Convolution& shape, const float* a, const float* b, float* result,
-         Workspace& workspace) {
-  if (product == Product::Output) return correlate(shape, a, b, result, false, workspace);
-  if (product == Product::InputGradient) return input_gradient(shape, a, b, result, workspace);
-  weight_gradient(shape, a, b, result, workspace);
+         Workspace& room, Workspace& packing) {
+  if (is_two_strides(shape)) {
+    return FiveInARow::run(product, with_two_taps(shape), a, b, result, room, packing);
+  }
+  const bool small = TwoByTwo::cost(shape) <= FourByFour::cost(shape);
+  (small ? TwoByTwo::run : FourByFour::run)(product, shape, a, b, result, room, packing);
 }
 
 }  // namespace tutti::cpu::winograd

@@ -1,4 +1,5 @@
-// 3×3 convolution by Winograd's F(2×2, 3×3), which needs 16 products where the definition has 36.
+// Convolution by Winograd's minimal filtering, which trades products for cheap transforms. It
+// takes 3×3 windows at stride 1, and windows of a sequence that are two strides long.
 #pragma once
 
 #include "cpu/convolution_method.h"
@@ -6,11 +7,11 @@
 
 namespace tutti::cpu::winograd {
 
-/// 3×3 at stride 1 without groups, with channels in whole vectors.
-bool takes(const Convolution& shape);
+/// Whether it takes the shape, and is expected to be faster than the definition.
+bool pays(const Convolution& shape);
 
 /// `a`, `b` and `result` are in the order of Stream's calls.
 void run(Product product, const Convolution& shape, const float* a, const float* b, float* result,
-         Workspace& workspace);
+         Workspace& room, Workspace& packing);
 
 }  // namespace tutti::cpu::winograd

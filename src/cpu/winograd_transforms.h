@@ -1,5 +1,9 @@
-// The linear maps of Winograd's F(2, 3), on a vector of channels at a time. Along one axis,
-// y = output(filter(w) ⊙ input(x)); the two adjoints give the gradient of w.
+// The linear maps of Winograd's filtering, on a vector of channels at a time. Along one axis,
+// y = Gather(Evaluate(w) ⊙ Input(x)) and dw = Gather(Evaluate(dy) ⊙ Input(x)), with the map on the
+// side of w weighted.
+//
+// They come from multiplying polynomials by their values at 0, ±p for each of a few p, and
+// infinity.
 #pragma once
 
 #include <array>
@@ -12,57 +16,143 @@ namespace tutti::cpu::winograd {
 constexpr int kLanes = 8;
 using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
 
-template <std::size_t N>
+template <int N>
 using Line = std::array<Lanes, N>;
 
-inline Lanes load(const float* from) {
-  Lanes lanes;
-  std::memcpy(&lanes, from, sizeof(lanes));
-  return lanes;
+/// The two pairs of six points. They round several times less than the usual 1 and 2.
+constexpr float kNear = 0.625F;
+constexpr float kFar = 1.5F;
+
+constexpr float power_of_pair(int points, int pair, int exponent) {
+  const float base = points == 4 ? 1 : (pair == 0 ? kNear : kFar);
+  float power = 1;
+  for (int i = 0; i < exponent; ++i) power *= base;
+  return power;
 }
 
-inline void store(float* to, Lanes lanes) { std::memcpy(to, &lanes, sizeof(lanes)); }
-
-inline Line<4> input(const Line<4>& x) {
-  return {x[0] - x[2], x[1] + x[2], x[2] - x[1], x[1] - x[3]};
+/// One over the product of a point's distances from the other finite ones.
+constexpr float weight_of_point(int points, int point) {
+  if (point == points - 1) return 1;
+  if (points == 4) return point == 0 ? -1 : 0.5F;
+  constexpr float kA = kNear * kNear;
+  constexpr float kB = kFar * kFar;
+  return 1 / (point == 0 ? kA * kB : (point < 3 ? 2 * kA * (kA - kB) : 2 * kB * (kB - kA)));
 }
 
-inline Line<4> filter(const Line<3>& w) {
-  const Lanes ends = w[0] + w[2];
-  return {w[0], 0.5F * (ends + w[1]), 0.5F * (ends - w[1]), w[2]};
-}
-
-inline Line<3> filter_adjoint(const Line<4>& u) {
-  const Lanes middle = 0.5F * (u[1] + u[2]);
-  return {u[0] + middle, 0.5F * (u[1] - u[2]), u[3] + middle};
-}
-
-inline Line<2> output(const Line<4>& m) { return {m[0] + m[1] + m[2], m[1] - m[2] - m[3]}; }
-
-inline Line<4> output_adjoint(const Line<2>& y) { return {y[0], y[0] + y[1], y[0] - y[1], -y[1]}; }
-
-/// Applies `map` along both axes of a square, for every channel. from(i) and to(i) give the
-/// channels of the squares' points, in row-major order.
-template <std::size_t In, std::size_t Out, class From, class To>
-[[gnu::always_inline]] inline void transform(Line<Out> (*map)(const Line<In>&), Index channels,
-                                             From from, To to) {
-  for (Index c = 0; c < channels; c += kLanes) {
-    std::array<Line<Out>, In> rows;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < In; ++i) {
-      Line<In> row;
-#pragma GCC unroll 4
-      for (std::size_t j = 0; j < In; ++j) row[j] = load(from(i * In + j) + c);
-      rows[i] = map(row);
+template <int Points>
+struct Input {
+  static constexpr int kIn = Points;
+  static constexpr int kOut = Points;
+  static Line<Points> of(const Line<Points>& x) {
+    if constexpr (Points == 1) {
+      return x;
+    } else if constexpr (Points == 4) {
+      return {x[2] - x[0], x[2] + x[1], x[2] - x[1], x[3] - x[1]};
+    } else {
+      constexpr float kA = kNear * kNear;
+      constexpr float kB = kFar * kFar;
+      const Lanes even_near = x[4] - kB * x[2];
+      const Lanes odd_near = x[3] - kB * x[1];
+      const Lanes even_far = x[4] - kA * x[2];
+      const Lanes odd_far = x[3] - kA * x[1];
+      return {even_near - kA * (x[2] - kB * x[0]), even_near + kNear * odd_near,
+              even_near - kNear * odd_near,        even_far + kFar * odd_far,
+              even_far - kFar * odd_far,           (x[5] - kB * x[3]) - kA * odd_near};
     }
-#pragma GCC unroll 4
-    for (std::size_t j = 0; j < Out; ++j) {
-      Line<In> column;
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < In; ++i) column[i] = rows[i][j];
-      const Line<Out> mapped = map(column);
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < Out; ++i) store(to(i * Out + j) + c, mapped[i]);
+  }
+};
+
+/// A polynomial's values, from its `Terms` coefficients. `Weighted` makes it the filter's map.
+template <int Points, int Terms, bool Weighted = false>
+struct Evaluate {
+  static constexpr int kIn = Terms;
+  static constexpr int kOut = Points;
+  static Line<Points> of(const Line<Terms>& v) {
+    Line<Points> values;
+    values[0] = v[0];
+    values[Points - 1] = v[Terms - 1];
+    if constexpr (Points > 1) {
+#pragma GCC unroll 2
+      for (int pair = 0; pair < Points / 2 - 1; ++pair) {
+        Line<2> halves{v[0], power_of_pair(Points, pair, 1) * v[1]};
+#pragma GCC unroll 3
+        for (int k = 2; k < Terms; ++k) halves[k % 2] += power_of_pair(Points, pair, k) * v[k];
+        values[2 * pair + 1] = halves[0] + halves[1];
+        values[2 * pair + 2] = halves[0] - halves[1];
+      }
+    }
+#pragma GCC unroll 6
+    for (int i = 0; i < (Weighted ? Points : 0); ++i) values[i] *= weight_of_point(Points, i);
+    return values;
+  }
+};
+
+/// The adjoint of Evaluate.
+template <int Points, int Terms, bool Weighted = false>
+struct Gather {
+  static constexpr int kIn = Points;
+  static constexpr int kOut = Terms;
+  static Line<Terms> of(Line<Points> values) {
+#pragma GCC unroll 6
+    for (int i = 0; i < (Weighted ? Points : 0); ++i) values[i] *= weight_of_point(Points, i);
+    if constexpr (Points == 1) {
+      return values;
+    } else {
+      Line<Terms> v;
+#pragma GCC unroll 2
+      for (int pair = 0; pair < Points / 2 - 1; ++pair) {
+        const Line<2> halves{values[2 * pair + 1] + values[2 * pair + 2],
+                             values[2 * pair + 1] - values[2 * pair + 2]};
+#pragma GCC unroll 5
+        for (int k = 0; k < Terms; ++k) {
+          const Lanes term = power_of_pair(Points, pair, k) * halves[k % 2];
+          v[k] = pair == 0 ? term : v[k] + term;
+        }
+      }
+      v[0] += values[0];
+      v[Terms - 1] += values[Points - 1];
+      return v;
+    }
+  }
+};
+
+/// A rectangle of points, each with its channels.
+template <class T>
+struct Patch {
+  T* first;
+  Index down, across;
+
+  T* at(Index row, Index column) const { return first + row * down + column * across; }
+};
+
+/// Applies one map along each axis, for every channel.
+template <class Down, class Across>
+[[gnu::flatten, gnu::noinline]] void transform(Index channels, const Patch<const float> from,
+                                               const Patch<float> to) {
+  for (Index c = 0; c < channels; c += kLanes) {
+    std::array<Line<Across::kOut>, Down::kIn> rows;
+#pragma GCC unroll 6
+    for (int i = 0; i < Down::kIn; ++i) {
+      Line<Across::kIn> row;
+#pragma GCC unroll 6
+      for (int j = 0; j < Across::kIn; ++j) {
+        Lanes lanes;
+        std::memcpy(&lanes, from.at(i, j) + c, sizeof(lanes));
+        row[j] = lanes;
+      }
+      rows[i] = Across::of(row);
+    }
+#pragma GCC unroll 6
+    for (int j = 0; j < Across::kOut; ++j) {
+      Line<Down::kIn> column;
+#pragma GCC unroll 6
+      for (int i = 0; i < Down::kIn; ++i) column[i] = rows[i][j];
+      const Line<Down::kOut> mapped = Down::of(column);
+#pragma GCC unroll 6
+      for (int i = 0; i < Down::kOut; ++i) {
+        const Lanes lanes = mapped[i];
+        std::memcpy(to.at(i, j) + c, &lanes, sizeof(lanes));
+      }
     }
   }
 }

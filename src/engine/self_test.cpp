@@ -15,8 +15,15 @@ namespace {
 using Floats = std::vector<float>;
 
 constexpr Index kSide = 64;
-constexpr Convolution kConvolution{
-    .batch = 1, .length = kSide, .inputs = kSide, .outputs = 8, .kernel = 8, .stride = 4};
+// Padded and narrow, so that the CPU too gives it to a library.
+constexpr Convolution kConvolution{.batch = 1,
+                                   .length = kSide,
+                                   .inputs = kSide,
+                                   .outputs = 8,
+                                   .kernel = 8,
+                                   .stride = 4,
+                                   .before = 2,
+                                   .after = 2};
 constexpr Fft kFft{.size = 256, .count = 1};
 
 /// What the device makes of two arrays of kSide² values.
@@ -107,8 +114,9 @@ void test_device(Device& device) {
          [&](Index i, Index j) { return a[i - i % kSide + j] * b[j * kSide + i % kSide]; });
   const Index filter = kConvolution.kernel * kSide;
   expect(device, "a convolution", got.convolution, filter, [&](Index i, Index j) {
-    const Index window = i / kConvolution.outputs * kConvolution.stride * kSide;
-    return a[window + j] * b[i % kConvolution.outputs * filter + j];
+    const Index at =
+        (i / kConvolution.outputs * kConvolution.stride - kConvolution.before) * kSide + j;
+    return at < 0 || at >= std::ssize(a) ? 0 : a[at] * b[i % kConvolution.outputs * filter + j];
   });
   expect(device, "an FFT", got.spectrum, kFft.size, [&](Index i, Index j) {
     const Index turns = i / 2 * j;

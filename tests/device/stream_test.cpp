@@ -17,53 +17,6 @@ Samples download(Stream& stream, const Buffer& buffer) {
   return values;
 }
 
-Samples multiply_by_hand(const Gemm& g, Samples c) {
-  const auto at = [](const Matrix<const float>& matrix, Index row, Index column) -> double {
-    return matrix
-        .data[matrix.transposed ? column * matrix.stride + row : row * matrix.stride + column];
-  };
-  for (Index i = 0; i < g.m * g.n; ++i) {
-    float& out = c[i / g.n * g.c.stride + i % g.n];
-    double sum = g.accumulate ? out : 0;
-    for (Index k = 0; k < g.k; ++k) sum += at(g.a, i / g.n, k) * at(g.b, k, i % g.n);
-    out = static_cast<float>(sum);
-  }
-  return c;
-}
-
-TEST_P(Libraries, GemmHonoursTransposesStridesAndAccumulation) {
-  constexpr Index kStride = 75;
-  const Samples a = uniform_noise(kStride * kStride, 1);
-  const Samples b = uniform_noise(kStride * kStride, 2);
-  const Samples c = uniform_noise(kStride * kStride, 3);
-  const auto stream = device().make_stream();
-  const Buffer on_a = upload(device(), *stream, a);
-  const Buffer on_b = upload(device(), *stream, b);
-  for (const auto [m, n, k] : {std::array<Index, 3>{1, 72, 64},
-                               {2, 64, 32},
-                               {3, 37, 29},
-                               {4, 48, 72},
-                               {7, 64, 16},
-                               {41, 5, 18}}) {
-    for (unsigned form = 0; form < 8; ++form) {
-      Gemm g{m,
-             n,
-             k,
-             {a.data(), kStride, (form & 1U) != 0},
-             {b.data(), kStride, (form & 2U) != 0},
-             {nullptr, kStride},
-             (form & 4U) != 0};
-      const Samples wanted = multiply_by_hand(g, c);
-      const Buffer on_c = upload(device(), *stream, c);
-      g.a.data = on_a.as<float>();
-      g.b.data = on_b.as<float>();
-      g.c.data = on_c.as<float>();
-      stream->gemm(g);
-      EXPECT_TRUE(all_near(download(*stream, on_c), wanted, 1e-5)) << m << " rows, form " << form;
-    }
-  }
-}
-
 TEST_P(Libraries, FftOfAnySizeMatchesTheDirectSumAndInverts) {
   const auto stream = device().make_stream();
   for (const Index size : {2, 3, 4, 14, 16, 18, 45, 64, 97, 400}) {

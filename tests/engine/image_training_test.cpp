@@ -1,3 +1,4 @@
+#include "cpu/cpu_device.h"
 #include "models/state_dict.h"
 #include "support/images.h"
 #include "support/same_bits.h"
@@ -102,8 +103,10 @@ TEST_P(ImageSameBits, ForAStackOfLayersOnImagesAndOnAudio) {
 void expect_large_models_to_hold(const std::string& kind) {
   expect_to_follow("resnet", place_on(kind, 3));
   const ScratchFolder folder;
-  expect_same_bits(kind, write_image_recipe(folder, false, 12), {"model={type='resnet', depth=18}"},
-                   {2, 3});
+  // The last layers normalise just two values. With the usual eps, their gradients often pass the
+  // limit of a million, as they do in PyTorch.
+  expect_same_bits(kind, write_image_recipe(folder, false, 12),
+                   {"model={type='resnet', depth=18, eps=0.01}"}, {2, 3});
   const ScratchFolder other;
   expect_same_bits(kind, write_image_recipe(other, true, 32),
                    {"model={type='fcn8', filters=[2, 2, 8, 32, 32]}"}, {2, 3});
@@ -118,6 +121,27 @@ TEST_P(ImagesOnAGpu, DISABLED_AtFullSize) {
   expect_large_models_to_hold(GetParam());
   const ScratchFolder folder;
   expect_same_bits(GetParam(), write_image_recipe(folder, true, 256), {"model.type=unet"}, {3});
+}
+
+// Every replica gets a part of these 40,000 weights, and the layers are large enough for Winograd.
+TEST(CpuSameBits, WhetherReplicasShareTheModelOrHoldOneEach) {
+  const ScratchFolder folder;
+  const Path recipe = write_image_recipe(folder, true, 16);
+  const std::vector<std::string> set{"model={type='unet', filters=[16, 48], freeze=['*.0.*']}",
+                                     "train.ema_decay=0.9", "optimizer.clip_norm=0.01",
+                                     "train.epochs=2"};
+  const Tamper spoil = [](Index epoch, auto examples, Samples& pixels) {
+    if (epoch == 1 && std::ranges::count(examples, 3) > 0) pixels[5] = 1e30F;
+  };
+  std::vector<Placement> apart = place_on("cpu", 3);
+  apart[1].device = std::make_shared<CpuDevice>();
+  const Record shared = train(recipe, set, place_on("cpu", 3), spoil);
+  const Record unshared = train(recipe, set, std::move(apart), spoil);
+  EXPECT_EQ(shared.refusals.size(), 1U);
+  EXPECT_GT(shared.last.size(), 40'000U);
+  EXPECT_TRUE(same_bits(shared, unshared));
+  EXPECT_EQ(shared.saved.optimizer, unshared.saved.optimizer);
+  EXPECT_EQ(shared.last, train(recipe, set, place_on("cpu", 1), spoil).last);
 }
 
 TEST(ImageTraining, ARefusedStepLeavesTheRunningStatisticsAlone) {

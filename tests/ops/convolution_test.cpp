@@ -1,6 +1,7 @@
 #include "ops/convolution.h"
 
-#include "cpu/convolution_method.h"
+#include "core/random.h"
+#include "cpu/winograd.h"
 #include "device/unfolding.h"
 #include "graph/evaluator.h"
 #include "ops/layers.h"
@@ -171,7 +172,8 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
   // The first of each kind has several blocks or tiles, which end in the middle of a row.
   const std::vector<std::pair<cpu::Method, Convolution>> cases{
       {Winograd, square(3, {23, 3, 1, 1, 1, 1}, 16, 32)},
-      {Winograd, convolution_along(2, {15, 3, 1, 3, 0, 0}, {9, 3, 1, 2, 5, 1}, 32, 16, 1)},
+      {Winograd, convolution_along(2, {17, 3, 1, 3, 0, 0}, {13, 3, 1, 2, 5, 1}, 32, 16, 1)},
+      {Winograd, {2, 604, 16, 64, 8, 4}},
       {Gemm, square(1, {33, 2, 2, 1, 1, 0}, 64, 64)},
       {Onednn, square(2, {12, 7, 2, 1, 3, 3}, 3, 16)},
       {Onednn, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
@@ -179,6 +181,40 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
     EXPECT_EQ(cpu::method_for(shape), method) << to_text(shape);
     check_passes(device(), shape, &Stream::convolve, &Stream::convolve_input_gradient,
                  &Stream::convolve_weight_gradient);
+  }
+}
+
+void check_winograd(const Convolution& shape) {
+  cpu::Workspace room;
+  cpu::Workspace packing;
+  const auto pass = [&](cpu::Product product) {
+    return [&, product](Stream&, const Convolution& s, const float* a, const float* b, float* to) {
+      cpu::winograd::run(product, s, a, b, to, room, packing);
+    };
+  };
+  CpuDevice device;
+  using enum cpu::Product;
+  check_passes(device, shape, pass(Output), pass(InputGradient), pass(WeightGradient));
+}
+
+TEST(Winograd, TakesSeveralPanelsOfChannels) {
+  check_winograd(square(1, {4, 3, 1, 1, 1, 1}, 72, 136));  // in tiles of 2 × 2
+  check_winograd({2, 1516, 28, 104, 8, 4});                // in several blocks
+}
+
+TEST(Winograd, TakesAnyEdgesPaddingAndDilation) {
+  for (int trial = 0; trial < 30; ++trial) {
+    Random random(trial, "shape");
+    const auto axis = [&] {
+      const Index dilation = 1 + random.below(3);
+      return Axis{
+          2 * dilation + 1 + random.below(9), 3, 1, dilation, random.below(4), random.below(4)};
+    };
+    const Axis down = axis();
+    const Axis across = axis();
+    const Index stride = 1 + random.below(4);
+    check_winograd(convolution_along(1 + trial % 2, down, across, 8, 16, 1));
+    check_winograd({2, stride * (2 + random.below(12)), 8, 8, 2 * stride, stride});
   }
 }
 

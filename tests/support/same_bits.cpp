@@ -5,7 +5,7 @@ namespace tutti {
 void expect_same_bits(const std::string& kind, const Path& recipe,
                       const std::vector<std::string>& set, const std::vector<int>& replica_counts) {
   const Record alone = train(recipe, set, place_on(kind, 1));
-  EXPECT_TRUE(alone.refusals.empty());
+  EXPECT_EQ(alone.refusals, std::vector<std::string>());
   EXPECT_TRUE(std::isfinite(alone.series("valid.loss").at(0)));
   for (const int replicas : replica_counts) {
     EXPECT_TRUE(same_bits(alone, train(recipe, set, place_on(kind, replicas))))
