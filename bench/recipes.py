@@ -7,14 +7,18 @@ from typing import Any
 DEFAULT_TUTTI = Path(__file__).resolve().parent.parent / "build" / "bin" / "tutti"
 
 
+def inline(value: object) -> str:
+    """JSON's numbers and strings are also TOML's."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key} = {inline(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
 def to_toml(table: dict[str, Any], prefix: str = "") -> str:
-    """JSON's numbers, strings and arrays are also TOML's."""
     tables = {key: value for key, value in table.items() if isinstance(value, dict)}
-    text = "".join(
-        f"{key} = {json.dumps(value, ensure_ascii=False)}\n"
-        for key, value in table.items()
-        if key not in tables
-    )
+    text = "".join(f"{key} = {inline(value)}\n" for key, value in table.items() if key not in tables)
     for key, inner in tables.items():
         text += f"\n[{prefix}{key}]\n{to_toml(inner, f'{prefix}{key}.')}"
     return text

@@ -2,69 +2,119 @@
 
 import argparse
 import json
+import os
 import resource
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 
 import torch
+from torch import Tensor, distributed, nn
+from torch.nn import functional
 
+import torch_images
 from torch_twin import Demucs, Loss, Table, make_loss, make_optimizer, make_step
 
+WARM_UP_STEPS = 3
 
-def make_work(recipe: Table, device: str, compiled: bool) -> Callable[[], object]:
+
+def bce_and_dice(logits: Tensor, mask: Tensor) -> Tensor:
+    p = logits.sigmoid()
+    dice = (2 * (p * mask).sum() + 1) / ((p + mask).sum() + 1)
+    return functional.binary_cross_entropy_with_logits(logits, mask) + 1 - dice
+
+
+def make_parts(
+    recipe: Table, batch: int, device: str
+) -> tuple[nn.Module | None, Loss, list[Tensor]]:
+    """The model, the loss, and a generated input and target."""
+    data = recipe["data"]
+    if recipe["task"] == "enhance":
+        clean = 0.4 * torch.rand(batch, 1, round(data["sample_rate"] * data["segment_seconds"]))
+        pair = [clean + 0.2 * torch.rand_like(clean) - 0.3, clean - 0.2]
+        model = Demucs(recipe["model"]) if "model" in recipe else None
+        return model, make_loss(recipe["loss"], device), pair
+    shape, classes = [data["channels"], *data["size"]], data.get("classes", 1)
+    images = torch.rand(batch, *shape).to(memory_format=torch.channels_last)
+    net = torch_images.make_model(recipe["model"], shape, classes)
+    net = net.to(memory_format=torch.channels_last)
+    if recipe["task"] == "classify":
+        return net, functional.cross_entropy, [images, torch.randint(classes, [batch])]
+    return net, bce_and_dice, [images, torch.rand(batch, 1, *data["size"]).round()]
+
+
+def make_work(args: argparse.Namespace) -> Callable[[], object]:
     """Without a model in the recipe, the loss alone, forward and backward."""
-    samples = round(recipe["data"]["sample_rate"] * recipe["data"]["segment_seconds"])
-    clean = 0.4 * torch.rand(recipe["train"]["batch_size"], 1, samples) - 0.2
-    pair = torch.stack([clean + 0.2 * torch.rand_like(clean) - 0.1, clean])
-    pair = pair.pin_memory() if device == "cuda" else pair
-    loss = make_loss(recipe["loss"], device)
-    loss = torch.compile(loss) if compiled else loss
+    recipe, device = args.recipe, args.device
+    model, loss, pair = make_parts(recipe, recipe["train"]["batch_size"] // args.processes, device)
+    pair = [each.pin_memory() for each in pair] if device == "cuda" else pair
+    loss = torch.compile(loss) if args.compile else loss
 
-    def loss_alone(noisy: torch.Tensor, clean: torch.Tensor) -> torch.Tensor:
+    def loss_alone(noisy: Tensor, clean: Tensor) -> Tensor:
         estimate = noisy.detach().requires_grad_()
         return torch.autograd.grad(loss(estimate, clean), estimate)[0]
 
     step: Loss = loss_alone
-    if "model" in recipe:
-        model = Demucs(recipe["model"]).to(device)
+    if model is not None:
+        model = model.to(device)
         optimizer = make_optimizer(model, recipe["optimizer"], fused=True)
-        step = make_step(torch.compile(model) if compiled else model, loss, optimizer, None)
+        if args.processes > 1:
+            model = nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True)
+        step = make_step(torch.compile(model) if args.compile else model, loss, optimizer, None)
     # Like tutti, it copies each batch to the GPU.
-    return lambda: step(*pair.to(device, non_blocking=True))
+    return lambda: step(*(each.to(device, non_blocking=True) for each in pair))
+
+
+def time_steps(rank: int, args: argparse.Namespace, meeting: str) -> None:
+    on_gpu = args.device == "cuda"
+    torch.set_flush_denormal(True)
+    torch.set_num_threads(args.threads)
+    tf32 = args.recipe["train"].get("precision") == "tf32"
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+    torch.backends.cudnn.benchmark = True
+    if args.processes > 1:
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+        distributed.init_process_group("gloo", meeting, rank=rank, world_size=args.processes)
+    work = make_work(args)
+
+    seconds = []
+    for _ in range(WARM_UP_STEPS + args.steps):
+        start = time.perf_counter()
+        work()
+        if on_gpu:
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    resident = torch.tensor(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+    if args.processes > 1:
+        distributed.all_reduce(resident)
+        distributed.destroy_process_group()
+    result = {
+        "seconds_per_step": statistics.median(seconds[WARM_UP_STEPS:]),
+        "peak_bytes": torch.cuda.max_memory_allocated() if on_gpu else resident.item(),
+        "version": torch.__version__,
+    }
+    if rank == 0:
+        print(json.dumps(result))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", type=json.loads, help="a recipe's tables, as JSON")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=1, help="in each process")
+    parser.add_argument("--processes", type=int, default=1, help="more than one use DDP")
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--compile", action="store_true")
     args = parser.parse_args()
-
-    on_gpu = args.device == "cuda"
-    torch.set_num_threads(args.threads)
-    tf32 = args.recipe["train"].get("precision") == "tf32"
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
-    torch.backends.cudnn.benchmark = True
-    work = make_work(args.recipe, args.device, args.compile)
-
-    warm_up = 3
-    seconds = []
-    for _ in range(warm_up + args.steps):
-        start = time.perf_counter()
-        work()
-        if on_gpu:
-            torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    result = {
-        "seconds_per_step": statistics.median(seconds[warm_up:]),
-        "peak_bytes": torch.cuda.max_memory_allocated() if on_gpu else resident,
-        "version": torch.__version__,
-    }
-    print(json.dumps(result))
+    if args.processes == 1:
+        time_steps(0, args, "")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        meeting = f"file://{folder}/meeting"
+        torch.multiprocessing.start_processes(
+            time_steps, (args, meeting), args.processes, start_method="fork"
+        )
 
 
 if __name__ == "__main__":

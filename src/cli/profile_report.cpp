@@ -71,6 +71,7 @@ Json describe_profile(const Profile& profile, Index steps, const Trainer& traine
           {"gemm_flops_per_second", gemm_rate(*trainer.placements().front().device)},
           {"gradient_bytes", cost.gradient_bytes},
           {"sync_points", cost.sync_points},
+          {"statistics_bytes_per_shard", cost.statistics_bytes},
           {"profile", std::move(entries)}};
 }
 

@@ -43,7 +43,9 @@ StepCost Trainer::step_cost() const {
   const auto has_table = [](const Stretch& stretch) { return stretch.table.count > 0; };
   StepCost cost{.sync_points = batch.micro_batches *
                                std::ranges::count_if(plans_.any().plan.stretches, has_table),
-                .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size())};
+                .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size()),
+                .statistics_bytes = batch.micro_batches *
+                                    bytes_of<double>(plans_.any().plan.table_size) / batch.shards};
   for (Index i = 0; i < batch.micro_batches * batch.shards; ++i) {
     const ShardPlan* shard = plans_.find(batch, i / batch.shards, i % batch.shards);
     if (shard == nullptr) continue;

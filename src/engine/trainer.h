@@ -13,6 +13,8 @@ struct StepCost {
   double flops = 0;
   Index sync_points = 0;
   Index gradient_bytes = 0;
+  /// What each shard adds to the sums of all sync points.
+  Index statistics_bytes = 0;
 };
 
 class Trainer {

@@ -62,6 +62,40 @@ TEST(Usage, BenchNeedsNeitherFilesNorForTheLossAModel) {
                          "out of memory"));
 }
 
+TEST(Usage, BenchProfilesEachOperation) {
+  const ScratchFolder folder;
+  folder.write("net.toml", R"(
+task = "classify"
+data = { size = 6, channels = 3, classes = 3 }
+train = { batch_size = 4, shards = 2 }
+loss.cross_entropy = {}
+model.type = "layers"
+model.layers = [{ type = "conv2d", channels = 5, kernel = 3, name = "a" }, { type = "batch_norm" },
+                { type = "flatten" }, { type = "linear" }])");
+  const std::string command = "bench net.toml --device cpu --replicas 2 --steps 3 --profile";
+  const Finished run = run_tutti(folder, command + " --json");
+  ASSERT_TRUE(ended_with(run, 0));
+  // The image needs no gradient, so the convolution has two products and the linear layer three.
+  constexpr double kConvolution = 2 * (4 * 4 * 5) * (3 * 3 * 3);
+  constexpr double kLinear = 2 * (4 * 4 * 5) * 3;
+  const auto json = run.json();
+  EXPECT_EQ(json["flops_per_step"], 4 * (2 * kConvolution + 3 * kLinear));
+  EXPECT_EQ(json["sync_points"], 3);  // batch norm each way, and the loss
+  EXPECT_GT(json["gemm_flops_per_second"], 0);
+  double forward = 0;
+  for (const auto& entry : json["profile"]) {
+    EXPECT_GT(entry["seconds"], 0);
+    if (entry["operation"] == "convolve" && entry["pass"] == "forward") {
+      forward += entry["flops"].get<double>();
+    }
+  }
+  EXPECT_EQ(forward, 2 * kConvolution);
+  const Finished text = run_tutti(folder, command);
+  for (const char* part : {"batch_norm\n", "optimizer\n", "convolve at ", "3 sync points"}) {
+    EXPECT_TRUE(contains(text.out, part));
+  }
+}
+
 TEST(Usage, TheDeviceIsNeverChosenSilently) {
   const ScratchFolder folder;
   folder.write("a.wav", sine(100, 0.1));

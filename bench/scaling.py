@@ -1,0 +1,207 @@
+"""How tutti's training step scales: with replicas, shards, sizes, steps and real files."""
+
+import argparse
+import copy
+import json
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from recipes import DEFAULT_TUTTI, to_toml
+from step_cases import CASES, Table
+
+STEPS = {name: case for name, case in CASES["cpu"].items() if "model" in case.tables}
+# Small enough for 10,000 steps.
+REDUCED: dict[str, Table] = {
+    "loss": {"data.segment_seconds": 0.2, "train.batch_size": 2},
+    "small": {"data.segment_seconds": 0.2, "train.batch_size": 2},
+    "full": {"data.segment_seconds": 0.2, "train.batch_size": 2, "model.hidden": 8},
+    "unet": {"data.size": 32, "train.batch_size": 2, "model.filters": [8, 16, 32]},
+    "resnet": {"data.size": 32, "train.batch_size": 4, "model.depth": 18, "optimizer.lr": 1e-5},
+}
+
+
+def changed(recipe: Table, changes: Table) -> Table:
+    recipe = copy.deepcopy(recipe)
+    for key, value in changes.items():
+        table, name = key.split(".")
+        recipe[table][name] = value
+    return recipe
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+@dataclass(frozen=True)
+class Runner:
+    args: argparse.Namespace
+
+    def tutti(self, command: str, recipe: Table, *flags: object) -> Table:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder) / "recipe.toml"
+            file.write_text(to_toml(recipe))
+            line = [self.args.tutti, command, file, "--device", "cpu", "--json", *flags]
+            done = subprocess.run(list(map(str, line)), capture_output=True, text=True)
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
+        return dict(json.loads(done.stdout))
+
+    def bench(self, recipe: Table, steps: int, replicas: int = 2, *flags: str) -> Table:
+        return self.tutti("bench", recipe, "--steps", steps, "--replicas", replicas, *flags)
+
+    def timer(self, recipe: Table, steps: int, replicas: int = 2) -> Callable[[], float]:
+        return lambda: self.bench(recipe, steps, replicas)["seconds_per_step"]
+
+    def ratios(self, base: Callable[[], float], *others: Callable[[], float]) -> list[float]:
+        """Each one's time over that of `base`: the median of rounds in which all take a turn."""
+        rounds = [[each() for each in (base, *others)] for _ in range(self.args.rounds)]
+        return [statistics.median(r[i + 1] / r[0] for r in rounds) for i in range(len(others))]
+
+    def chosen(self, names: Table) -> list[str]:
+        return [name for name in names if name in (self.args.cases or names)]
+
+
+def steps_for(name: str) -> int:
+    return {"small": 40, "unet": 6}.get(name, 3)
+
+
+def replicas(run: Runner) -> None:
+    def strangers(recipe: Table, steps: int) -> Callable[[], float]:
+        """Two processes with half the batch each, which never meet: what the machine allows."""
+        half = {"train.shards": 1, "train.batch_size": recipe["train"]["batch_size"] // 2}
+        timer = run.timer(changed(recipe, half), steps, 1)
+
+        def both() -> float:
+            with ThreadPoolExecutor(2) as pool:
+                return max(pool.map(lambda _: timer(), range(2)))
+
+        return both
+
+    print_head("Work", "Two replicas over one", "Two unrelated processes", "Four shards' time")
+    for name in run.chosen(STEPS):
+        recipe, steps = STEPS[name].recipe(), steps_for(name)
+        four = run.timer(changed(recipe, {"train.shards": 4}), steps)
+        one, apart, more = run.ratios(
+            run.timer(recipe, steps), run.timer(recipe, steps, 1), strangers(recipe, steps), four
+        )
+        print_row(STEPS[name].title, f"{one:.2f}", f"{one / apart:.2f}", f"{more - 1:+.0%}")
+
+
+def growth(run: Runner) -> None:
+    print_head("Work", "Ten times the", "Time at 3 and 10 times", "MiB at 1, 3 and 10 times")
+    for name in run.chosen(STEPS):
+        recipe = STEPS[name].recipe()
+        for key in ("train.batch_size", "data.segment_seconds"):
+            table, leaf = key.split(".")
+            if leaf not in recipe[table]:
+                continue
+            sized = [changed(recipe, {key: n * recipe[table][leaf]}) for n in (1, 3, 10)]
+            first, *more = runs = [run.bench(each, steps_for(name) // 3) for each in sized]
+            times = (each["seconds_per_step"] / first["seconds_per_step"] for each in more)
+            peaks = ", ".join(f"{each['peak_bytes'] / 2**20:.0f}" for each in runs)
+            print_row(STEPS[name].title, key, ", ".join(f"{t:.1f}" for t in times), peaks)
+
+
+def flat(run: Runner) -> None:
+    print_head("Reduced work", "MiB after 100 steps", "After 10,000")
+    for name in run.chosen(REDUCED):
+        case = CASES["cpu"][name]
+        recipe = changed(case.recipe(), REDUCED[name])
+        flags = [] if "model" in recipe else ["--loss-only"]
+        runs = (run.bench(recipe, steps, case.cores, *flags) for steps in (100, 10_000))
+        print_row(name, *(f"{each['peak_bytes'] / 2**20:.1f}" for each in runs))
+
+
+def files(run: Runner) -> None:
+    if not (run.args.speech and run.args.noise and run.args.rooms):
+        raise SystemExit("`files` needs --speech, --noise and --rooms")
+    source = {"clean": str(run.args.speech.resolve()), "noise": str(run.args.noise.resolve())}
+    rooms = {"type": "reverb", "responses": str(run.args.rooms.resolve())}
+    source_with_changes = {**source, "augment": [rooms, {"type": "gain"}, {"type": "clip"}]}
+
+    def trainer(recipe: Table, steps: int, cache_mb: int) -> Callable[[], float]:
+        # The third of four rows of the log is timed, which leaves out the start and the saving.
+        length = {"train.steps": 4 * steps, "train.log_every": steps}
+        data = {"data.train": source_with_changes, "data.cache_mb": cache_mb}
+        recipe = changed(recipe, length | data | {"train.validate_every": 4 * steps})
+
+        def train() -> float:
+            with tempfile.TemporaryDirectory() as out:
+                run.tutti("train", recipe, "--out", out, "--replicas", 2)
+                rows = (Path(out) / "metrics.jsonl").read_text().splitlines()
+            return float(1 / json.loads(rows[2])["time.steps_per_second"])
+
+        return train
+
+    print_head("Work", "Training's speed over bench's", "Without the cache of decoded audio")
+    for name in run.chosen({"small": 0, "full": 0}):
+        recipe, steps = STEPS[name].recipe(), steps_for(name)
+        both = (trainer(recipe, steps, cache_mb) for cache_mb in (1024, 0))
+        ratios = run.ratios(run.timer(recipe, steps), *both)
+        print_row(STEPS[name].title, *(f"{1 / ratio:.0%}" for ratio in ratios))
+
+
+# All assumed: a GPU's GEMM rate in fp32, and for each link its bytes a second and seconds a hop.
+GPU_FLOPS = 19e12
+LINKS = {"PCIe": (12e9, 5e-6), "NVLink": (200e9, 2e-6), "network": (11e9, 10e-6)}
+CLUSTERS = [(2, "PCIe"), (8, "PCIe"), (2, "NVLink"), (8, "NVLink")]
+CLUSTERS += [(2, "network"), (8, "network"), (64, "network")]
+
+
+def speed_up(step: Table, seconds: float, gpus: int, link: str, share_of_bytes: float) -> float:
+    """Each GPU keeps its batch, as one shard. No sum overlaps the backward pass."""
+    rate, hop = LINKS[link]
+    summed = share_of_bytes * step["gradient_bytes"] + gpus * step["statistics_bytes_per_shard"]
+    # A ring carries the bytes, and a tree's hops set the latency.
+    latency = 2 * (gpus.bit_length() - 1) * hop * (step["sync_points"] + 1)
+    return float(gpus * seconds / (seconds + 2 * (gpus - 1) / gpus * summed / rate + latency))
+
+
+def estimate(run: Runner) -> None:
+    steps = {
+        name: run.bench(STEPS[name].recipe(), steps_for(name), 2, "--profile")
+        for name in run.chosen(STEPS)
+    }
+    seconds = {
+        name: step["seconds_per_step"] * 2 * step["gemm_flops_per_second"] / GPU_FLOPS
+        for name, step in steps.items()
+    }
+    print_head("", *steps)
+    print_row("gradient, MiB", *(f"{s['gradient_bytes'] / 2**20:.0f}" for s in steps.values()))
+    print_row("sync points", *(s["sync_points"] for s in steps.values()))
+    print_row("a GPU's step, ms", *(f"{1000 * each:.1f}" for each in seconds.values()))
+    for gpus, link in CLUSTERS:
+        cells = (
+            "; ".join(f"{speed_up(step, seconds[name], gpus, link, s):.1f}" for s in (1, 0.5))
+            for name, step in steps.items()
+        )
+        print_row(f"{gpus} GPUs, {link}", *cells)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (replicas, growth, flat, files, estimate)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=list(parts))
+    parser.add_argument("--cases", nargs="+", choices=list(CASES["cpu"]), help="default: all")
+    parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
+    parser.add_argument("--rounds", type=int, default=3)
+    for name in ("speech", "noise", "rooms"):
+        parser.add_argument(f"--{name}", type=Path, help="a folder of audio, for `files`")
+    args = parser.parse_args()
+    for name in args.parts:
+        parts[name](Runner(args))
+
+
+if __name__ == "__main__":
+    main()

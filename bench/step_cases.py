@@ -1,0 +1,66 @@
+"""The training steps that the benchmarks time, as recipes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    batch: int
+    # A recipe's task, data, model and losses. Without a model, the loss runs alone.
+    tables: Table
+    # On the CPU, each core is a replica with one shard.
+    cores: int = 2
+    gpu_shards: int = 1
+    precision: str = "fp32"
+
+    def recipe(self, device: str = "cpu") -> Table:
+        shards = self.gpu_shards if device == "cuda" else self.cores
+        train = {"batch_size": self.batch, "shards": shards, "precision": self.precision}
+        return {**self.tables, "optimizer": {"lr": 3e-4}, "train": train}
+
+
+def audio(seconds: float, model: Table | None = None) -> Table:
+    return {
+        "task": "enhance",
+        "data": {"sample_rate": 16000, "segment_seconds": seconds},
+        "loss": {"l1": {}, "stft": {}},
+        **({"model": model} if model else {}),
+    }
+
+
+SMALL = {"type": "demucs", "hidden": 16, "depth": 4, "resample": 1}
+FULL = {"type": "demucs", "hidden": 48}
+UNET = {
+    "task": "segment",
+    "data": {"size": [256, 256], "channels": 3},
+    "model": {"type": "unet"},
+    "loss": {"bce": {}, "dice": {}},
+}
+RESNET = {
+    "task": "classify",
+    "data": {"size": [270, 270], "channels": 1, "classes": 3},
+    "model": {"type": "resnet", "depth": 50},
+    "loss": {"cross_entropy": {}},
+}
+LOSS = Case("L1 + STFT loss, 16 x 4 s", 16, audio(4.0), cores=1)
+CASES = {
+    "cpu": {
+        "loss": LOSS,
+        "small": Case("Demucs hidden 16, 16 x 1 s", 16, audio(1.0, SMALL)),
+        "full": Case("Demucs hidden 48, 8 x 2 s", 8, audio(2.0, FULL)),
+        "unet": Case("U-Net, 4 x 256 x 256 x 3", 4, UNET),
+        "resnet": Case("ResNet-50, 8 x 270 x 270 x 1", 8, RESNET),
+    },
+    "cuda": {
+        "loss": LOSS,
+        "full": Case("Demucs hidden 48, 16 x 4 s", 16, audio(4.0, FULL)),
+        "shards": Case("the same in four shards", 16, audio(4.0, FULL), gpu_shards=4),
+        "tf32": Case("one shard, TF32", 16, audio(4.0, FULL), precision="tf32"),
+        "unet": Case("U-Net, 16 x 256 x 256 x 3", 16, UNET),
+        "resnet": Case("ResNet-50, 32 x 270 x 270 x 1", 32, RESNET),
+    },
+}
