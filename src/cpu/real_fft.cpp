@@ -43,6 +43,8 @@ void untangle(const Complex* in, const Complex* twiddles, float scale, Index hal
   constexpr Quad kConjugate = {1, -1, 1, -1, 1, -1, 1, -1};
   Index k = 1;
   for (; 2 * (k + 3) <= half; k += 4) {
+    // The next row of a spectrum. Writing from both ends hides it from the processor's own guess.
+    __builtin_prefetch(out + half + 2 * k);
     const Quad a = *reinterpret_cast<const Quad*>(in + k);
     const Quad far = *reinterpret_cast<const Quad*>(in + half - k - 3);
     const Quad w = *reinterpret_cast<const Quad*>(twiddles + k);
