@@ -18,7 +18,7 @@ def inline(value: object) -> str:
 
 def to_toml(table: dict[str, Any], prefix: str = "") -> str:
     tables = {key: value for key, value in table.items() if isinstance(value, dict)}
-    text = "".join(f"{key} = {inline(value)}\n" for key, value in table.items() if key not in tables)
+    text = "".join(f"{key} = {inline(table[key])}\n" for key in table if key not in tables)
     for key, inner in tables.items():
         text += f"\n[{prefix}{key}]\n{to_toml(inner, f'{prefix}{key}.')}"
     return text

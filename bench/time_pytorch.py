@@ -79,7 +79,9 @@ def time_steps(rank: int, args: argparse.Namespace, meeting: str) -> None:
     work = make_work(args)
 
     seconds = []
-    for _ in range(WARM_UP_STEPS + args.steps):
+    for step in range(WARM_UP_STEPS + args.steps):
+        if on_gpu and step == WARM_UP_STEPS:
+            torch.cuda.reset_peak_memory_stats()  # forgets the workspaces of cuDNN's trials
         start = time.perf_counter()
         work()
         if on_gpu:

@@ -110,7 +110,7 @@ def compare(case: Case, args: argparse.Namespace, file: Path) -> bool:
         print(f"| {case.title} | failed |", flush=True)
         return False
     # A way that is far behind after its first turn gets no more.
-    close = 1.15 * min(rival.seconds() for rival in rivals)
+    close = 1.4 * min(rival.seconds() for rival in rivals)
     later = [tutti, *(rival for rival in rivals if rival.seconds() <= close)]
     ran = [each.take_turn(args.limit) for _ in range(args.rounds - 1) for each in later]
     print(f"| {' | '.join(row_of(case, tutti, rivals, profiled.turns[0]))} |", flush=True)

@@ -98,9 +98,10 @@ void print_profile(const Json& description) {
   fmt::print("\nA step has {:.3g} GFLOP of products; one replica can do {:.0f} a second.\n",
              description["flops_per_step"].get<double>() / 1e9,
              description["gemm_flops_per_second"].get<double>() / 1e9);
-  fmt::print("Replicas meet at {}, and sum {} of gradient.\n",
+  fmt::print("It has {}, and {} of gradient for GPUs or processes to sum.\n",
              counted(description["sync_points"], "sync point"),
              bytes_text(description["gradient_bytes"]));
+  fmt::print("Profiling waits for each operation, which makes a GPU's step slower than usual.\n");
 }
 
 }  // namespace tutti

@@ -15,6 +15,7 @@
 #include "core/denormals.h"
 #include "core/terminal.h"
 #include "cpu/cpu_stream.h"
+#include "cpu/gemm.h"
 
 namespace tutti {
 
@@ -69,8 +70,10 @@ int available_cores() {
 
 std::vector<std::string> cpu_libraries() {
   const dnnl_version_t* dnnl = dnnl_version();
+  const cpu::TileSet* tiles = cpu::best_tiles();
   return {fmt::format("oneDNN {}.{}.{}", dnnl->major, dnnl->minor, dnnl->patch),
-          static_cast<const char*>(fftwf_version)};
+          static_cast<const char*>(fftwf_version),
+          fmt::format("products by {}", tiles != nullptr ? tiles->name : "oneDNN")};
 }
 
 }  // namespace tutti

@@ -8,10 +8,14 @@
 
 namespace tutti::cpu {
 
+const TileSet* best_tiles() {
+  static const TileSet* const tiles = avx512_tiles() != nullptr ? avx512_tiles() : avx2_tiles();
+  return tiles;
+}
+
 void gemm(const Gemm& product, Workspace& packing, Ahead& wanted) {
   beat();  // one operation on a long recording can be thousands of these
-  static const TileSet* const tiles = avx512_tiles() != nullptr ? avx512_tiles() : avx2_tiles();
-  if (tiles != nullptr) return tiled_gemm(product, *tiles, packing, wanted);
+  if (const TileSet* tiles = best_tiles()) return tiled_gemm(product, *tiles, packing, wanted);
   const auto& [m, n, k, a, b, c, accumulate] = product;
   const dnnl_status_t status =
       dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1.0F, a.data,

@@ -7,6 +7,9 @@
 
 namespace tutti::cpu {
 
+/// Null where oneDNN multiplies.
+const TileSet* best_tiles();
+
 /// While it multiplies, it may fetch lines of `wanted` into the cache. `wanted` keeps the rest.
 void gemm(const Gemm& product, Workspace& packing, Ahead& wanted);
 

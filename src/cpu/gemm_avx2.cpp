@@ -25,7 +25,7 @@ struct Avx2 {
 }  // namespace
 
 const TileSet* avx2_tiles() {
-  static constexpr TileSet kSet = TileLoops<Avx2>::set();
+  static constexpr TileSet kSet = TileLoops<Avx2>::set("AVX2");
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kSet : nullptr;
 }
 

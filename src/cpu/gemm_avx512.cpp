@@ -28,7 +28,7 @@ struct Avx512 {
 }  // namespace
 
 const TileSet* avx512_tiles() {
-  static constexpr TileSet kSet = TileLoops<Avx512>::set();
+  static constexpr TileSet kSet = TileLoops<Avx512>::set("AVX-512");
   return __builtin_cpu_supports("avx512f") ? &kSet : nullptr;
 }
 

@@ -9,7 +9,7 @@
 
 namespace tutti::cpu {
 
-/// `Isa` has the type Vector, kVectors (a tile's width), broadcast and mul_add.
+/// `Isa` has the type Vector, kVectors (a tile's width), broadcast, mul_add and add_lanes.
 template <class Isa>
 struct TileLoops {
   using Vector = typename Isa::Vector;
@@ -66,6 +66,7 @@ struct TileLoops {
       }
     }
     wanted = ahead;
+#pragma GCC unroll 4
     for (; left > 0; --left, a += t.a_step, b += t.b_step) step<Rows, Vectors>(sums, a, t.a_row, b);
 
     const Tile own = t;
@@ -122,9 +123,10 @@ struct TileLoops {
     return decltype(TileSet::tiles)::value_type{&tile<Rows, Vectors + 1>...};
   }
 
-  static constexpr TileSet set() {
+  static constexpr TileSet set(const char* name) {
     constexpr std::make_integer_sequence<int, Isa::kVectors> kWidths;
-    return {kLanes,
+    return {name,
+            kLanes,
             Isa::kVectors,
             {tiles_of<1>(kWidths), tiles_of<2>(kWidths), tiles_of<3>(kWidths), tiles_of<4>(kWidths),
              tiles_of<5>(kWidths), tiles_of<6>(kWidths)},

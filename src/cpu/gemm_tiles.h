@@ -59,6 +59,7 @@ constexpr Index kMostTileVectors = 4;
 
 /// The loops for one instruction set.
 struct TileSet {
+  const char* name;
   Index lanes;
   Index vectors;
   /// By rows - 1 and vectors - 1.

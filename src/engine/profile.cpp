@@ -21,6 +21,11 @@ void Profile::after(const Execution& execution, Index step) {
 
 void Profile::book(Stream& stream, const char* work) { lap(stream, work).operation = work; }
 
+void Profile::book_sum(Collectives& collectives, const char* work) {
+  collectives.read({}, "a sum that is being timed");
+  book(collectives.stream(), work);
+}
+
 void Profile::restart() {
   for (Entry& entry : entries_) entry.seconds = entry.flops = 0;
   watch_ = {};

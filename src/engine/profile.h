@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/duration.h"
+#include "engine/collectives.h"
 #include "graph/execution.h"
 
 namespace tutti {
@@ -26,6 +27,8 @@ class Profile final : public StepWatcher {
   void after(const Execution& execution, Index step) override;
   /// Waits for `stream`, and books the time since the last entry. `work` must be a literal.
   void book(Stream& stream, const char* work);
+  /// The same for a queued sum, which only its communicator may wait for.
+  void book_sum(Collectives& collectives, const char* work);
 
   /// Forgets the times so far.
   void restart();

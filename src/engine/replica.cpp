@@ -85,7 +85,9 @@ void Replica::start(std::span<const float> weights, std::span<const float> optim
   reset();
   for (int run = 0; run < plans_.any().plan.traits.warm_up_runs; ++run) {
     shards_.warm_up();
+    collectives_.meet("a meeting during the warm-up");
     queue_norm();
+    update_statistics(1);
     model_.update(0, 0, 1);
     reset();
     collectives_.meet("a meeting before the first step");
@@ -119,7 +121,7 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
   collectives_.queue_sum(sums({layout_.sent.first, end - layout_.sent.first}), kGradientSum,
                          layout_.sent.count);
   collectives_.check_with({});
-  book("the last sum, with waiting");
+  if (profile_ != nullptr) profile_->book_sum(collectives_, "the last sum, with waiting");
   queue_norm();
   book("gradient norm");
 }
@@ -161,8 +163,7 @@ void Replica::read_faults(const Words& header, StepResult& result) const {
 
 void Replica::update(const Batch& batch, const StepResult& result, double lr, Index number) {
   book(kTheRest);
-  if (!model_.is_shared() || collectives_.rank() == 0)
-    shards_.update_statistics(batch.micro_batches);
+  update_statistics(batch.micro_batches);
   model_.update(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
   stream().zero(header_, bytes_of<std::int64_t>(layout_.gradient.first));
   book("optimizer");
@@ -243,6 +244,10 @@ std::span<std::int64_t> Replica::sums(Range range) const {
 
 void Replica::queue_norm() {
   model_.queue_squared_norm(reinterpret_cast<double*>(header_ + layout_.squared_norm));
+}
+
+void Replica::update_statistics(Index micro_batches) {
+  if (!model_.is_shared() || collectives_.rank() == 0) shards_.update_statistics(micro_batches);
 }
 
 void Replica::book(const char* work) {

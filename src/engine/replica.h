@@ -1,5 +1,5 @@
-// One device or thread, with the weights and the shards that it runs. All replicas make the same
-// calls in the same order, and each gets the same results.
+// One device or thread, with its hold on the model and the shards that it runs. All replicas make
+// the same calls in the same order, and each gets the same results.
 #pragma once
 
 #include "engine/model_state.h"
@@ -71,7 +71,8 @@ class Replica {
   /// The replicas share out the examples.
   Measured validate(const Validation& validation, const std::function<bool()>& interrupted);
 
-  /// Throws a SharedFault that names replica and tensor, unless all hold the same state.
+  /// Throws a SharedFault that names replica and tensor, unless all hold the same state. A shared
+  /// model has nothing to be compared with.
   void compare_with_others();
 
   std::vector<float> weights() { return download(model_.memory().weights); }
@@ -105,6 +106,7 @@ class Replica {
   std::span<std::int64_t> sums(Range range) const;
   std::vector<float> download(const Buffer& buffer);
   void queue_norm();
+  void update_statistics(Index micro_batches);
   void book(const char* work);
   void read_faults(const Words& header, StepResult& result) const;
 

@@ -56,7 +56,6 @@ void ShardRunner::warm_up() {
     }
   }
   if (tables_.bytes() > 0) collectives_.stream().zero(tables_.as<void>(), tables_.bytes());
-  update_statistics(1);
 }
 
 void ShardRunner::feed(const Batch& batch, Index micro, const MicroInputs& inputs) {
@@ -164,7 +163,7 @@ void ShardRunner::run_together(const MicroInputs& inputs,
       collectives_.queue_sum(
           {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)},
           "a sum of batch statistics");
-      if (profile_ != nullptr) profile_->book(collectives_.stream(), "sync points, with waiting");
+      if (profile_ != nullptr) profile_->book_sum(collectives_, "sync points, with waiting");
       fork();
     }
     // The shards go on meanwhile. The last bucket waits for the end of the step.

@@ -120,7 +120,7 @@ struct Wide {
 };
 
 TEST(TiledGemm, IsRightWithTheWidestTilesOnAnyProcessor) {
-  static constexpr cpu::TileSet kTiles = cpu::TileLoops<Wide>::set();
+  static constexpr cpu::TileSet kTiles = cpu::TileLoops<Wide>::set("wide");
   expect_right_products(&kTiles);
 }
 

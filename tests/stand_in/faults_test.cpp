@@ -26,6 +26,14 @@ TEST(FaultyGpus, DoctorTestsEveryLinkAndNamesABadOne) {
   EXPECT_TRUE(ended_with(with_fault("link", "doctor", "NCCL_P2P_DISABLE=1"), 0));
 }
 
+TEST(SoundGpus, AProfileRunsEachOperationOutsideTheGraphs) {
+  const Finished run = with_fault("", "bench ragged.toml --replicas 2 --steps 1 --profile");
+  ASSERT_TRUE(ended_with(run, 0, "device: cuda"));
+  for (const char* part : {"lstm\n", "sync points, with waiting\n", "the last sum"}) {
+    EXPECT_TRUE(contains(run.out, part));
+  }
+}
+
 TEST(FaultyGpus, WrongArithmeticFailsTheSelfTest) {
   EXPECT_TRUE(ended_with(with_fault("gemm", "doctor"), 3, "self-test: a matrix product on cuda:1"));
 }

@@ -10,7 +10,12 @@ namespace tutti {
 
 std::vector<Placement> place_on(const std::string& kind, int replicas) {
   if (kind == "cpu") return place_on_host(std::make_shared<CpuDevice>(), replicas);
-  if (kind == "strict") return place_on_host(std::make_shared<StrictDevice>(), replicas);
+  if (kind == "strict") {
+    // Two share the model, as threads do. More hold one each and sum in buckets, as GPUs do.
+    std::vector<Placement> placements = place_on_host(std::make_shared<StrictDevice>(), replicas);
+    if (replicas > 2) placements.back().device = std::make_shared<StrictDevice>();
+    return placements;
+  }
   const CudaSearch search = find_cuda();
   if (search.backend == nullptr) throw Error("{}", search.reason);
   // The buckets are small enough for the tests' models to fill several.
