@@ -44,6 +44,16 @@ void transpose_square(const float* from, Index from_stride, float* to, Index to_
   }
 }
 
+/// Copies one row into the same row of each panel.
+void deal_out(const float* row, Index columns, Index width, float* to, Index depth) {
+  for (Index first = 0; first < columns; first += width) {
+    const Index count = std::min(width, columns - first);
+    for (Index j = 0; j < count; j += kEight) {
+      std::memcpy(to + first * depth + j, row + first + j, sizeof(Eight));
+    }
+  }
+}
+
 }  // namespace
 
 void pack_columns(const Matrix<const float>& b, Index depth, Index columns, Index width,
@@ -64,13 +74,7 @@ void pack_columns(const Matrix<const float>& b, Index depth, Index columns, Inde
     }
   } else {
     for (Index k = 0; k < depth; ++k) {
-      for (Index first = 0; first < whole; first += width) {
-        const Index count = std::min(width, whole - first);
-        for (Index j = 0; j < count; j += kEight) {
-          std::memcpy(panels + first * depth + k * width + j, from + k * stride + first + j,
-                      sizeof(Eight));
-        }
-      }
+      deal_out(from + k * stride, whole, width, panels + k * width, depth);
     }
   }
   for (Index j = done == depth ? whole : 0; j < round_up(columns, lanes); ++j) {

@@ -67,6 +67,17 @@ class Product {
   }
 
  private:
+  /// A tile without its pointers.
+  Tile steps_for(Range depth) const {
+    const Index a_step = g_.a.transposed ? g_.a.stride : 1;
+    return {.a_row = g_.a.transposed ? 1 : g_.a.stride,
+            .a_step = packs_a_ ? kTileRows : a_step,
+            .b_step = packs_b_ ? width_ : g_.b.stride,
+            .c_row = g_.c.stride,
+            .depth = depth.count,
+            .accumulate = g_.accumulate || depth.first > 0};
+  }
+
   void run_block(Range depth, Range columns, Ahead& wanted) const {
     const Matrix<const float> b = from(g_.b, depth.first, columns.first);
     if (packs_b_) pack_columns(b, depth.count, columns.count, width_, set_.lanes, packed_b_);
@@ -74,12 +85,7 @@ class Product {
     const Range next_depth = wraps ? piece_at(depth.end(), depth_, g_.k) : depth;
     Ahead next_b = lines_of(g_.b, next_depth, piece_at(wraps ? 0 : columns.end(), columns_, g_.n));
     Ahead next_a = g_.a.transposed && wraps ? lines_of(g_.a, {0, g_.m}, next_depth) : Ahead{};
-    Tile tile{.a_row = g_.a.transposed ? 1 : g_.a.stride,
-              .a_step = packs_a_ ? kTileRows : (g_.a.transposed ? g_.a.stride : 1),
-              .b_step = packs_b_ ? width_ : b.stride,
-              .c_row = g_.c.stride,
-              .depth = depth.count,
-              .accumulate = g_.accumulate || depth.first > 0};
+    Tile tile = steps_for(depth);
     for (Index i = 0; i < g_.m; i += kTileRows) {
       const Index rows = std::min(kTileRows, g_.m - i);
       tile.a = packs_a_ ? packed_a_ + i * depth.count : from(g_.a, i, depth.first).data;
