@@ -72,10 +72,6 @@ class Runner:
         return [name for name in names if name in (self.args.cases or names)]
 
 
-def steps_for(name: str) -> int:
-    return {"small": 40, "unet": 6}.get(name, 3)
-
-
 def replicas(run: Runner) -> None:
     def strangers(recipe: Table, steps: int) -> Callable[[], float]:
         """Two processes with half the batch each, which never meet: what the machine allows."""
@@ -90,7 +86,7 @@ def replicas(run: Runner) -> None:
 
     print_head("Work", "Two replicas over one", "Two unrelated processes", "Four shards' time")
     for name in run.chosen(STEPS):
-        recipe, steps = STEPS[name].recipe(), steps_for(name)
+        recipe, steps = STEPS[name].recipe(), STEPS[name].steps
         four = run.timer(changed(recipe, {"train.shards": 4}), steps)
         one, apart, more = run.ratios(
             run.timer(recipe, steps), run.timer(recipe, steps, 1), strangers(recipe, steps), four
@@ -107,7 +103,7 @@ def growth(run: Runner) -> None:
             if leaf not in recipe[table]:
                 continue
             sized = [changed(recipe, {key: n * recipe[table][leaf]}) for n in (1, 3, 10)]
-            first, *more = runs = [run.bench(each, steps_for(name) // 3) for each in sized]
+            first, *more = runs = [run.bench(each, STEPS[name].steps // 2) for each in sized]
             times = (each["seconds_per_step"] / first["seconds_per_step"] for each in more)
             peaks = ", ".join(f"{each['peak_bytes'] / 2**20:.0f}" for each in runs)
             print_row(STEPS[name].title, key, ", ".join(f"{t:.1f}" for t in times), peaks)
@@ -146,7 +142,7 @@ def files(run: Runner) -> None:
 
     print_head("Work", "Training's speed over bench's", "Without the cache of decoded audio")
     for name in run.chosen({"small": 0, "full": 0}):
-        recipe, steps = STEPS[name].recipe(), steps_for(name)
+        recipe, steps = STEPS[name].recipe(), STEPS[name].steps
         both = (trainer(recipe, steps, cache_mb) for cache_mb in (1024, 0))
         ratios = run.ratios(run.timer(recipe, steps), *both)
         print_row(STEPS[name].title, *(f"{1 / ratio:.0%}" for ratio in ratios))
@@ -170,7 +166,7 @@ def speed_up(step: Table, seconds: float, gpus: int, link: str, share_of_bytes: 
 
 def estimate(run: Runner) -> None:
     steps = {
-        name: run.bench(STEPS[name].recipe(), steps_for(name), 2, "--profile")
+        name: run.bench(STEPS[name].recipe(), STEPS[name].steps, 2, "--profile")
         for name in run.chosen(STEPS)
     }
     seconds = {

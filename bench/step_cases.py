@@ -12,6 +12,8 @@ class Case:
     batch: int
     # A recipe's task, data, model and losses. Without a model, the loss runs alone.
     tables: Table
+    # Timed in a turn: enough for a few seconds on the CPU.
+    steps: int = 5
     # On the CPU, each core is a replica with one shard.
     cores: int = 2
     gpu_shards: int = 1
@@ -46,13 +48,13 @@ RESNET = {
     "model": {"type": "resnet", "depth": 50},
     "loss": {"cross_entropy": {}},
 }
-LOSS = Case("L1 + STFT loss, 16 x 4 s", 16, audio(4.0), cores=1)
+LOSS = Case("L1 + STFT loss, 16 x 4 s", 16, audio(4.0), steps=10, cores=1)
 CASES = {
     "cpu": {
         "loss": LOSS,
-        "small": Case("Demucs hidden 16, 16 x 1 s", 16, audio(1.0, SMALL)),
+        "small": Case("Demucs hidden 16, 16 x 1 s", 16, audio(1.0, SMALL), steps=40),
         "full": Case("Demucs hidden 48, 8 x 2 s", 8, audio(2.0, FULL)),
-        "unet": Case("U-Net, 4 x 256 x 256 x 3", 4, UNET),
+        "unet": Case("U-Net, 4 x 256 x 256 x 3", 4, UNET, steps=10),
         "resnet": Case("ResNet-50, 8 x 270 x 270 x 1", 8, RESNET),
     },
     "cuda": {

@@ -66,7 +66,7 @@ def contenders(case: Case, args: argparse.Namespace, file: Path) -> list[Contend
     cores = case.cores if on_cpu else 1
     chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     pin = ["taskset", "-c", chosen] if on_cpu else []
-    both = ["--device", args.device, "--steps", str(args.steps)]
+    both = ["--device", args.device, "--steps", str(args.steps or case.steps)]
     tutti = [*pin, str(args.tutti), "bench", str(file), *both, "--json", "--replicas", str(cores)]
     twin = [*pin, sys.executable, str(Path(__file__).with_name("time_pytorch.py"))]
     twin += [json.dumps(recipe), *both]
@@ -125,7 +125,7 @@ def main() -> None:
     parser.add_argument("--device", choices=list(CASES), default="cpu")
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
     parser.add_argument("--rounds", type=int, default=3, help="turns that each contender gets")
-    parser.add_argument("--steps", type=int, default=5, help="timed steps in a turn")
+    parser.add_argument("--steps", type=int, help="timed steps in a turn (default: 5 to 40)")
     parser.add_argument("--limit", type=float, default=900, help="seconds allowed for a turn")
     parser.add_argument(
         "--compile",
