@@ -1,16 +1,8 @@
 #include "device/rendezvous.h"
 
-#include <thread>
-
-#include "core/duration.h"
 #include "device/communicator.h"
 
 namespace tutti {
-namespace {
-
-constexpr double kSpinSeconds = 0.002;
-
-}  // namespace
 
 void Rendezvous::meet(int rank, Index count) {
   std::unique_lock lock(mutex_);
@@ -30,13 +22,6 @@ void Rendezvous::meet(int rank, Index count) {
     return;
   }
   const Index meeting = meetings_;
-  // Most waits are shorter than waking a thread takes. Yielding leaves the core to any that has
-  // work.
-  lock.unlock();
-  for (const Stopwatch watch; meetings_ == meeting && watch.seconds() < kSpinSeconds;) {
-    std::this_thread::yield();
-  }
-  lock.lock();
   changed_.wait(lock, [&] { return meetings_ != meeting || lost_; });
   if (meetings_ == meeting) throw_if_lost();
 }

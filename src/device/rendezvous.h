@@ -1,7 +1,6 @@
 // A barrier for the replica threads of one process, which a failure breaks.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -32,7 +31,7 @@ class Rendezvous {
   std::mutex mutex_;
   std::condition_variable changed_;
   int arrived_ = 0;
-  std::atomic<Index> meetings_ = 0;
+  Index meetings_ = 0;
   int first_rank_ = 0;
   Index first_count_ = 0;
   std::optional<int> lost_;
