@@ -14,6 +14,7 @@ from pathlib import Path
 from recipes import DEFAULT_TUTTI, to_toml
 from step_cases import CASES, Table
 
+Times = tuple[float, ...]
 STEPS = {name: case for name, case in CASES["cpu"].items() if "model" in case.tables}
 # Small enough for 10,000 steps.
 REDUCED: dict[str, Table] = {
@@ -31,6 +32,12 @@ def changed(recipe: Table, changes: Table) -> Table:
         table, name = key.split(".")
         recipe[table][name] = value
     return recipe
+
+
+def ratio(over: Times, under: Times) -> str:
+    """The median of the rounds; then that of the fastest turns, which other programs slow least."""
+    median = statistics.median(a / b for a, b in zip(over, under, strict=True))
+    return f"{median:.2f}; {min(over) / min(under):.2f}"
 
 
 def print_row(*cells: object) -> None:
@@ -63,10 +70,10 @@ class Runner:
     def timer(self, recipe: Table, steps: int, replicas: int = 2) -> Callable[[], float]:
         return lambda: self.bench(recipe, steps, replicas)["seconds_per_step"]
 
-    def ratios(self, base: Callable[[], float], *others: Callable[[], float]) -> list[float]:
-        """Each one's time over that of `base`: the median of rounds in which all take a turn."""
-        rounds = [[each() for each in (base, *others)] for _ in range(self.args.rounds)]
-        return [statistics.median(r[i + 1] / r[0] for r in rounds) for i in range(len(others))]
+    def turns(self, *timers: Callable[[], float]) -> list[Times]:
+        """Each one's times, from rounds in which all take a turn."""
+        rounds = [[each() for each in timers] for _ in range(self.args.rounds)]
+        return list(zip(*rounds, strict=True))
 
     def chosen(self, names: Table) -> list[str]:
         return [name for name in names if name in (self.args.cases or names)]
@@ -84,14 +91,14 @@ def replicas(run: Runner) -> None:
 
         return both
 
-    print_head("Work", "Two replicas over one", "Two unrelated processes", "Four shards' time")
+    print_head("Work", "Two replicas over one", "Two unrelated processes", "Four shards over two")
     for name in run.chosen(STEPS):
-        recipe, steps = STEPS[name].recipe(), STEPS[name].steps
+        recipe, steps = STEPS[name].recipe(), STEPS[name].steps // 2
         four = run.timer(changed(recipe, {"train.shards": 4}), steps)
-        one, apart, more = run.ratios(
+        two, one, apart, more = run.turns(
             run.timer(recipe, steps), run.timer(recipe, steps, 1), strangers(recipe, steps), four
         )
-        print_row(STEPS[name].title, f"{one:.2f}", f"{one / apart:.2f}", f"{more - 1:+.0%}")
+        print_row(STEPS[name].title, ratio(one, two), ratio(one, apart), ratio(more, two))
 
 
 def growth(run: Runner) -> None:
@@ -144,8 +151,8 @@ def files(run: Runner) -> None:
     for name in run.chosen({"small": 0, "full": 0}):
         recipe, steps = STEPS[name].recipe(), STEPS[name].steps
         both = (trainer(recipe, steps, cache_mb) for cache_mb in (1024, 0))
-        ratios = run.ratios(run.timer(recipe, steps), *both)
-        print_row(STEPS[name].title, *(f"{1 / ratio:.0%}" for ratio in ratios))
+        bench, *trainings = run.turns(run.timer(recipe, steps), *both)
+        print_row(STEPS[name].title, *(ratio(bench, each) for each in trainings))
 
 
 # All assumed: a GPU's GEMM rate in fp32, and for each link its bytes a second and seconds a hop.
@@ -191,7 +198,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=list(parts))
     parser.add_argument("--cases", nargs="+", choices=list(CASES["cpu"]), help="default: all")
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     for name in ("speech", "noise", "rooms"):
         parser.add_argument(f"--{name}", type=Path, help="a folder of audio, for `files`")
     args = parser.parse_args()

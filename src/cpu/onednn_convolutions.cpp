@@ -2,6 +2,7 @@
 
 #include <dnnl.hpp>
 
+#include <mutex>
 #include <string_view>
 
 #include "core/error.h"
@@ -90,6 +91,9 @@ struct OnednnConvolutions::Primitives {
 
   static std::shared_ptr<const Primitives> make(Product product, const Convolution& shape) {
     if (!is_ordinary(shape.height) || !is_ordinary(shape.width())) return nullptr;
+    // oneDNN sets up its globals on first use, in ways that the thread sanitizer cannot follow.
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
     const dnnl::primitive_desc chosen = describe(product, shape);
     if (!chosen || std::string_view(chosen.impl_info_str()).starts_with("ref")) return nullptr;
     const bool gives_weights = product == Product::WeightGradient;
