@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from markdown_table import print_head, print_row
 from recipes import DEFAULT_TUTTI, to_toml
 from versus_pytorch import TUNED_MALLOC
 
@@ -80,16 +81,6 @@ def make_run(tutti: Path, name: str, folder: Path) -> Path:
     (folder / f"{name}.toml").write_text(to_toml(recipe))
     run(tutti, "train", folder / f"{name}.toml", "--out", folder / name, "--device=cpu", "--json")
     return folder / name
-
-
-def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def print_head(*cells: object) -> None:
-    print()
-    print_row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def measure_memory(args: argparse.Namespace, runs: dict[str, Path], folder: Path) -> None:

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from markdown_table import print_head, print_row
 from recipes import DEFAULT_TUTTI, to_toml
 from step_cases import CASES, Table
 
@@ -38,16 +39,6 @@ def ratio(over: Times, under: Times) -> str:
     """The median of the rounds; then that of the fastest turns, which other programs slow least."""
     median = statistics.median(a / b for a, b in zip(over, under, strict=True))
     return f"{median:.2f}; {min(over) / min(under):.2f}"
-
-
-def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def print_head(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print("|---" * len(titles) + "|")
 
 
 @dataclass(frozen=True)

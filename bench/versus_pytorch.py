@@ -10,6 +10,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from markdown_table import print_head, print_row
 from recipes import DEFAULT_TUTTI, to_toml
 from step_cases import CASES, Case, Table
 
@@ -107,13 +108,13 @@ def compare(case: Case, args: argparse.Namespace, file: Path) -> bool:
     rivals = [rival for rival in rivals if rival in first]
     profiled = Contender("tutti, profiled", [*tutti.command, "--profile"])
     if tutti not in first or not rivals or not profiled.take_turn(args.limit):
-        print(f"| {case.title} | failed |", flush=True)
+        print_row(case.title, "failed")
         return False
     # A way that is far behind after its first turn gets no more.
     close = 1.4 * min(rival.seconds() for rival in rivals)
     later = [tutti, *(rival for rival in rivals if rival.seconds() <= close)]
     ran = [each.take_turn(args.limit) for _ in range(args.rounds - 1) for each in later]
-    print(f"| {' | '.join(row_of(case, tutti, rivals, profiled.turns[0]))} |", flush=True)
+    print_row(*row_of(case, tutti, rivals, profiled.turns[0]))
     return first == everyone and all(ran)
 
 
@@ -138,7 +139,7 @@ def main() -> None:
     if unknown := set(args.cases) - set(cases):
         parser.error(f"no case {', '.join(sorted(unknown))} on {args.device}")
 
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
+    print_head(*COLUMNS)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "recipe.toml"
         complete = [compare(cases[name], args, file) for name in args.cases or cases]
