@@ -18,8 +18,8 @@ struct Ahead {
   Index stride = 0;
   Index column = 0;
 
+  /// Only while there are rows left.
   [[gnu::always_inline]] void fetch_a_line() {
-    if (rows == 0) return;
     __builtin_prefetch(row + column, 0, 2);
     if (column += kLine; column < width) return;
     column = 0;

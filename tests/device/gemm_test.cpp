@@ -58,7 +58,9 @@ TEST_P(GemmLibraries, HonoursTransposesStridesAndAccumulation) {
   for (const Mnk& sizes :
        {Mnk{1, 72, 64}, {2, 64, 32}, {3, 37, 29}, {4, 48, 72}, {7, 64, 16}, {41, 5, 18}}) {
     for (unsigned form = 0; form < 8; ++form) {
-      const Operands given(sizes, form, 3);
+      Operands given(sizes, form, 3);
+      // Rows past the result must stay as they are.
+      given.c.resize(75 * given.g.c.stride, 0.5F);
       const std::array on_device{upload(device(), *stream, given.a),
                                  upload(device(), *stream, given.b),
                                  upload(device(), *stream, given.c)};
