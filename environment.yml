@@ -23,7 +23,7 @@ dependencies:
   - zlib
   - tomlplusplus>=3.3
   - cli11
-  - fmt>=9,<11
+  - fmt>=9
   - nlohmann_json>=3.11
   - pcre2
   - xxhash

@@ -53,7 +53,10 @@ function(tutti_nvidia_library name header)
   find_library(TUTTI_${name}_LIBRARY NAMES ${name} ${versioned} NAMES_PER_DIR
                HINTS ${TUTTI_NVIDIA_ROOTS} ${toolkit} PATHS ${wheel_roots} PATH_SUFFIXES lib lib64)
   cmake_path(GET TUTTI_${name}_LIBRARY PARENT_PATH folder)
-  find_path(TUTTI_${name}_INCLUDE ${header} HINTS ${folder}/../include)
+  # conda's lib/ has only links into targets/, where the headers are.
+  file(REAL_PATH ${TUTTI_${name}_LIBRARY} real)
+  cmake_path(GET real PARENT_PATH real_folder)
+  find_path(TUTTI_${name}_INCLUDE ${header} HINTS ${folder}/../include ${real_folder}/../include)
   if(NOT TUTTI_${name}_LIBRARY OR NOT TUTTI_${name}_INCLUDE)
     message(FATAL_ERROR "tutti found nvcc but not ${name}. Install it, name its folder with "
                         "-DTUTTI_NVIDIA_ROOTS=DIR, or build for the CPU with -DTUTTI_CUDA=OFF")
@@ -70,4 +73,13 @@ tutti_nvidia_library(cublas cublas_v2.h 13 12)
 tutti_nvidia_library(cufft cufft.h 12 11)
 tutti_nvidia_library(cudnn cudnn.h 9)
 tutti_nvidia_library(nccl nccl.h 2)
+
+# On a machine with two toolkits, parts of both would compile and link, and go wrong only on a GPU.
+file(STRINGS ${TUTTI_cudart_INCLUDE}/cuda_runtime_api.h runtime REGEX "^#define CUDART_VERSION ")
+string(REGEX REPLACE "^[^0-9]+([0-9]+)[0-9][0-9][0-9].*" "\\1" runtime "${runtime}")
+if(NOT CMAKE_CUDA_COMPILER_VERSION MATCHES "^${runtime}\\.")
+  message(FATAL_ERROR "nvcc is of CUDA ${CMAKE_CUDA_COMPILER_VERSION}, but ${TUTTI_cudart_INCLUDE} is "
+                      "of CUDA ${runtime}. In a fresh build folder, name the matching ones with "
+                      "-DCMAKE_CUDA_COMPILER=FILE or -DTUTTI_NVIDIA_ROOTS=DIR")
+endif()
 set(TUTTI_HAS_CUDA ON)
