@@ -57,7 +57,8 @@ def main() -> None:
         rows = (folder / "run" / "metrics.jsonl").read_text().splitlines()
         trained = load_file(folder / "run" / "last.safetensors")
 
-    step = make_step(model, make_loss({}), make_optimizer(model, recipe["optimizer"]), None)
+    loss = make_loss({"l1": {}, "stft": {}})
+    step = make_step(model, loss, make_optimizer(model, recipe["optimizer"]), None)
     print("step  tutti       PyTorch     relative difference")
     for row in map(json.loads, rows):
         ours, theirs = row["train.loss"], step(noisy, clean).item()

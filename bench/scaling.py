@@ -146,45 +146,8 @@ def files(run: Runner) -> None:
         print_row(STEPS[name].title, *(ratio(bench, each) for each in trainings))
 
 
-# All assumed: a GPU's GEMM rate in fp32, and for each link its bytes a second and seconds a hop.
-GPU_FLOPS = 19e12
-LINKS = {"PCIe": (12e9, 5e-6), "NVLink": (200e9, 2e-6), "network": (11e9, 10e-6)}
-CLUSTERS = [(2, "PCIe"), (8, "PCIe"), (2, "NVLink"), (8, "NVLink")]
-CLUSTERS += [(2, "network"), (8, "network"), (64, "network")]
-
-
-def speed_up(step: Table, seconds: float, gpus: int, link: str, share_of_bytes: float) -> float:
-    """Each GPU keeps its batch, as one shard. No sum overlaps the backward pass."""
-    rate, hop = LINKS[link]
-    summed = share_of_bytes * step["gradient_bytes"] + gpus * step["statistics_bytes_per_shard"]
-    # A ring carries the bytes, and a tree's hops set the latency.
-    latency = 2 * (gpus.bit_length() - 1) * hop * (step["sync_points"] + 1)
-    return float(gpus * seconds / (seconds + 2 * (gpus - 1) / gpus * summed / rate + latency))
-
-
-def estimate(run: Runner) -> None:
-    steps = {
-        name: run.bench(STEPS[name].recipe(), STEPS[name].steps, 2, "--profile")
-        for name in run.chosen(STEPS)
-    }
-    seconds = {
-        name: step["seconds_per_step"] * 2 * step["gemm_flops_per_second"] / GPU_FLOPS
-        for name, step in steps.items()
-    }
-    print_head("", *steps)
-    print_row("gradient, MiB", *(f"{s['gradient_bytes'] / 2**20:.0f}" for s in steps.values()))
-    print_row("sync points", *(s["sync_points"] for s in steps.values()))
-    print_row("a GPU's step, ms", *(f"{1000 * each:.1f}" for each in seconds.values()))
-    for gpus, link in CLUSTERS:
-        cells = (
-            "; ".join(f"{speed_up(step, seconds[name], gpus, link, s):.1f}" for s in (1, 0.5))
-            for name, step in steps.items()
-        )
-        print_row(f"{gpus} GPUs, {link}", *cells)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (replicas, growth, flat, files, estimate)}
+    parts = {part.__name__: part for part in (replicas, growth, flat, files)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     parser.add_argument("--cases", nargs="+", choices=list(CASES["cpu"]), help="default: all")

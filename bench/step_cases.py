@@ -17,11 +17,16 @@ class Case:
     # On the CPU, each core is a replica with one shard.
     cores: int = 2
     gpu_shards: int = 1
-    precision: str = "fp32"
+    # Without one, each program keeps its default.
+    precision: str | None = None
+    # On a GPU: how many times as fast as PyTorch at its defaults tutti aims to be.
+    target: float | None = None
 
     def recipe(self, device: str = "cpu") -> Table:
         shards = self.gpu_shards if device == "cuda" else self.cores
-        train = {"batch_size": self.batch, "shards": shards, "precision": self.precision}
+        train: Table = {"batch_size": self.batch, "shards": shards}
+        if self.precision:
+            train["precision"] = self.precision
         return {**self.tables, "optimizer": {"lr": 3e-4}, "train": train}
 
 
@@ -36,6 +41,20 @@ def audio(seconds: float, model: Table | None = None) -> Table:
 
 SMALL = {"type": "demucs", "hidden": 16, "depth": 4, "resample": 1}
 FULL = {"type": "demucs", "hidden": 48}
+# As in recipes/mask.toml.
+MASK = audio(1.5, {"type": "mask"}) | {
+    "loss": {
+        "stft": {
+            "fft_sizes": [512],
+            "hop_sizes": [256],
+            "win_lengths": [512],
+            "convergence": 0,
+            "log_magnitude": 0,
+            "compressed_magnitude": 0.7,
+            "compressed_complex": 0.3,
+        }
+    }
+}
 UNET = {
     "task": "segment",
     "data": {"size": [256, 256], "channels": 3},
@@ -48,7 +67,7 @@ RESNET = {
     "model": {"type": "resnet", "depth": 50},
     "loss": {"cross_entropy": {}},
 }
-LOSS = Case("L1 + STFT loss, 16 x 4 s", 16, audio(4.0), steps=10, cores=1)
+LOSS = Case("L1 + STFT loss, 16 x 4 s", 16, audio(4.0), steps=10, cores=1, target=3)
 CASES = {
     "cpu": {
         "loss": LOSS,
@@ -59,10 +78,11 @@ CASES = {
     },
     "cuda": {
         "loss": LOSS,
-        "full": Case("Demucs hidden 48, 16 x 4 s", 16, audio(4.0, FULL)),
-        "shards": Case("the same in four shards", 16, audio(4.0, FULL), gpu_shards=4),
-        "tf32": Case("one shard, TF32", 16, audio(4.0, FULL), precision="tf32"),
-        "unet": Case("U-Net, 16 x 256 x 256 x 3", 16, UNET),
-        "resnet": Case("ResNet-50, 32 x 270 x 270 x 1", 32, RESNET),
+        "full": Case("Demucs hidden 48, 16 x 4 s", 16, audio(4.0, FULL), target=1.2),
+        "shards": Case("Demucs hidden 48 in four shards", 16, audio(4.0, FULL), gpu_shards=4),
+        "fp32": Case("Demucs hidden 48 without TF32", 16, audio(4.0, FULL), precision="fp32"),
+        "mask": Case("mask, 16 x 1.5 s", 16, MASK, steps=40, target=1.2),
+        "unet": Case("U-Net, 16 x 256 x 256 x 3", 16, UNET, target=1),
+        "resnet": Case("ResNet-50, 32 x 270 x 270 x 1", 32, RESNET, target=1),
     },
 }

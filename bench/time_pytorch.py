@@ -14,9 +14,11 @@ from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 import torch_images
+from torch_enhancers import Mask
 from torch_twin import Demucs, Loss, Table, make_loss, make_optimizer, make_step
 
 WARM_UP_STEPS = 3
+ENHANCERS = {"demucs": Demucs, "mask": Mask}
 
 
 def bce_and_dice(logits: Tensor, mask: Tensor) -> Tensor:
@@ -33,7 +35,7 @@ def make_parts(
     if recipe["task"] == "enhance":
         clean = 0.4 * torch.rand(batch, 1, round(data["sample_rate"] * data["segment_seconds"]))
         pair = [clean + 0.2 * torch.rand_like(clean) - 0.3, clean - 0.2]
-        model = Demucs(recipe["model"]) if "model" in recipe else None
+        model = ENHANCERS[recipe["model"]["type"]](recipe["model"]) if "model" in recipe else None
         return model, make_loss(recipe["loss"], device), pair
     shape, classes = [data["channels"], *data["size"]], data.get("classes", 1)
     images = torch.rand(batch, *shape).to(memory_format=torch.channels_last)
@@ -66,13 +68,22 @@ def make_work(args: argparse.Namespace) -> Callable[[], object]:
     return lambda: step(*(each.to(device, non_blocking=True) for each in pair))
 
 
+def set_gpu_switches(args: argparse.Namespace) -> None:
+    """PyTorch's defaults stay unless asked: TF32 in cuDNN, fp32 in other products, no trials."""
+    if args.tuned:
+        torch.backends.cudnn.benchmark = True
+    if args.recipe["train"].get("precision") == "fp32":
+        torch.backends.cudnn.allow_tf32 = False
+    elif args.tuned:
+        torch.backends.cuda.matmul.allow_tf32 = True
+
+
 def time_steps(rank: int, args: argparse.Namespace, meeting: str) -> None:
     on_gpu = args.device == "cuda"
     torch.set_flush_denormal(True)
     torch.set_num_threads(args.threads)
-    tf32 = args.recipe["train"].get("precision") == "tf32"
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
-    torch.backends.cudnn.benchmark = True
+    if on_gpu:
+        set_gpu_switches(args)
     if args.processes > 1:
         os.environ["GLOO_SOCKET_IFNAME"] = "lo"
         distributed.init_process_group("gloo", meeting, rank=rank, world_size=args.processes)
@@ -108,6 +119,9 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=1, help="more than one use DDP")
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument(
+        "--tuned", action="store_true", help="on a GPU: cudnn.benchmark, and TF32 in all products"
+    )
     args = parser.parse_args()
     if args.processes == 1:
         time_steps(0, args, "")

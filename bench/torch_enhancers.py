@@ -1,5 +1,6 @@
 """The PyTorch twins of `mask` and `cleanunet`. Both take and give [batch, channels, time]."""
 
+import functools
 import math
 
 import torch
@@ -7,6 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from torch_twin import Demucs, Table
+
+
+@functools.cache
+def root_hann(size: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.hann_window(size, dtype=dtype, device=device).sqrt()
 
 
 class Mask(nn.Module):
@@ -24,7 +30,7 @@ class Mask(nn.Module):
         overlap = self.size - self.hop
         frames = math.ceil((length + overlap) / self.hop)
         padded = functional.pad(noisy.flatten(0, 1), (overlap, frames * self.hop - length))
-        window = torch.hann_window(self.size, dtype=noisy.dtype, device=noisy.device).sqrt()
+        window = root_hann(self.size, noisy.dtype, noisy.device)
         framing = {"n_fft": self.size, "hop_length": self.hop, "window": window}
         spectrum = torch.stft(padded, **framing, center=False, return_complex=True)
         power = torch.view_as_real(spectrum).square().sum(-1).reshape(batch, -1, frames)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any
 
 import torch
@@ -84,27 +86,42 @@ class Demucs(nn.Module):
 
 
 def make_loss(tables: Table, device: str = "cpu", dtype: torch.dtype = torch.float32) -> Loss:
-    """L1 plus the STFT loss, for [batch, 1, time]."""
-    stft = tables.get("stft", {})
+    """The STFT loss, plus L1 if the tables have it, for [batch, 1, time]."""
+    stft = tables["stft"]
     sizes, hops = stft.get("fft_sizes", [1024, 2048, 512]), stft.get("hop_sizes", [120, 240, 50])
     lengths = stft.get("win_lengths", [600, 1200, 240])
     windows = [torch.hann_window(length, device=device, dtype=dtype) for length in lengths]
     axes = (1, 2) if stft.get("scope") == "example" else None
+    power = stft.get("compression", 0.3)
 
-    def magnitude(x: Tensor, size: int, hop: int, window: Tensor) -> Tensor:
+    def analyse(x: Tensor, size: int, hop: int, window: Tensor) -> tuple[Tensor, Tensor]:
+        """The spectrum as pairs of reals, and its magnitude."""
         z = torch.stft(x[:, 0], size, hop, len(window), window, return_complex=True)
-        return torch.view_as_real(z).square().sum(-1).clamp(min=stft.get("eps", 1e-7)).sqrt()
+        pairs = torch.view_as_real(z)
+        return pairs, pairs.square().sum(-1).clamp(min=stft.get("eps", 1e-7)).sqrt()
+
+    def terms(estimate: Tensor, reference: Tensor, *resolution: Any) -> list[Tensor]:
+        """Weighted. A term without weight is left out, so that it costs PyTorch no time."""
+        (z_got, got), (z_wanted, wanted) = (analyse(x, *resolution) for x in (estimate, reference))
+        found = []
+        if weight := stft.get("convergence", 0.125):
+            error = torch.linalg.vector_norm(wanted - got, dim=axes)
+            found.append(weight * (error / torch.linalg.vector_norm(wanted, dim=axes)).mean())
+        if weight := stft.get("log_magnitude", 0.125):
+            found.append(weight * functional.l1_loss(got.log(), wanted.log()))
+        if weight := stft.get("compressed_magnitude", 0):
+            found.append(weight * functional.mse_loss(got**power, wanted**power))
+        if weight := stft.get("compressed_complex", 0):
+            z_got = z_got * got[..., None] ** (power - 1)
+            z_wanted = z_wanted * wanted[..., None] ** (power - 1)
+            found.append(2 * weight * functional.mse_loss(z_got, z_wanted))  # two reals a bin
+        return found
 
     def loss(estimate: Tensor, reference: Tensor) -> Tensor:
-        total = functional.l1_loss(estimate, reference)
+        parts = [functional.l1_loss(estimate, reference)] if "l1" in tables else []
         for resolution in zip(sizes, hops, windows, strict=True):
-            got, wanted = magnitude(estimate, *resolution), magnitude(reference, *resolution)
-            error = torch.linalg.vector_norm(wanted - got, dim=axes)
-            convergence = (error / torch.linalg.vector_norm(wanted, dim=axes)).mean()
-            distance = functional.l1_loss(got.log(), wanted.log())
-            terms = stft.get("convergence", 0.125) * convergence
-            total = total + (terms + stft.get("log_magnitude", 0.125) * distance) / len(sizes)
-        return total
+            parts.append(reduce(add, terms(estimate, reference, *resolution)) / len(sizes))
+        return reduce(add, parts)
 
     return loss
 

@@ -21,8 +21,6 @@ TUNED_MALLOC = {
     "MALLOC_TRIM_THRESHOLD_": str(1 << 36),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
-COLUMNS = ["Work", "tutti, ms", "PyTorch's fastest, ms", "Ratio", "tutti, MiB"]
-COLUMNS += ["PyTorch's least, MiB", "Share", "Of the GEMM rate: tutti; PyTorch"]
 
 
 @dataclass
@@ -60,7 +58,7 @@ class Contender:
 
 
 def contenders(case: Case, args: argparse.Namespace, file: Path) -> list[Contender]:
-    """tutti, and then each way of running PyTorch."""
+    """tutti, PyTorch in eager mode, and then each other way of running PyTorch."""
     recipe = case.recipe(args.device)
     file.write_text(to_toml(recipe))
     on_cpu = args.device == "cpu"
@@ -74,6 +72,11 @@ def contenders(case: Case, args: argparse.Namespace, file: Path) -> list[Contend
     threaded = [*twin, "--threads", str(cores)]
     found = [Contender("tutti", tutti if "model" in recipe else [*tutti, "--loss-only"])]
     found.append(Contender("eager", threaded, TUNED_MALLOC))
+    if args.quick:
+        return found
+    if not on_cpu:
+        threaded = [*threaded, "--tuned"]
+        found.append(Contender("tuned", threaded, TUNED_MALLOC))
     if args.compile:
         found.append(Contender("torch.compile", [*threaded, "--compile"], TUNED_MALLOC))
     if on_cpu:
@@ -83,46 +86,74 @@ def contenders(case: Case, args: argparse.Namespace, file: Path) -> list[Contend
     return found
 
 
-def row_of(case: Case, tutti: Contender, rivals: list[Contender], profile: Table) -> list[str]:
+def beside_target(ratio: float, target: float | None) -> str:
+    return f"{target:g}, {'met' if ratio >= target else 'missed'}" if target else ""
+
+
+def default_cells(case: Case, tutti: Contender, default: Contender) -> list[str]:
+    """The targets are set against PyTorch's defaults, and not against its fastest way."""
+    if not default.turns:
+        return ["failed", "", ""]
+    ratio = default.seconds() / tutti.seconds()
+    return [f"{1000 * default.seconds():.2f}", f"{ratio:.2f}", beside_target(ratio, case.target)]
+
+
+def row_of(
+    case: Case, everyone: list[Contender], profile: Table | None, args: argparse.Namespace
+) -> list[str]:
+    tutti, *rivals = (each for each in everyone if each.turns)
+    on_gpu = args.device == "cuda"
+    digits = 2 if on_gpu else 1
     fastest = min(rivals, key=Contender.seconds)
     peak, least = max(tutti.peaks()), min(min(rival.peaks()) for rival in rivals)
-    rate = profile["gemm_flops_per_second"] * profile["replicas"]
-    shares = [profile["flops_per_step"] / each.seconds() / rate for each in (tutti, fastest)]
-    return [
-        case.title,
-        f"{1000 * tutti.seconds():.1f}",
-        f"{1000 * fastest.seconds():.1f}, {fastest.name}",
-        f"{fastest.seconds() / tutti.seconds():.2f}",
-        f"{peak:.0f}",
-        f"{least:.0f}",
-        f"{peak / least:.0%}",
-        f"{shares[0]:.0%}; {shares[1]:.0%} of {rate / 1e9:.0f} GFLOP/s" if shares[0] else "",
-    ]
+    row = [case.title, f"{1000 * tutti.seconds():.{digits}f}"]
+    if on_gpu:
+        row += default_cells(case, tutti, everyone[1])
+    if not (on_gpu and args.quick):
+        row.append(f"{1000 * fastest.seconds():.{digits}f}, {fastest.name}")
+        row.append(f"{fastest.seconds() / tutti.seconds():.2f}")
+    row += [f"{peak:.0f}", f"{least:.0f}", f"{peak / least:.0%}"]
+    if profile:
+        rate = profile["gemm_flops_per_second"] * profile["replicas"]
+        own, other = (profile["flops_per_step"] / x.seconds() / rate for x in (tutti, fastest))
+        row.append(f"{own:.0%}; {other:.0%} of {rate / 1e9:.0f} GFLOP/s" if own else "")
+    return row
+
+
+def columns(args: argparse.Namespace) -> list[str]:
+    on_gpu = args.device == "cuda"
+    titles = ["Work", "tutti, ms"]
+    if on_gpu:
+        titles += ["PyTorch at its defaults, ms", "Ratio", "Target"]
+    if not (on_gpu and args.quick):
+        titles += ["PyTorch's fastest, ms", "Ratio"]
+    titles += ["tutti, MiB", "PyTorch's least, MiB", "Share"]
+    return titles if args.quick else [*titles, "Of the GEMM rate: tutti; PyTorch"]
 
 
 def compare(case: Case, args: argparse.Namespace, file: Path) -> bool:
     """Prints the case's row, and returns whether every contender ran."""
     print(case.title, file=sys.stderr)
-    tutti, *rivals = everyone = contenders(case, args, file)
+    tutti, default, *_ = everyone = contenders(case, args, file)
     first = [each for each in everyone if each.take_turn(args.limit)]
-    rivals = [rival for rival in rivals if rival in first]
+    rivals = [each for each in first if each is not tutti]
     profiled = Contender("tutti, profiled", [*tutti.command, "--profile"])
-    if tutti not in first or not rivals or not profiled.take_turn(args.limit):
+    if tutti not in first or not rivals or not (args.quick or profiled.take_turn(args.limit)):
         print_row(case.title, "failed")
         return False
-    # A way that is far behind after its first turn gets no more.
+    # A way that is far behind after its first turn gets no more, unless it has a column of its own.
     close = 1.4 * min(rival.seconds() for rival in rivals)
-    later = [tutti, *(rival for rival in rivals if rival.seconds() <= close)]
+    kept = default if args.device == "cuda" else None
+    later = [tutti, *(rival for rival in rivals if rival is kept or rival.seconds() <= close)]
     ran = [each.take_turn(args.limit) for _ in range(args.rounds - 1) for each in later]
-    print_row(*row_of(case, tutti, rivals, profiled.turns[0]))
+    print_row(*row_of(case, everyone, None if args.quick else profiled.turns[0], args))
     return first == everyone and all(ran)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "cases", nargs="*", help="loss, small, full, unet, resnet; on a GPU also shards, tf32"
-    )
+    known = "; ".join(f"on {device}: {', '.join(cases)}" for device, cases in CASES.items())
+    parser.add_argument("cases", nargs="*", help=known)
     parser.add_argument("--device", choices=list(CASES), default="cpu")
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
     parser.add_argument("--rounds", type=int, default=3, help="turns that each contender gets")
@@ -134,12 +165,15 @@ def main() -> None:
         default=True,
         help="try torch.compile, which takes minutes to start",
     )
+    parser.add_argument(
+        "--quick", action="store_true", help="only PyTorch's eager mode, and no GEMM rate"
+    )
     args = parser.parse_args()
     cases = CASES[args.device]
     if unknown := set(args.cases) - set(cases):
         parser.error(f"no case {', '.join(sorted(unknown))} on {args.device}")
 
-    print_head(*COLUMNS)
+    print_head(*columns(args))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "recipe.toml"
         complete = [compare(cases[name], args, file) for name in args.cases or cases]
