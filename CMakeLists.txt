@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tutti VERSION 0.1.0 LANGUAGES C CXX
+project(tutti VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "trains speech enhancers and image models, with the same bits on any replicas")
 
 option(TUTTI_CUDA "Build the CUDA back end if nvcc is there" ON)

@@ -32,5 +32,5 @@ install(FILES completions/tutti.bash DESTINATION share/bash-completion/completio
 install(FILES completions/_tutti DESTINATION share/zsh/site-functions)
 install(FILES completions/tutti.fish DESTINATION share/fish/vendor_completions.d)
 
-install(FILES README.md LICENSE cmake/copyright DESTINATION share/doc/tutti)
+install(FILES README.md CHANGELOG.md LICENSE cmake/copyright DESTINATION share/doc/tutti)
 install(DIRECTORY docs examples DESTINATION share/doc/tutti)

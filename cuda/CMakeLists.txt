@@ -10,7 +10,7 @@ target_link_libraries(tutti_cuda_module PRIVATE tutti_cuda_host tutti_nvidia_lib
 # CMake would leave out wheels that lie within the source tree.
 set_target_properties(tutti_cuda_module PROPERTIES INSTALL_RPATH "${TUTTI_NVIDIA_FOLDERS}")
 tutti_export_only(tutti_cuda_module tutti_cuda_backend)
-# Like the host compiler, nvcc must not fuse multiplications and additions on its own.
+# As on the CPU, nothing fuses multiplications and additions on its own, and denormals are zero.
 target_compile_options(tutti_cuda_module PRIVATE
-  --fmad=false --expt-relaxed-constexpr $<$<BOOL:${TUTTI_WERROR}>:--Werror=all-warnings>)
+  --fmad=false --ftz=true --expt-relaxed-constexpr $<$<BOOL:${TUTTI_WERROR}>:--Werror=all-warnings>)
 add_dependencies(tutti tutti_cuda_module)

@@ -10,6 +10,7 @@
 #include "cuda/borrowed_gpu.h"
 #include "cuda/cuda_device.h"
 #include "cuda/host_sum.h"
+#include "cuda/kernel_registry.h"
 #include "cuda/nccl_sum.h"
 
 namespace tutti::gpu {
@@ -43,7 +44,8 @@ class Backend final : public CudaBackend {
                                             : placements[rank % gpus].device;
     }
     if (replicas > 1 && replicas == gpus) {
-      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<Rendezvous>(replicas)};
+      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<Rendezvous>(replicas),
+                    options.overlap};
       for (; peer.rank < replicas; ++peer.rank)
         placements[peer.rank].communicator = make_nccl_sum(peer);
     } else {
@@ -60,7 +62,7 @@ class Backend final : public CudaBackend {
   Placement join(int gpu, int rank, int size, const std::string& ticket,
                  const CudaOptions& options) const override {
     return {std::make_shared<CudaDevice>(gpu, options),
-            make_nccl_sum({rank, size, ticket, std::make_shared<Rendezvous>(1)})};
+            make_nccl_sum({rank, size, ticket, std::make_shared<Rendezvous>(1), options.overlap})};
   }
 
   Placement join_through_host(int gpu, std::unique_ptr<Communicator> link,
@@ -82,6 +84,15 @@ class Backend final : public CudaBackend {
     return {fmt::format("CUDA {}.{}", runtime / 1000, runtime / 10 % 100),
             version_of("cuDNN", cudnnGetProperty), version_of("cuBLAS", cublasGetProperty),
             version_of("cuFFT", cufftGetProperty), nccl_version()};
+  }
+
+  std::vector<std::string> kernels() const override {
+    std::vector<std::string> lines;
+    for (const auto& [name, kernel] : registered_kernels()) {
+      lines.push_back(
+          fmt::format("{}: {} bytes{}", name, kernel.size, kernel.wide != nullptr ? ", wide" : ""));
+    }
+    return lines;
   }
 };
 

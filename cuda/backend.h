@@ -19,7 +19,7 @@ struct CudaOptions {
   bool graphs = true;
   bool overlap = true;
   /// The size that overlapped gradient buckets grow to.
-  Index bucket_bytes = Index{32} << 20;
+  Index bucket_bytes = kGpuTraits.bucket_bytes;
 };
 
 class CudaBackend {
@@ -44,6 +44,8 @@ class CudaBackend {
 
   /// "cuDNN 9.19.0", ...
   virtual std::vector<std::string> libraries() const = 0;
+  /// Each kernel's name and forms. It needs no GPU.
+  virtual std::vector<std::string> kernels() const = 0;
 
  protected:
   ~CudaBackend() = default;
@@ -53,6 +55,8 @@ struct CudaSearch {
   /// Null without a usable GPU.
   const CudaBackend* backend = nullptr;
   std::string reason;
+  /// There is a driver, and the GPUs were not hidden on purpose: the user is counting on them.
+  bool broken = false;
 };
 
 CudaSearch find_cuda();

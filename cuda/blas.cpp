@@ -3,9 +3,6 @@
 namespace tutti::gpu {
 namespace {
 
-/// What Hopper asks for; older GPUs need less.
-constexpr Index kWorkspaceBytes = Index{32} << 20;
-
 void check(cublasStatus_t status, std::string_view call) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory("{} found no GPU memory", call);
   if (status != CUBLAS_STATUS_SUCCESS) fail(call, cublasGetStatusString(status));
@@ -30,15 +27,22 @@ Blas::Blas(Device& device, cudaStream_t stream, bool tf32)
 
 // cuBLAS is column-major, so it sees every matrix transposed and computes cᵀ = bᵀ·aᵀ.
 void Blas::gemm(const Gemm& product) {
-  const auto& [m, n, k, a, b, c, accumulate] = product;
+  const auto& [m, n, k, a, b, c, accumulate, batch] = product;
   const float alpha = 1;
   const float beta = accumulate ? 1 : 0;
-  const cublasStatus_t status = cublasGemmEx(
-      handle_.get(), operation(b), operation(a), as_int(n), as_int(m), as_int(k), &alpha, b.data,
-      CUDA_R_32F, as_int(b.stride), a.data, CUDA_R_32F, as_int(a.stride), &beta, c.data, CUDA_R_32F,
-      as_int(c.stride), compute_, CUBLAS_GEMM_DEFAULT);
+  const cublasStatus_t status =
+      batch == 1
+          ? cublasGemmEx(handle_.get(), operation(b), operation(a), as_int(n), as_int(m), as_int(k),
+                         &alpha, b.data, CUDA_R_32F, as_int(b.stride), a.data, CUDA_R_32F,
+                         as_int(a.stride), &beta, c.data, CUDA_R_32F, as_int(c.stride), compute_,
+                         CUBLAS_GEMM_DEFAULT)
+          : cublasGemmStridedBatchedEx(
+                handle_.get(), operation(b), operation(a), as_int(n), as_int(m), as_int(k), &alpha,
+                b.data, CUDA_R_32F, as_int(b.stride), b.batch_stride, a.data, CUDA_R_32F,
+                as_int(a.stride), a.batch_stride, &beta, c.data, CUDA_R_32F, as_int(c.stride),
+                c.batch_stride, as_int(batch), compute_, CUBLAS_GEMM_DEFAULT);
   if (status != CUBLAS_STATUS_SUCCESS) {
-    check(status, fmt::format("cublasGemmEx of [{}, {}] by [{}, {}]", m, k, k, n));
+    check(status, fmt::format("cuBLAS's product of [{}, {}] by [{}, {}]", m, k, k, n));
   }
 }
 

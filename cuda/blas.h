@@ -10,6 +10,9 @@ namespace tutti::gpu {
 
 class Blas {
  public:
+  /// What Hopper asks for; older GPUs need less.
+  static constexpr Index kWorkspaceBytes = Index{32} << 20;
+
   Blas(Device& device, cudaStream_t stream, bool tf32);
 
   void gemm(const Gemm& product);

@@ -1,63 +1,44 @@
-// Convolutions on cuDNN, with algorithms taken from fixed lists of deterministic ones: never by
-// timing, and never by the memory that happens to be free.
+// One stream's convolutions on cuDNN. Each takes the first ranked engine that is deterministic,
+// fits the precision and agrees to run.
 #pragma once
-
-#include <cudnn.h>
 
 #include <functional>
 #include <map>
-#include <optional>
 
-#include "cuda/status.h"
-#include "device/problems.h"
+#include "cuda/cuda_device.h"
+#include "cuda/cudnn_engines.h"
 
 namespace tutti::gpu {
 
 class Convolutions {
  public:
   /// `workspace` gives device memory of at least the size asked for.
-  Convolutions(cudaStream_t stream, bool tf32, std::function<void*(Index)> workspace);
+  Convolutions(CudaDevice& device, cudaStream_t stream, std::function<void*(Index)> workspace);
 
-  // Each returns false, having done nothing, if cuDNN has no deterministic way.
-  bool forward(const Convolution& shape, const float* x, const float* w, float* y);
-  bool input_gradient(const Convolution& shape, const float* dy, const float* w, float* dx);
-  bool weight_gradient(const Convolution& shape, const float* x, const float* dy, float* dw);
+  /// As Stream::convolve. Returns false, having done nothing, if no engine is left.
+  bool run(const ConvolutionPass& pass, const float* a, const float* b, float* result);
 
-  std::size_t size() const { return problems_.size(); }
-  void clear() { problems_.clear(); }
+  /// What `run` would try first; null if nothing.
+  const EnginePlan* plan(const ConvolutionPass& pass);
+  /// Goes on to the next engine. That is an error once the device has settled on this one.
+  void pass_over(const ConvolutionPass& pass);
+
+  std::size_t size() const { return choices_.size(); }
+  void clear() { choices_.clear(); }
 
  private:
-  /// Made on first use, so inference asks nothing about the backward passes.
-  template <class Algorithm>
   struct Choice {
-    bool made = false;
-    std::optional<Algorithm> algorithm;
-    std::size_t workspace_bytes = 0;
+    EngineRanking rest;
+    std::optional<EnginePlan> plan;
+    bool has_run = false;
   };
 
-  struct Problem {
-    Owned<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor> x;
-    Owned<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor> y;
-    Owned<cudnnFilterDescriptor_t, cudnnDestroyFilterDescriptor> w;
-    Owned<cudnnConvolutionDescriptor_t, cudnnDestroyConvolutionDescriptor> convolution;
-    Choice<cudnnConvolutionFwdAlgo_t> forward;
-    Choice<cudnnConvolutionBwdDataAlgo_t> input_gradient;
-    Choice<cudnnConvolutionBwdFilterAlgo_t> weight_gradient;
-  };
+  Choice& choice(const ConvolutionPass& pass);
 
-  /// Null if cuDNN's descriptors cannot hold the tensors' sizes or the padding.
-  Problem* problem(const Convolution& shape);
-  Problem describe(const Convolution& shape) const;
-
-  /// Returns whether there is an algorithm.
-  template <class Ranking, class Algorithm, class Rank, class Size>
-  bool choose(Choice<Algorithm>& choice, std::initializer_list<Algorithm> preferred, Rank rank,
-              Size size) const;
-
+  CudaDevice& device_;
   Owned<cudnnHandle_t, cudnnDestroy> handle_;
-  bool tf32_;
   std::function<void*(Index)> workspace_;
-  std::map<Convolution, Problem> problems_;
+  std::map<ConvolutionPass, Choice> choices_;
 };
 
 }  // namespace tutti::gpu

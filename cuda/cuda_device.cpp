@@ -5,6 +5,7 @@
 
 #include "core/denormals.h"
 #include "core/duration.h"
+#include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "cuda/cuda_stream.h"
 #include "cuda/status.h"
@@ -27,10 +28,11 @@ CudaDevice::CudaDevice(int index, const CudaOptions& options) : index_(index), o
 
 std::string CudaDevice::name() const { return fmt::format("cuda:{}", index_); }
 
-// The first run of a stretch plans and allocates; the second records its graph.
 DeviceTraits CudaDevice::traits() const {
-  return {.warm_up_runs = options_.graphs ? 2 : 1,
-          .bucket_bytes = options_.overlap ? options_.bucket_bytes : 0};
+  DeviceTraits traits = kGpuTraits;
+  if (!options_.graphs) traits.warm_up_runs = 1;
+  traits.bucket_bytes = options_.overlap ? options_.bucket_bytes : 0;
+  return traits;
 }
 
 void CudaDevice::enter() {
@@ -58,6 +60,34 @@ Buffer CudaDevice::allocate(Index bytes) {
 }
 
 std::unique_ptr<Stream> CudaDevice::make_stream() { return std::make_unique<CudaStream>(*this); }
+
+Index CudaDevice::workspace_bytes(const Workload& work) {
+  return CudaStream(*this).workspace_bytes(work);
+}
+
+std::string CudaDevice::choose_algorithms(const Workload& work) {
+  if (!options_.cudnn) return "";
+  CudaStream stream(*this);
+  std::string lines;
+  for (const ConvolutionPass& pass : work.convolutions) {
+    std::optional<std::string> engine = settled_engine(pass);
+    if (!engine) {
+      engine = stream.try_engines(pass);
+      const std::lock_guard lock(mutex_);
+      engines_.emplace(pass, *engine);
+    }
+    lines += fmt::format("{} for {}\n", engine->empty() ? "cuBLAS" : "cuDNN's engine " + *engine,
+                         to_text(pass));
+    beat();
+  }
+  return lines;
+}
+
+std::optional<std::string> CudaDevice::settled_engine(const ConvolutionPass& pass) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = engines_.find(pass);
+  return found != engines_.end() ? std::optional(found->second) : std::nullopt;
+}
 
 // With peer access the copy goes from GPU to GPU, as NCCL's do; without, by way of the host.
 void CudaDevice::copy_to(Device& peer, void* to, const void* from, Index bytes) {

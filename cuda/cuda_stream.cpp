@@ -2,9 +2,13 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "cuda/kernel_registry.h"
+#include "device/footprint.h"
+#include "device/grid.h"
 
 namespace tutti::gpu {
 namespace {
@@ -16,11 +20,9 @@ constexpr std::size_t kMaxCachedPlans = 256;
 
 CudaStream::CudaStream(CudaDevice& device)
     : device_(device),
-      stream_([](cudaStream_t* stream) {
-        check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking),
-              "cudaStreamCreateWithFlags");
-      }),
+      stream_(make_queue()),
       reached_(make_event()),
+      staging_(device),
       transforms_(handle(), [this](Index bytes) { return workspace(bytes); }) {}
 
 // Queued work may still use the plans and the pinned memory.
@@ -52,14 +54,14 @@ void CudaStream::zero(void* device, Index bytes) {
 }
 
 void CudaStream::launch(const KernelCall& call) {
-  const Index items = items_of(call.form, call.extent).count();
-  const int threads = threads_in_block(call.form);
-  const int blocks = as_int(call.form == Form::Rows ? items : ceil_div(items, threads));
-  Extent extent = call.extent;
-  std::array<void*, 2> arguments{const_cast<void*>(call.kernel), &extent};
-  check(cudaLaunchKernel(find_kernel(call.name), dim3(blocks), dim3(threads), arguments.data(), 0,
-                         handle()),
-        call.name);
+  const RegisteredKernel& kernel = find_kernel(call.name, call.size);
+  const bool wide = call.footprint(call.kernel, call.extent).wide;
+  for (Grid grid : grids_of(call, wide)) {
+    std::array<void*, 2> arguments{const_cast<void*>(call.kernel), &grid};
+    check(cudaLaunchKernel(wide ? kernel.wide : kernel.plain, dim3(grid.blocks), dim3(call.threads),
+                           arguments.data(), 0, handle()),
+          call.name);
+  }
 }
 
 void CudaStream::gemm(const Gemm& product) {
@@ -67,47 +69,92 @@ void CudaStream::gemm(const Gemm& product) {
   blas_->gemm(product);
 }
 
-template <class Attempt>
-bool CudaStream::on_cudnn(const Convolution& shape, Attempt attempt) {
-  if (!device_.options().cudnn) return false;
+Convolutions& CudaStream::convolutions() {
   if (!convolutions_) {
-    convolutions_.emplace(handle(), device_.options().tf32,
-                          [this](Index bytes) { return workspace(bytes); });
+    convolutions_.emplace(device_, handle(), [this](Index bytes) { return workspace(bytes); });
   }
-  if (attempt(*convolutions_)) return true;
-  device_.notice_once(fmt::format(
-      "cuDNN has no deterministic algorithm for {}; cuBLAS runs it instead", to_text(shape)));
-  return false;
+  return *convolutions_;
 }
 
-void CudaStream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
-  if (on_cudnn(shape, [&](Convolutions& cudnn) { return cudnn.forward(shape, x, w, y); })) return;
-  Stream::convolve(shape, x, w, y);
+void CudaStream::convolve(const ConvolutionPass& pass, const float* a, const float* b,
+                          float* result) {
+  // One recording is a product or two on the input as it lies, and those need no plan.
+  const bool few_products = varying_ && pass.shape.batch == 1 && pass.shape.is_plain() &&
+                            pass.shape.kernel <= 4 * pass.shape.stride;
+  if (device_.options().cudnn && !few_products) {
+    if (convolutions().run(pass, a, b, result)) return;
+    device_.notice_once(fmt::format(
+        "cuDNN has no deterministic engine for {}; cuBLAS runs it instead", to_text(pass.shape)));
+  }
+  Stream::convolve(pass, a, b, result);
 }
 
-void CudaStream::convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                                         float* dx) {
-  if (on_cudnn(shape, [&](Convolutions& cudnn) { return cudnn.input_gradient(shape, dy, w, dx); }))
-    return;
-  Stream::convolve_input_gradient(shape, dy, w, dx);
+// On zeros, so an engine must leave the result as it was if it adds to it, and else make it zero.
+std::string CudaStream::try_engines(const ConvolutionPass& pass) {
+  // More bits than TF32 keeps.
+  constexpr float kMark = 0.1F;
+  const auto [a, b, size] = pass.sizes();
+  const Buffer left = device_.allocate(bytes_of<float>(a));
+  const Buffer right = device_.allocate(bytes_of<float>(b));
+  const Buffer result = device_.allocate(bytes_of<float>(size));
+  for (const Buffer* buffer : {&left, &right}) zero(buffer->as<void>(), buffer->bytes());
+  for (std::vector<float> values;; convolutions().pass_over(pass)) {
+    values.assign(size, kMark);
+    write(result.as<void>(), values.data(), result.bytes());
+    if (!convolutions().run(pass, left.as<float>(), right.as<float>(), result.as<float>())) {
+      return "";
+    }
+    const std::string& name = convolutions().plan(pass)->engine.name;
+    check(cudaStreamSynchronize(handle()),
+          fmt::format("cuDNN's engine {} for {}, which TUTTI_NO_CUDNN=1 avoids,", name,
+                      to_text(pass)));
+    read(values.data(), result.as<void>(), result.bytes());
+    if (std::ranges::count(values, pass.accumulate ? kMark : 0) == size) return name;
+  }
 }
 
-void CudaStream::convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                          float* dw) {
-  if (on_cudnn(shape, [&](Convolutions& cudnn) { return cudnn.weight_gradient(shape, x, dy, dw); }))
-    return;
-  Stream::convolve_weight_gradient(shape, x, dy, dw);
+Index CudaStream::workspace_bytes(const Workload& work) {
+  bool multiplies = work.has_products;
+  Index shared = 0;
+  for (const ConvolutionPass& pass : work.convolutions) {
+    const EnginePlan* plan = device_.options().cudnn ? convolutions().plan(pass) : nullptr;
+    multiplies = multiplies || plan == nullptr;
+    shared = std::max(
+        shared, plan != nullptr ? plan->workspace_bytes : fallback_workspace_bytes(pass.shape));
+  }
+  for (const Fft& shape : work.transforms) {
+    shared = std::max(shared, transforms_.workspace_bytes(shape));
+  }
+  return shared + (multiplies ? Blas::kWorkspaceBytes : 0) + work.fed_bytes;
+}
+
+// In powers of two, a few plans serve every length.
+template <class F>
+void CudaStream::for_each_piece(const Fft& shape, F f) const {
+  for (Index first = 0; first < shape.count;) {
+    const auto left = static_cast<std::uint64_t>(shape.count - first);
+    const Fft piece{shape.size, static_cast<Index>(varying_ ? std::bit_floor(left) : left)};
+    f(piece, first);
+    first += piece.count;
+  }
 }
 
 void CudaStream::fft(const Fft& shape, const float* samples, Complex* bins) {
-  transforms_.forward(shape, samples, bins);
+  for_each_piece(shape, [&](const Fft& piece, Index row) {
+    transforms_.forward(piece, samples + row * shape.sample_stride(),
+                        bins + row * shape.bin_stride());
+  });
 }
 
 void CudaStream::inverse_fft(const Fft& shape, Complex* bins, float* samples) {
-  transforms_.inverse(shape, bins, samples);
+  for_each_piece(shape, [&](const Fft& piece, Index row) {
+    transforms_.inverse(piece, bins + row * shape.bin_stride(),
+                        samples + row * shape.sample_stride());
+  });
 }
 
 void CudaStream::wait_for(Stream& other) {
+  if (&other == this) return;
   auto& awaited = dynamic_cast<CudaStream&>(other);
   check(cudaEventRecord(awaited.reached_.get(), awaited.handle()), "cudaEventRecord");
   check(cudaStreamWaitEvent(handle(), awaited.reached_.get(), 0), "cudaStreamWaitEvent");
@@ -127,7 +174,8 @@ void CudaStream::end_label() { nvtxRangePop(); }
 
 void CudaStream::finish() {
   check(cudaStreamSynchronize(handle()), "queued work");
-  if (!recordings_.empty()) return;
+  // A graph, of this stream or of another, may hold the plans.
+  if (device_.options().graphs && !varying_) return;
   if (transforms_.size() > kMaxCachedPlans) transforms_.clear();
   if (convolutions_ && convolutions_->size() > kMaxCachedPlans) convolutions_->clear();
 }

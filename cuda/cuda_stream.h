@@ -30,28 +30,32 @@ class CudaStream final : public Stream {
 
   void launch(const KernelCall& call) override;
   void gemm(const Gemm& product) override;
-  void convolve(const Convolution& shape, const float* x, const float* w, float* y) override;
-  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                               float* dx) override;
-  void convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                float* dw) override;
+  void convolve(const ConvolutionPass& pass, const float* a, const float* b,
+                float* result) override;
   void fft(const Fft& shape, const float* samples, Complex* bins) override;
   void inverse_fft(const Fft& shape, Complex* bins, float* samples) override;
 
   void wait_for(Stream& other) override;
   void replay(std::uintptr_t key, const std::function<void()>& work) override;
+  void expect_varying_shapes() override { varying_ = true; }
   void begin_label(const char* name) override;
   void end_label() override;
   void* workspace(Index bytes) override;
 
+  /// As Device::workspace_bytes.
+  Index workspace_bytes(const Workload& work);
+  /// Runs the pass on cuDNN's engines until one does it. Returns its name, or nothing if none does.
+  std::string try_engines(const ConvolutionPass& pass);
+
  private:
   void finish();
-  /// Returns whether cuDNN did the work.
-  template <class Attempt>
-  bool on_cudnn(const Convolution& shape, Attempt attempt);
+  Convolutions& convolutions();
+  /// Calls f(piece, its first row) with transforms that add up to `shape`.
+  template <class F>
+  void for_each_piece(const Fft& shape, F f) const;
 
   CudaDevice& device_;
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Queue stream_;
   Event reached_;
   Staging staging_;
   /// Shared by cuDNN, cuFFT and unfolding, whose calls run one after another.
@@ -61,6 +65,7 @@ class CudaStream final : public Stream {
   std::optional<Convolutions> convolutions_;
   Transforms transforms_;
   Recordings recordings_;
+  bool varying_ = false;
 };
 
 }  // namespace tutti::gpu

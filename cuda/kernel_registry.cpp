@@ -1,26 +1,26 @@
 #include "cuda/kernel_registry.h"
 
-#include <unordered_map>
-
 #include "core/error.h"
 
 namespace tutti::gpu {
 namespace {
 
-std::unordered_map<std::string_view, const void*>& entries() {
-  static std::unordered_map<std::string_view, const void*> entries;
+std::map<std::string_view, RegisteredKernel>& entries() {
+  static std::map<std::string_view, RegisteredKernel> entries;
   return entries;
 }
 
 }  // namespace
 
-bool register_kernel(std::string_view name, const void* entry) {
-  return entries().emplace(name, entry).second;
+bool register_kernel(std::string_view name, const RegisteredKernel& kernel) {
+  return entries().emplace(name, kernel).second;
 }
 
-const void* find_kernel(std::string_view name) {
+const std::map<std::string_view, RegisteredKernel>& registered_kernels() { return entries(); }
+
+const RegisteredKernel& find_kernel(std::string_view name, std::size_t size) {
   const auto entry = entries().find(name);
-  if (entry == entries().end()) {
+  if (entry == entries().end() || entry->second.size != size) {
     throw Error("the CUDA module has no kernel {}; it is from another build of tutti", name);
   }
   return entry->second;

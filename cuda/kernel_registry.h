@@ -1,18 +1,25 @@
 // Finds the device code of a kernel by its name.
 #pragma once
 
+#include <map>
 #include <string_view>
-
-#include "device/kernel.h"
 
 namespace tutti::gpu {
 
-/// A row is often a frame of a few hundred bins, which a larger block would not fill.
-constexpr int threads_in_block(Form form) { return form == Form::Rows ? 128 : 256; }
+/// The entries are what cudaLaunchKernel takes.
+struct RegisteredKernel {
+  const void* plain;
+  /// Moves four floats at a time. Null unless the kernel takes cells.
+  const void* wide;
+  /// Of the kernel's struct, as nvcc lays it out.
+  std::size_t size;
+};
 
-/// Called for each kernel while the module loads. `entry` is what cudaLaunchKernel takes.
-bool register_kernel(std::string_view name, const void* entry);
+/// Called for each kernel while the module loads.
+bool register_kernel(std::string_view name, const RegisteredKernel& kernel);
 
-const void* find_kernel(std::string_view name);
+const std::map<std::string_view, RegisteredKernel>& registered_kernels();
+/// `size` is that of the host's struct.
+const RegisteredKernel& find_kernel(std::string_view name, std::size_t size);
 
 }  // namespace tutti::gpu

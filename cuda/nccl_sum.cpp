@@ -3,6 +3,8 @@
 
 #include <nccl.h>
 
+#include <array>
+#include <cstdlib>
 #include <cstring>
 
 #include "cuda/cuda_stream.h"
@@ -16,6 +18,22 @@ void check(ncclResult_t status, std::string_view call) {
                       ncclGetErrorString(status), kLinkAdvice);
 }
 
+using Ticket = std::array<ncclUniqueId, 2>;
+
+int version_code() {
+  int code = 0;
+  check(ncclGetVersion(&code), "ncclGetVersion");
+  return code;
+}
+
+/// Kernels of two communicators can deadlock unless every GPU starts them in one order. NCCL sees
+/// to that from 2.26 on, if it is asked before its first use.
+bool orders_launches() {
+  static const bool ordered =
+      version_code() >= 22600 && ::setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 1) == 0;
+  return ordered;
+}
+
 class NcclSum final : public Communicator {
  public:
   explicit NcclSum(NcclPeer peer) : peer_(std::move(peer)) {}
@@ -27,39 +45,45 @@ class NcclSum final : public Communicator {
   int size() const override { return peer_.size; }
   void meet() override { peer_.threads->meet(rank(), 0); }
 
+  bool has_second_link() const override { return peer_.second_link; }
+
   void connect() override {
-    ncclUniqueId id{};
-    if (peer_.ticket.size() != sizeof(id)) throw Error("the NCCL ticket has the wrong length");
-    std::memcpy(&id, peer_.ticket.data(), sizeof(id));
-    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    config.blocking = 0;
-    meet();
-    check(ncclCommInitRankConfig(&link_, size(), id, rank(), &config), "ncclCommInitRankConfig");
-    settle("connecting the GPUs");
+    Ticket ids{};
+    if (peer_.ticket.size() != sizeof(ids)) throw Error("the NCCL ticket has the wrong length");
+    std::memcpy(ids.data(), peer_.ticket.data(), sizeof(ids));
+    for (std::size_t i = 0; i < (peer_.second_link ? 2U : 1U); ++i) {
+      ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+      config.blocking = 0;
+      meet();
+      check(ncclCommInitRankConfig(&links_.at(i), size(), ids.at(i), rank(), &config),
+            "ncclCommInitRankConfig");
+      settle("connecting the GPUs");
+    }
     meet();
   }
 
   void disconnect() override {
-    check(ncclCommFinalize(link_), "ncclCommFinalize");
-    settle("disconnecting the GPUs");
-    check(ncclCommDestroy(std::exchange(link_, nullptr)), "ncclCommDestroy");
+    for (ncclComm_t& link : links_) {
+      if (link == nullptr) continue;
+      check(ncclCommFinalize(link), "ncclCommFinalize");
+      settle("disconnecting the GPUs");
+      check(ncclCommDestroy(std::exchange(link, nullptr)), "ncclCommDestroy");
+    }
   }
 
   void sum(std::span<std::int64_t> values, Stream& stream) override {
-    // A thread that is still allocating could deadlock with a collective that another has begun.
-    peer_.threads->meet(rank(), std::ssize(values));
-    check(ncclAllReduce(values.data(), values.data(), values.size(), ncclInt64, ncclSum, link_,
-                        dynamic_cast<CudaStream&>(stream).handle()),
-          "ncclAllReduce");
-    // Until then the kernel is not on the stream, and later work could overtake it.
-    settle("queuing a sum");
+    sum_over(links_.front(), values, stream);
+  }
+
+  void sum_aside(std::span<std::int64_t> values, Stream& stream) override {
+    sum_over(peer_.second_link ? links_.back() : links_.front(), values, stream);
   }
 
   void wait(Stream& stream) override {
     auto* const handle = dynamic_cast<CudaStream&>(stream).handle();
     poll([&] {
       if (has_ended(cudaStreamQuery(handle), "queued work")) return true;
-      state("a sum over the GPUs");
+      is_settled("a sum over the GPUs");
       return false;
     });
   }
@@ -70,42 +94,64 @@ class NcclSum final : public Communicator {
   }
 
  private:
-  /// Throws if NCCL or another replica has failed.
-  ncclResult_t state(std::string_view what) const {
+  void sum_over(ncclComm_t link, std::span<std::int64_t> values, Stream& stream) {
+    // A thread that is still allocating could deadlock with a collective that another has begun.
+    peer_.threads->meet(rank(), std::ssize(values));
+    check(ncclAllReduce(values.data(), values.data(), values.size(), ncclInt64, ncclSum, link,
+                        dynamic_cast<CudaStream&>(stream).handle()),
+          "ncclAllReduce");
+    // Until then the kernel is not on the stream, and later work could overtake it. This also
+    // gives the two links' kernels one order on all ranks.
+    settle("queuing a sum");
+  }
+
+  /// Whether no call is in progress. Throws if NCCL or another replica has failed.
+  bool is_settled(std::string_view what) const {
     peer_.threads->check();
-    ncclResult_t result = ncclSuccess;
-    check(ncclCommGetAsyncError(link_, &result), "ncclCommGetAsyncError");
-    check(result, what);
-    return result;
+    bool settled = true;
+    for (ncclComm_t link : links_) {
+      ncclResult_t result = ncclSuccess;
+      if (link != nullptr) check(ncclCommGetAsyncError(link, &result), "ncclCommGetAsyncError");
+      check(result, what);
+      settled = settled && result == ncclSuccess;
+    }
+    return settled;
   }
 
   void settle(std::string_view what) const {
-    poll([&] { return state(what) == ncclSuccess; });
+    poll([&] { return is_settled(what); });
   }
 
+  // Both at once: an abort may wait for the GPU, and so for the other link's kernel.
   void abort() noexcept {
-    if (link_ != nullptr) ncclCommAbort(std::exchange(link_, nullptr));
+    const auto end = [](ncclComm_t link) {
+      if (link != nullptr) ncclCommAbort(link);
+    };
+    const auto [first, second] = std::exchange(links_, {});
+    const std::jthread other = second != nullptr ? std::jthread(end, second) : std::jthread();
+    end(first);
   }
 
   NcclPeer peer_;
-  ncclComm_t link_ = nullptr;
+  std::array<ncclComm_t, 2> links_{};
 };
 
 }  // namespace
 
 std::string make_nccl_ticket() {
-  ncclUniqueId id{};
-  check(ncclGetUniqueId(&id), "ncclGetUniqueId");
-  return {reinterpret_cast<const char*>(&id), sizeof(id)};
+  orders_launches();
+  Ticket ids{};
+  for (ncclUniqueId& id : ids) check(ncclGetUniqueId(&id), "ncclGetUniqueId");
+  return {reinterpret_cast<const char*>(ids.data()), sizeof(ids)};
 }
 
 std::unique_ptr<Communicator> make_nccl_sum(NcclPeer peer) {
+  peer.second_link = orders_launches() && peer.second_link;
   return std::make_unique<NcclSum>(std::move(peer));
 }
 
 std::string nccl_version() {
-  int code = 0;
-  check(ncclGetVersion(&code), "ncclGetVersion");
+  const int code = version_code();
   return fmt::format("NCCL {}.{}.{}", code / 10000, code / 100 % 100, code % 100);
 }
 

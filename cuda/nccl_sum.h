@@ -16,6 +16,8 @@ struct NcclPeer {
   std::string ticket;
   /// Of the ranks in this process.
   std::shared_ptr<Rendezvous> threads;
+  /// NCCL runs one communicator's sums in order, even on different streams. So overlap takes two.
+  bool second_link;
 };
 
 std::string make_nccl_ticket();

@@ -18,8 +18,6 @@ class Recordings {
   /// They are recorded again when next needed.
   void discard_graphs();
 
-  bool empty() const { return graphs_.empty(); }
-
  private:
   using Executable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 

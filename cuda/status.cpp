@@ -18,6 +18,12 @@ Event make_event() {
   });
 }
 
+Queue make_queue() {
+  return Queue([](cudaStream_t* stream) {
+    check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+  });
+}
+
 PinnedMemory allocate_pinned(Index bytes) {
   return PinnedMemory([&](void** data) {
     const cudaError_t status = cudaMallocHost(data, bytes);

@@ -63,9 +63,12 @@ class Owned {
 };
 
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+using Queue = Owned<cudaStream_t, cudaStreamDestroy>;
 using PinnedMemory = Owned<void*, cudaFreeHost>;
 
 Event make_event();
+/// A stream that does not order with the legacy one.
+Queue make_queue();
 PinnedMemory allocate_pinned(Index bytes);
 
 /// Whether a query of a stream or an event says that its work has ended.

@@ -25,6 +25,11 @@ void Transforms::inverse(const Fft& shape, Complex* bins, float* samples) {
         "cufftExecC2R", shape);
 }
 
+Index Transforms::workspace_bytes(const Fft& shape) const {
+  return static_cast<Index>(std::max(make_plan(shape, CUFFT_R2C).workspace_bytes,
+                                     make_plan(shape, CUFFT_C2R).workspace_bytes));
+}
+
 Transforms::Plan Transforms::make_plan(const Fft& shape, cufftType type) const {
   Plan plan{Owned<cufftHandle, cufftDestroy>(
       [&](cufftHandle* handle) { check(cufftCreate(handle), "cufftCreate", shape); })};

@@ -21,6 +21,9 @@ class Transforms {
   void forward(const Fft& shape, const float* samples, Complex* bins);
   void inverse(const Fft& shape, Complex* bins, float* samples);
 
+  /// For both directions.
+  Index workspace_bytes(const Fft& shape) const;
+
   std::size_t size() const { return plans_.size(); }
   /// Only while the stream is idle.
   void clear() { plans_.clear(); }

@@ -1,6 +1,6 @@
 #include "data/class_balance.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "data/data_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

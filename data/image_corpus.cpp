@@ -1,6 +1,6 @@
 #include "data/image_corpus.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>

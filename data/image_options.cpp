@@ -1,6 +1,6 @@
 #include "data/image_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tutti {
 namespace {

@@ -1,6 +1,6 @@
 #include "data/noise_leaks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "data/path_table.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

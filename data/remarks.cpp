@@ -1,6 +1,6 @@
 #include "data/remarks.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

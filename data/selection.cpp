@@ -1,6 +1,6 @@
 #include "data/selection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "data/sources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tutti {
 

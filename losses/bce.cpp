@@ -1,6 +1,6 @@
 #include "losses/bce.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "losses/bce_kernels.h"
 #include "losses/place_terms.h"

@@ -1,6 +1,6 @@
 #include "losses/cross_entropy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "losses/cross_entropy_kernels.h"
 #include "losses/place_terms.h"

@@ -8,6 +8,9 @@ else()
   add_compile_options(-O1)
 endif()
 
+# For tests that stay beside the source tree.
+set(recipes TUTTI_RECIPES="${PROJECT_SOURCE_DIR}/recipes")
+
 function(tutti_sources variable)
   list(TRANSFORM ARGN APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -38,6 +41,7 @@ gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
 tutti_sources(sources core recipe graph models optim metrics data report cli parsers)
 add_executable(tutti_tests ${sources})
 target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_onnx)
+set_source_files_properties(cli/ledger_test.cpp PROPERTIES COMPILE_DEFINITIONS ${recipes})
 add_dependencies(tutti_tests tutti)
 gtest_discover_tests(tutti_tests DISCOVERY_MODE PRE_TEST)
 
@@ -59,4 +63,11 @@ target_link_libraries(tutti_nccl_ranks PRIVATE tutti_cuda)
 if(TUTTI_HAS_CUDA)
   add_subdirectory(stand_in)
   add_dependencies(tutti_device_tests tutti_cuda_module)
+
+  # NVIDIA's own cuDNN, which can plan for a GPU that is not there.
+  add_executable(tutti_cudnn_tests gpu/real_cudnn_test.cpp)
+  target_compile_definitions(tutti_cudnn_tests PRIVATE ${recipes})
+  target_link_libraries(tutti_cudnn_tests PRIVATE
+    tutti_cuda_host tutti_nvidia_libraries tutti_tasks GTest::gtest_main)
+  gtest_discover_tests(tutti_cudnn_tests DISCOVERY_MODE PRE_TEST)
 endif()

@@ -1,6 +1,6 @@
 #include "cli/audio_evaluation.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

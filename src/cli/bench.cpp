@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/device_choice.h"
+#include "cli/ledger_report.h"
 #include "cli/profile_report.h"
 #include "core/terminal.h"
 #include "tasks/experiment.h"
@@ -51,7 +52,8 @@ class Bench final : public Command {
         "bench", "Time a recipe's training step on generated data",
         "Reports the median step after warm-up, and the peak memory: of the whole process on the\n"
         "CPU, or of tutti's allocations on the fullest GPU. The recipe's files are not needed.\n\n"
-        "Example:\n  tutti bench denoiser.toml --loss-only --replicas 1"};
+        "Examples:\n  tutti bench denoiser.toml --loss-only --replicas 1\n"
+        "  tutti bench denoiser.toml --ledger --set train.shards=1"};
   }
 
   void declare(Arguments& arguments) override {
@@ -62,6 +64,8 @@ class Bench final : public Command {
     arguments.flag("--guards", guards_,
                    "Leave the checksums out of every other step, and report what they cost");
     arguments.flag("--profile", profile_, "Also show the time of each operation");
+    arguments.flag("--ledger", ledger_,
+                   "Run nothing, and count what one GPU would be asked to do in a step");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
@@ -69,9 +73,18 @@ class Bench final : public Command {
 
   void run() override {
     if (guards_ && steps_ < 2) throw InputError("--guards needs --steps 2 or more");
+    if (ledger_ && (guards_ || profile_)) {
+      throw InputError("--ledger times nothing, so it does not go with --guards or --profile");
+    }
     const auto experiment = read_experiment(load_recipe(recipe_, overrides_),
                                             Benchmark{kWarmUpSteps + steps_, loss_only_});
     const TrainOptions& options = experiment->options();
+    if (ledger_) {
+      const Index replicas = devices_.replicas_or(1);
+      check_replicas(replicas, options);
+      return print_ledger(ledger_of(*experiment->make_task(), options, static_cast<int>(replicas)),
+                          json_);
+    }
     as_job(options.timeout_seconds, [&](Job& job) {
       const auto task = experiment->make_task();
       Trainer trainer(*task, options, devices_.open_replicas(options, job));
@@ -115,6 +128,7 @@ class Bench final : public Command {
   bool loss_only_ = false;
   bool guards_ = false;
   bool profile_ = false;
+  bool ledger_ = false;
   Overrides overrides_;
   DeviceChoice devices_;
   bool json_ = false;

@@ -7,7 +7,7 @@
 
 namespace tutti {
 
-/// "tutti 0.1.0 (GNU 12.2.0, x86-64-v3, CUDA 13.0.88)". Runs record it, and hosts compare it.
+/// "tutti 0.2.0 (GNU 12.2.0, x86-64-v3, CUDA 13.0.88)". Runs record it, and hosts compare it.
 std::string build_text();
 
 struct BuildPart {

@@ -60,6 +60,10 @@ void DeviceChoice::choose_backend() {
   cuda_ = search.backend;
   if (cuda_ != nullptr) return;
   if (device_ == "cuda") throw InputError("--device cuda: {}; use --device cpu", search.reason);
+  if (search.broken) {
+    throw Error("NVIDIA's driver is installed, but {}. Mend that, or use --device cpu",
+                search.reason);
+  }
   reason_ = ", since " + search.reason;
 }
 
@@ -144,14 +148,14 @@ std::vector<Placement> DeviceChoice::open_replicas(const TrainOptions& options, 
     notice(fmt::format("train.shards = {} leaves {} idle; raise it to use them", options.shards,
                        counted(available() - replicas, cuda_ != nullptr ? "GPU" : "core")));
   }
-  if (options.tf32 && cuda_ == nullptr) notice("the CPU has no TF32, and computes in fp32");
   return open(replicas, options.tf32, job);
 }
 
-Machine DeviceChoice::agree_on_machine(std::span<const Placement> placements, Job& job) const {
+Machine DeviceChoice::agree_on_machine(std::span<const Placement> placements, Job& job,
+                                       const std::string& algorithms) const {
   Device& device = *placements.front().device;
   Machine own{build_text(), device.model(), cuda_ != nullptr ? cuda_->libraries() : cpu_libraries(),
-              arithmetic_fingerprint(device)};
+              arithmetic_fingerprint(device), algorithms};
   std::erase_if(own.libraries,
                 [](const std::string& name) { return name.starts_with("cuDNN") && !uses_cudnn(); });
   const std::vector<std::string> all = job.gather(own.text());

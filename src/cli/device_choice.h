@@ -25,6 +25,8 @@ class DeviceChoice {
   /// All three.
   void declare_replicas(Arguments& arguments);
 
+  Index replicas_or(Index fallback) const { return replicas_ > 0 ? replicas_ : fallback; }
+
   /// Entered by the calling thread.
   std::shared_ptr<Device> open_one();
   /// The replicas of this process.
@@ -35,7 +37,8 @@ class DeviceChoice {
   // These need a back end that has been opened.
   std::vector<Placement> place(Index replicas, bool tf32) const;
   /// Refuses processes of different builds, and warns of other differences that change the bits.
-  Machine agree_on_machine(std::span<const Placement> placements, Job& job) const;
+  Machine agree_on_machine(std::span<const Placement> placements, Job& job,
+                           const std::string& algorithms = "") const;
 
  private:
   void choose_backend();

@@ -1,9 +1,10 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/build_info.h"
 #include "cli/command.h"
 #include "core/error.h"
 #include "core/terminal.h"
+#include "cuda/backend.h"
 
 namespace tutti {
 namespace {
@@ -14,10 +15,32 @@ std::string template_names(std::string_view separator) {
   return fmt::format("{}", fmt::join(names, separator));
 }
 
+/// One GPU is fastest with one shard, and more GPUs need one each. Says what it has done.
+std::string with_shards_for_the_gpus(std::string recipe) {
+  const CudaSearch search = find_cuda();
+  if (search.broken) warn(fmt::format("train.shards is not fitted to the GPUs: {}", search.reason));
+  if (search.backend == nullptr) return recipe;
+  const Index gpus = search.backend->gpu_count();
+  const Index shards = std::min(
+      gpus,
+      parse_recipe(recipe, "the template").table("train").integer("batch_size", kRequired, {}));
+  if (const auto old = recipe.find("\nshards = "); old != std::string::npos) {
+    recipe.erase(old, recipe.find('\n', old + 1) - old);
+  }
+  const std::string line = fmt::format("shards = {}", shards);
+  recipe.insert(recipe.find('\n', recipe.find("\nbatch_size = ") + 1),
+                fmt::format("\n{:<26}# the most GPUs that can share a batch", line));
+  notice(fmt::format(
+      "train.{}, since this machine has {}; to train on more, raise it before the run starts", line,
+      counted(gpus, "GPU")));
+  return recipe;
+}
+
 class Init final : public Command {
  public:
   CommandHelp help() const override {
     return {"init", "Write a shipped recipe to start from",
+            "On a machine with GPUs, train.shards is set to their number.\n\n"
             "Example:\n  tutti init denoiser my-denoiser.toml"};
   }
 
@@ -34,7 +57,7 @@ class Init final : public Command {
     }
     const Path file = file_.empty() ? name_ + ".toml" : file_;
     if (exists(file)) throw InputError("{} already exists; name another file", file.string());
-    write_file(file, recipes.at(name_));
+    write_file(file, with_shards_for_the_gpus(recipes.at(name_)));
     notice(fmt::format("wrote {}; edit it, then try it with `tutti check`", file.string()));
   }
 

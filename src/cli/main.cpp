@@ -1,6 +1,6 @@
 // Parses the command line, runs one command, and turns its failure into an exit status.
 #include <CLI/CLI.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 #include "cli/metric_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -67,11 +67,12 @@ DataManifest Sitting::agree_on_data(const std::vector<DataFile>& files, const Fi
 }
 
 RunDescription Sitting::agree_on_run(DeviceChoice& devices, const Table& recipe) {
-  RunDescription run{.recipe = recipe.to_toml(),
-                     .model_recipe = experiment_.model_recipe(),
-                     .data_fingerprint = data_.fingerprint(),
-                     .steps = trainer_->length().steps,
-                     .machine = devices.agree_on_machine(trainer_->placements(), job_)};
+  RunDescription run{
+      .recipe = recipe.to_toml(),
+      .model_recipe = experiment_.model_recipe(),
+      .data_fingerprint = data_.fingerprint(),
+      .steps = trainer_->length().steps,
+      .machine = devices.agree_on_machine(trainer_->placements(), job_, trainer_->algorithms())};
   for (const Placement& placement : trainer_->placements()) {
     const Device& device = *placement.device;
     for (std::string& each : job_.gather(device.name() + ": " + device.model())) {

@@ -45,9 +45,13 @@ class Train final : public Command {
       return pause_signalled() || watch.seconds() >= *limit;
     };
     const Table recipe = load_recipe(recipe_, overrides_);
-    const auto experiment = read_experiment(recipe);
+    auto experiment = read_experiment(recipe);
     const RunFiles files(out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_));
     as_job(experiment->options().timeout_seconds, [&](Job& job) {
+      if (resume_) {
+        const std::string recorded = job.share(job.leads() ? recorded_recipe(files) : "");
+        keep_recorded_values(recipe, experiment, recorded, files);
+      }
       Sitting sitting(job, devices_, recipe, *experiment, files.folder, resume_);
       if (sitting.has_work()) paused_ = sitting.train(course_).paused;
       if (job.leads()) report(files, sitting.has_work());

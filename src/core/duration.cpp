@@ -1,6 +1,6 @@
 #include "core/duration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

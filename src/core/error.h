@@ -1,7 +1,7 @@
 // The kinds of failure that tutti tells apart. Each has its own exit status.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -5,7 +5,6 @@
 
 namespace tutti::cpu {
 
-enum class Product { Output, InputGradient, WeightGradient };
 enum class Method { Gemm, Onednn, Winograd };
 
 Method method_for(const Convolution& shape);

@@ -51,6 +51,15 @@ Buffer CpuDevice::allocate(Index bytes) {
 
 std::unique_ptr<Stream> CpuDevice::make_stream() { return std::make_unique<CpuStream>(); }
 
+Index CpuDevice::workspace_bytes(const Workload& work) {
+  CpuStream stream;
+  Index most = 0;
+  for (const ConvolutionPass& pass : work.convolutions) {
+    most = std::max(most, stream.workspace_bytes(pass));
+  }
+  return most;
+}
+
 void CpuDevice::copy_to(Device& /*peer*/, void* to, const void* from, Index bytes) {
   CpuStream().copy(to, from, bytes);
 }

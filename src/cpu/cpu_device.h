@@ -16,6 +16,7 @@ class CpuDevice : public Device {
   void enter() override;
   Buffer allocate(Index bytes) override;
   std::unique_ptr<Stream> make_stream() override;
+  Index workspace_bytes(const Workload& work) override;
   void copy_to(Device& peer, void* to, const void* from, Index bytes) override;
   Index capacity() const override;
   Index peak_bytes() const override;

@@ -7,6 +7,14 @@
 #include "device/host_kernel.h"
 
 namespace tutti {
+namespace {
+
+/// Only the products can add to what is there.
+cpu::Method method_for(const ConvolutionPass& pass) {
+  return pass.accumulate ? cpu::Method::Gemm : cpu::method_for(pass.shape);
+}
+
+}  // namespace
 
 void CpuStream::feed(std::span<const Upload> uploads) {
   for (const Upload& upload : uploads) copy(upload.to, upload.from, upload.bytes);
@@ -21,30 +29,38 @@ void CpuStream::zero(void* device, Index bytes) {
 }
 
 void CpuStream::launch(const KernelCall& call) {
-  const Extent items = items_of(call.form, call.extent);
+  const Extent items = call.extent.items();
   call.on_host(call.kernel, call.extent, {{0, items.rows}, {0, items.columns}});
 }
 
 void CpuStream::gemm(const Gemm& product) {
-  cpu::Ahead nothing;
-  cpu::gemm(product, packing_, nothing);
+  for (Index i = 0; i < product.batch; ++i) {
+    Gemm one = product;
+    one.batch = 1;
+    one.a.data += i * one.a.batch_stride;
+    one.b.data += i * one.b.batch_stride;
+    one.c.data += i * one.c.batch_stride;
+    cpu::Ahead nothing;
+    cpu::gemm(one, packing_, nothing);
+  }
 }
 
-void CpuStream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
-  if (convolve_specially(cpu::Product::Output, shape, x, w, y)) return;
-  Stream::convolve(shape, x, w, y);
+void CpuStream::convolve(const ConvolutionPass& pass, const float* a, const float* b,
+                         float* result) {
+  const cpu::Method method = method_for(pass);
+  if (method == cpu::Method::Winograd) {
+    return cpu::winograd::run(pass.product, pass.shape, a, b, result, workspace_, packing_);
+  }
+  if (method == cpu::Method::Onednn && onednn_.run(pass, a, b, result, workspace_)) return;
+  Stream::convolve(pass, a, b, result);
 }
 
-void CpuStream::convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                                        float* dx) {
-  if (convolve_specially(cpu::Product::InputGradient, shape, dy, w, dx)) return;
-  Stream::convolve_input_gradient(shape, dy, w, dx);
-}
-
-void CpuStream::convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                         float* dw) {
-  if (convolve_specially(cpu::Product::WeightGradient, shape, x, dy, dw)) return;
-  Stream::convolve_weight_gradient(shape, x, dy, dw);
+Index CpuStream::workspace_bytes(const ConvolutionPass& pass) {
+  const cpu::Method method = method_for(pass);
+  if (method == cpu::Method::Winograd) return cpu::winograd::room_bytes(pass.product, pass.shape);
+  const auto of_onednn =
+      method == cpu::Method::Onednn ? onednn_.workspace_bytes(pass) : std::nullopt;
+  return of_onednn.value_or(fallback_workspace_bytes(pass.shape));
 }
 
 void CpuStream::fft(const Fft& shape, const float* samples, Complex* bins) {
@@ -59,16 +75,6 @@ void CpuStream::inverse_fft(const Fft& shape, Complex* bins, float* samples) {
   for (Index row = 0; row < shape.count; ++row) {
     plan.inverse(bins + row * shape.bin_stride(), samples + row * shape.sample_stride());
   }
-}
-
-bool CpuStream::convolve_specially(cpu::Product product, const Convolution& shape, const float* a,
-                                   const float* b, float* result) {
-  const cpu::Method method = cpu::method_for(shape);
-  if (method != cpu::Method::Winograd) {
-    return method == cpu::Method::Onednn && onednn_.run(product, shape, a, b, result, workspace_);
-  }
-  cpu::winograd::run(product, shape, a, b, result, workspace_, packing_);
-  return true;
 }
 
 RealFft& CpuStream::transform(Index size) {

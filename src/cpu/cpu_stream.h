@@ -20,21 +20,17 @@ class CpuStream : public Stream {
 
   void launch(const KernelCall& call) override;
   void gemm(const Gemm& product) override;
-  void convolve(const Convolution& shape, const float* x, const float* w, float* y) override;
-  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                               float* dx) override;
-  void convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                float* dw) override;
+  void convolve(const ConvolutionPass& pass, const float* a, const float* b,
+                float* result) override;
   void fft(const Fft& shape, const float* samples, Complex* bins) override;
   void inverse_fft(const Fft& shape, Complex* bins, float* samples) override;
 
   void* workspace(Index bytes) override { return workspace_.get(bytes); }
   Index unfolding_bytes() const override { return Index{256} << 10; }
+  /// What `convolve` would ask of the workspace.
+  Index workspace_bytes(const ConvolutionPass& pass);
 
  private:
-  /// Returns false, having done nothing, if the work is best left to calls to gemm.
-  bool convolve_specially(cpu::Product product, const Convolution& shape, const float* a,
-                          const float* b, float* result);
   RealFft& transform(Index size);
 
   std::map<Index, RealFft> transforms_;

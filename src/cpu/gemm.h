@@ -10,7 +10,8 @@ namespace tutti::cpu {
 /// Null where oneDNN multiplies.
 const TileSet* best_tiles();
 
-/// While it multiplies, it may fetch lines of `wanted` into the cache. `wanted` keeps the rest.
+/// Takes no batch. While it multiplies, it may fetch lines of `wanted` into the cache. `wanted`
+/// keeps the rest.
 void gemm(const Gemm& product, Workspace& packing, Ahead& wanted);
 
 }  // namespace tutti::cpu

@@ -107,18 +107,19 @@ struct OnednnConvolutions::Primitives {
                                                    chosen.scratchpad_desc()});
   }
 
+  Index packed_bytes() const { return round_up(static_cast<Index>(packed.get_size()), kAlignment); }
+  Index workspace_bytes() const { return packed_bytes() + static_cast<Index>(scratch.get_size()); }
+
   void run(Product product, const float* a, const float* b, float* result,
            Workspace& workspace) const {
     const auto at = [](const memory::desc& layout, const void* data) {
       return memory(layout, engine(), const_cast<void*>(data));
     };
-    const Index packed_bytes = round_up(static_cast<Index>(packed.get_size()), kAlignment);
-    auto* room = static_cast<std::byte*>(
-        workspace.get(packed_bytes + static_cast<Index>(scratch.get_size())));
+    auto* room = static_cast<std::byte*>(workspace.get(workspace_bytes()));
     memory theirs = at(packed, room);
     memory ours = at(w, product == Product::WeightGradient ? result : b);
     std::unordered_map<int, memory> arguments{
-        {DNNL_ARG_SCRATCHPAD, at(scratch, room + packed_bytes)}};
+        {DNNL_ARG_SCRATCHPAD, at(scratch, room + packed_bytes())}};
     if (product == Product::Output) {
       arguments.insert(
           {{DNNL_ARG_SRC, at(x, a)}, {DNNL_ARG_WEIGHTS, theirs}, {DNNL_ARG_DST, at(y, result)}});
@@ -139,18 +140,27 @@ struct OnednnConvolutions::Primitives {
   }
 };
 
-bool OnednnConvolutions::run(Product product, const Convolution& shape, const float* a,
-                             const float* b, float* result, Workspace& workspace) try {
-  auto entry = known_.find({product, shape});
+bool OnednnConvolutions::run(const ConvolutionPass& pass, const float* a, const float* b,
+                             float* result, Workspace& workspace) try {
+  const Primitives* found = primitives(pass);
+  if (found != nullptr) found->run(pass.product, a, b, result, workspace);
+  return found != nullptr;
+} catch (const dnnl::error& error) {
+  throw Error("oneDNN failed on {}: {}", to_text(pass), error.what());
+}
+
+std::optional<Index> OnednnConvolutions::workspace_bytes(const ConvolutionPass& pass) {
+  const Primitives* found = primitives(pass);
+  return found != nullptr ? std::optional(found->workspace_bytes()) : std::nullopt;
+}
+
+const OnednnConvolutions::Primitives* OnednnConvolutions::primitives(const ConvolutionPass& pass) {
+  auto entry = known_.find(pass);
   if (entry == known_.end()) {
     if (known_.size() == kMaxCachedPrimitives) known_.clear();
-    entry = known_.emplace(std::pair(product, shape), Primitives::make(product, shape)).first;
+    entry = known_.emplace(pass, Primitives::make(pass.product, pass.shape)).first;
   }
-  if (entry->second == nullptr) return false;
-  entry->second->run(product, a, b, result, workspace);
-  return true;
-} catch (const dnnl::error& error) {
-  throw Error("oneDNN failed on {}: {}", to_text(shape), error.what());
+  return entry->second.get();
 }
 
 }  // namespace tutti::cpu

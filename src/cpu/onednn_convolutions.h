@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "cpu/convolution_method.h"
 #include "cpu/workspace.h"
@@ -12,16 +13,20 @@ namespace tutti::cpu {
 
 class OnednnConvolutions {
  public:
-  /// `a`, `b` and `result` are in the order of Stream's calls. Returns false, having done nothing,
-  /// if oneDNN has only its slow reference code for the shape.
-  bool run(Product product, const Convolution& shape, const float* a, const float* b, float* result,
+  /// As Stream::convolve. Returns false, having done nothing, if oneDNN has only its slow reference
+  /// code for the shape.
+  bool run(const ConvolutionPass& pass, const float* a, const float* b, float* result,
            Workspace& workspace);
+  /// Empty where `run` returns false.
+  std::optional<Index> workspace_bytes(const ConvolutionPass& pass);
 
  private:
   struct Primitives;
 
   /// Null where `run` returns false.
-  std::map<std::pair<Product, Convolution>, std::shared_ptr<const Primitives>> known_;
+  const Primitives* primitives(const ConvolutionPass& pass);
+
+  std::map<ConvolutionPass, std::shared_ptr<const Primitives>> known_;
 };
 
 }  // namespace tutti::cpu

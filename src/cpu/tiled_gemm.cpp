@@ -41,9 +41,9 @@ Range piece_at(Index first, Index piece, Index size) {
   return {first, std::min(piece, size - first)};
 }
 
-class Product {
+class TiledProduct {
  public:
-  Product(const Gemm& g, const TileSet& set, Workspace& packing)
+  TiledProduct(const Gemm& g, const TileSet& set, Workspace& packing)
       : g_(g), set_(set), width_(set.lanes * set.vectors) {
     const bool plain_b = !g.b.transposed && g.n % set.lanes == 0;
     const bool streams = plain_b && g.m <= kFewRows;
@@ -153,7 +153,7 @@ void tiled_gemm(const Gemm& product, const TileSet& set, Workspace& packing, Ahe
   if (few_rows || g.k == 0 || g.n == 0) return run_dots(g, set);
   const Index piece = g.a.transposed ? even_piece(g.m, kMostPackedRows, kTileRows) : g.m;
   for (Index i = 0; i < g.m; i += piece) {
-    Product(
+    TiledProduct(
         {std::min(piece, g.m - i), g.n, g.k, from(g.a, i, 0), g.b, from(g.c, i, 0), g.accumulate},
         set, packing)
         .run(wanted);

@@ -42,21 +42,25 @@ class Filtering {
     return kPoints * (s.inputs * s.outputs * (tiles + 12) + 6 * tiles * (s.inputs + s.outputs));
   }
 
-  static void run(Product product, const Convolution& s, const float* a, const float* b,
-                  float* result, Workspace& room, Workspace& packing) {
-    if (product == Product::WeightGradient) {
-      return Filtering(s, s.outputs, s.inputs, room, packing).weight_gradient(a, b, result);
-    }
-    const auto back = [](const Axis& axis) {
-      const Index reach = axis.span() - 1;
-      return Axis{axis.windows(), axis.kernel,         1,
-                  axis.dilation,  reach - axis.before, reach - axis.after};
-    };
-    const bool adjoint = product == Product::InputGradient;
-    const Convolution seen = adjoint ? convolution_along(s.batch, back(s.height), back(s.width()),
-                                                         s.outputs, s.inputs, 1)
-                                     : s;
-    Filtering(seen, seen.inputs, seen.outputs, room, packing).correlate(a, b, result, adjoint);
+  Filtering(Product product, const Convolution& s)
+      : product_(product),
+        s_(product == Product::InputGradient ? adjoint_of(s) : s),
+        tiles_(s_.batch * tiles_of(s_).per_example()) {
+    // The `whole` channels are transformed at once, and the `cut` ones a panel at a time.
+    const bool gives_weights = product == Product::WeightGradient;
+    lay_out(gives_weights ? s_.outputs : s_.inputs, gives_weights ? s_.inputs : s_.outputs);
+  }
+
+  Index room_bytes() const { return bytes_of<float>(plane_floats_ + spare_floats_); }
+
+  void run(const float* a, const float* b, float* result, Workspace& room, Workspace& packing) {
+    packing_ = &packing;
+    whole_.data = static_cast<float*>(room.get(room_bytes()));
+    cut_.data = whole_.plane(kPoints);
+    weights_.data = cut_.plane(kPoints);
+    spare_ = whole_.data + plane_floats_;
+    if (product_ == Product::WeightGradient) return weight_gradient(a, b, result);
+    correlate(a, b, result, product_ == Product::InputGradient);
   }
 
  private:
@@ -65,9 +69,16 @@ class Filtering {
   static constexpr int kTileHeight = Down - Rows + 1;
   static constexpr int kTileWidth = Across - Columns + 1;
 
-  /// The `whole` channels are transformed at once, and the `cut` ones a panel at a time.
-  Filtering(const Convolution& s, Index whole, Index cut, Workspace& room, Workspace& packing)
-      : s_(s), packing_(packing), tiles_(s.batch * tiles_of(s).per_example()) {
+  static Convolution adjoint_of(const Convolution& s) {
+    const auto back = [](const Axis& axis) {
+      const Index reach = axis.span() - 1;
+      return Axis{axis.windows(), axis.kernel,         1,
+                  axis.dilation,  reach - axis.before, reach - axis.after};
+    };
+    return convolution_along(s.batch, back(s.height), back(s.width()), s.outputs, s.inputs, 1);
+  }
+
+  void lay_out(Index whole, Index cut) {
     const Index panel = std::min(kPanel, cut);
     const bool cached = kPoints * whole * cut <= kCachedFloats;
     const Index most =
@@ -78,13 +89,9 @@ class Filtering {
     weights_ = {whole, panel};
     // A single block needs each panel of weights only once.
     panel_floats_ = block_ >= tiles_ ? 0 : kPoints * weights_.stride();
-    const Index planes = kPoints * (whole_.stride() + cut_.stride() + weights_.stride()) +
-                         (cut - 1) / kPanel * panel_floats_;
-    const Index spare = std::max(kTaps * whole * panel, kPoints * std::max(whole, panel));
-    whole_.data = static_cast<float*>(room.get(bytes_of<float>(planes + spare)));
-    cut_.data = whole_.plane(kPoints);
-    weights_.data = cut_.plane(kPoints);
-    spare_ = whole_.data + planes;
+    plane_floats_ = kPoints * (whole_.stride() + cut_.stride() + weights_.stride()) +
+                    (cut - 1) / kPanel * panel_floats_;
+    spare_floats_ = std::max(kTaps * whole * panel, kPoints * std::max(whole, panel));
   }
 
   template <class T = float>
@@ -155,7 +162,7 @@ class Filtering {
                 .a = {whole_.plane(point), whole_.row_stride()},
                 .b = {weights.plane(point), weights.row_stride()},
                 .c = {cut_.plane(point), cut_.row_stride()}},
-               packing_, next_y.rows > 0 ? next_y : next_x);
+               *packing_, next_y.rows > 0 ? next_y : next_x);
         }
         each_tile(first, count, [&](Index i, const Tiles& tile) {
           tile.in_y(s_.outputs).write(y + j, panel.count, spare_, [&](const Patch<float>& to) {
@@ -190,7 +197,7 @@ class Filtering {
                 .b = {cut_.plane(point), cut_.row_stride()},
                 .c = {sums.plane(point), sums.row_stride()},
                 .accumulate = done > 0},
-               packing_, next_y.rows > 0 ? next_y : next_x);
+               *packing_, next_y.rows > 0 ? next_y : next_x);
         }
         if (done + count < tiles_) continue;
         for (Index row = 0; row < s_.outputs; ++row) {
@@ -203,14 +210,17 @@ class Filtering {
     }
   }
 
-  const Convolution& s_;
-  Workspace& packing_;
+  Product product_;
+  Convolution s_;
   Index tiles_;
-  Index block_;
-  Planes whole_, cut_, weights_;
-  Index panel_floats_;
+  Index block_ = 0;
+  Planes whole_{}, cut_{}, weights_{};
+  Index panel_floats_ = 0;
+  Index plane_floats_ = 0;
+  Index spare_floats_ = 0;
   /// For a tile at an edge, or a panel of weights.
-  float* spare_;
+  float* spare_ = nullptr;
+  Workspace* packing_ = nullptr;
 };
 
 using TwoByTwo = Filtering<4, 4, 3, 3>;
@@ -224,6 +234,14 @@ bool is_two_strides(const Convolution& s) {
 /// The same memory, seen with a stride's frames as the channels of one.
 Convolution with_two_taps(const Convolution& s) {
   return {s.batch, s.length / s.stride, s.inputs * s.stride, s.outputs, 2, 1};
+}
+
+/// Gives f(the cheapest filtering for the shape).
+template <class F>
+auto with_filtering(Product product, const Convolution& shape, F f) {
+  if (is_two_strides(shape)) return f(FiveInARow(product, with_two_taps(shape)));
+  if (TwoByTwo::cost(shape) <= FourByFour::cost(shape)) return f(TwoByTwo(product, shape));
+  return f(FourByFour(product, shape));
 }
 
 }  // namespace
@@ -242,11 +260,13 @@ bool pays(const Convolution& shape) {
 
 void run(Product product, const Convolution& shape, const float* a, const float* b, float* result,
          Workspace& room, Workspace& packing) {
-  if (is_two_strides(shape)) {
-    return FiveInARow::run(product, with_two_taps(shape), a, b, result, room, packing);
-  }
-  const bool small = TwoByTwo::cost(shape) <= FourByFour::cost(shape);
-  (small ? TwoByTwo::run : FourByFour::run)(product, shape, a, b, result, room, packing);
+  with_filtering(product, shape,
+                 [&](auto filtering) { filtering.run(a, b, result, room, packing); });
+}
+
+Index room_bytes(Product product, const Convolution& shape) {
+  return with_filtering(product, shape,
+                        [](const auto& filtering) { return filtering.room_bytes(); });
 }
 
 }  // namespace tutti::cpu::winograd

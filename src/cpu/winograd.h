@@ -10,8 +10,11 @@ namespace tutti::cpu::winograd {
 /// Whether it takes the shape, and is expected to be faster than the definition.
 bool pays(const Convolution& shape);
 
-/// `a`, `b` and `result` are in the order of Stream's calls.
+/// `a`, `b` and `result` are as for Stream::convolve.
 void run(Product product, const Convolution& shape, const float* a, const float* b, float* result,
          Workspace& room, Workspace& packing);
+
+/// What `run` asks of `room`.
+Index room_bytes(Product product, const Convolution& shape);
 
 }  // namespace tutti::cpu::winograd

@@ -46,6 +46,11 @@ class Communicator {
   /// All replicas must make the same calls in the same order.
   virtual void sum(std::span<std::int64_t> values, Stream& stream) = 0;
 
+  /// The same, over the second link if there is one, so that later calls of `sum` on another stream
+  /// need not wait for it.
+  virtual bool has_second_link() const { return false; }
+  virtual void sum_aside(std::span<std::int64_t> values, Stream& stream) { sum(values, stream); }
+
   /// Waits for the sums on `stream`, or throws if they can no longer end.
   virtual void wait(Stream& /*stream*/) {}
 

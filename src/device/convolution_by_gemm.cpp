@@ -41,52 +41,62 @@ void for_each_group(const Convolution& shape, F f) {
   }
 }
 
-}  // namespace
-
-void Stream::convolve(const Convolution& shape, const float* x, const float* w, float* y) {
-  if (!shape.is_plain()) return unfolding::forward(*this, shape, x, w, y);
+void output(Stream& stream, const Convolution& shape, const float* x, const float* w, float* y) {
   for_each_group(shape, [&](const TapGroup& g) {
-    gemm({.m = g.windows,
-          .n = shape.outputs,
-          .k = g.width,
-          .a = {x + g.x, g.hop},
-          .b = {w + g.w, g.filter_stride, true},
-          .c = {y + g.y, shape.outputs},
-          .accumulate = g.tap > 0});
+    stream.gemm({.m = g.windows,
+                 .n = shape.outputs,
+                 .k = g.width,
+                 .a = {x + g.x, g.hop},
+                 .b = {w + g.w, g.filter_stride, true},
+                 .c = {y + g.y, shape.outputs},
+                 .accumulate = g.tap > 0});
   });
 }
 
-void Stream::convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                                     float* dx) {
-  if (!shape.is_plain()) return unfolding::input_gradient(*this, shape, dy, w, dx);
+void input_gradient(Stream& stream, const Convolution& shape, const float* dy, const float* w,
+                    float* dx, bool accumulate) {
   for_each_group(shape, [&](const TapGroup& g) {
-    if (g.tap == 0) {
+    if (g.tap == 0 && !accumulate) {
       // The first group overwrites what it covers; the rest must start from zero.
       const Index covered = g.width == g.hop ? g.windows * g.hop : 0;
-      zero(dx + g.x + covered, bytes_of<float>(shape.length * shape.inputs - covered));
+      stream.zero(dx + g.x + covered, bytes_of<float>(shape.length * shape.inputs - covered));
     }
-    gemm({.m = g.windows,
-          .n = g.width,
-          .k = shape.outputs,
-          .a = {dy + g.y, shape.outputs},
-          .b = {w + g.w, g.filter_stride},
-          .c = {dx + g.x, g.hop},
-          .accumulate = g.tap > 0});
+    stream.gemm({.m = g.windows,
+                 .n = g.width,
+                 .k = shape.outputs,
+                 .a = {dy + g.y, shape.outputs},
+                 .b = {w + g.w, g.filter_stride},
+                 .c = {dx + g.x, g.hop},
+                 .accumulate = accumulate || g.tap > 0});
   });
 }
 
-void Stream::convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                      float* dw) {
-  if (!shape.is_plain()) return unfolding::weight_gradient(*this, shape, x, dy, dw);
+void weight_gradient(Stream& stream, const Convolution& shape, const float* x, const float* dy,
+                     float* dw) {
   for_each_group(shape, [&](const TapGroup& g) {
-    gemm({.m = shape.outputs,
-          .n = g.width,
-          .k = g.windows,
-          .a = {dy + g.y, shape.outputs, true},
-          .b = {x + g.x, g.hop},
-          .c = {dw + g.w, g.filter_stride},
-          .accumulate = g.example > 0});
+    stream.gemm({.m = shape.outputs,
+                 .n = g.width,
+                 .k = g.windows,
+                 .a = {dy + g.y, shape.outputs, true},
+                 .b = {x + g.x, g.hop},
+                 .c = {dw + g.w, g.filter_stride},
+                 .accumulate = g.example > 0});
   });
+}
+
+}  // namespace
+
+void Stream::convolve(const ConvolutionPass& pass, const float* a, const float* b, float* result) {
+  if (!pass.shape.is_plain()) return convolve_by_unfolding(*this, pass, a, b, result);
+  if (pass.product == Product::Output) return output(*this, pass.shape, a, b, result);
+  if (pass.product == Product::WeightGradient) {
+    return weight_gradient(*this, pass.shape, a, b, result);
+  }
+  input_gradient(*this, pass.shape, a, b, result, pass.accumulate);
+}
+
+Index Stream::fallback_workspace_bytes(const Convolution& shape) const {
+  return shape.is_plain() ? 0 : unfolded_bytes(*this, shape);
 }
 
 }  // namespace tutti

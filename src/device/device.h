@@ -38,7 +38,13 @@ struct DeviceTraits {
   /// Gradient buckets of about this size are summed while the backward pass goes on; 0 for one sum
   /// at the end.
   Index bucket_bytes = 0;
+  /// Whether operations take the forms that suit a GPU: few launches, each with much to do at once.
+  bool gpu_kernels = false;
 };
+
+/// The first run of a stretch plans and allocates, and the second records its graph.
+constexpr DeviceTraits kGpuTraits{
+    .warm_up_runs = 2, .bucket_bytes = Index{32} << 20, .gpu_kernels = true};
 
 class Device {
  public:
@@ -55,6 +61,11 @@ class Device {
   /// Throws OutOfMemory.
   virtual Buffer allocate(Index bytes) = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
+  /// What a stream allocates for itself to do this work.
+  virtual Index workspace_bytes(const Workload& work) = 0;
+  /// Where the device has several algorithms, this tries them and settles which all its streams
+  /// will use for this work. Returns a line for each such choice.
+  virtual std::string choose_algorithms(const Workload& /*work*/) { return ""; }
   /// Copies into another device's memory, by the way that sums would take, and waits for the end.
   virtual void copy_to(Device& peer, void* to, const void* from, Index bytes) = 0;
   /// All the memory that the device has.

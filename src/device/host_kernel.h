@@ -5,7 +5,7 @@
 #include <array>
 #include <tuple>
 
-#include "device/kernel.h"
+#include "device/cell.h"
 
 #if defined(__clang__)
 #define TUTTI_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
@@ -41,6 +41,12 @@ class HostTeam {
   template <class F>
   void once(F f) const {
     f();
+  }
+
+  template <std::size_t kFloats>
+  float* shared() const {
+    alignas(Float4) thread_local std::array<float, kFloats> floats;
+    return floats.data();
   }
 
   // Terms are stored before they are added, so both loops vectorise without reordering any sum.
@@ -87,18 +93,18 @@ class HostTeam {
 
 template <class Kernel>
 void sum_chunk_on_host(const Kernel& kernel, const Extent& extent, Index chunk, Range columns) {
-  constexpr Index kSums = std::tuple_size_v<decltype(kernel(chunk, chunk))>;
+  constexpr Index kSums = sums_of<Kernel>();
   const Index width = extent.columns;
   float* partials = kernel.partials + chunk * kSums * width;
   for (Index k = 0; k < kSums; ++k) {
     std::fill_n(partials + k * width + columns.first, columns.count, 0.0F);
   }
   const Index last = columns.end();
-  const Index end = std::min(extent.rows, (chunk + 1) * kChunkRows);
-  for (Index row = chunk * kChunkRows; row < end; ++row) {
+  const Index end = std::min(extent.rows, (chunk + 1) * extent.chunk_rows);
+  for (Index row = chunk * extent.chunk_rows; row < end; ++row) {
     TUTTI_INDEPENDENT_ITERATIONS
     for (Index column = columns.first; column < last; ++column) {
-      const auto terms = kernel(row, column);
+      const auto terms = kernel(PlainCell{row, column});
       for (Index k = 0; k < kSums; ++k) partials[k * width + column] += terms[k];
     }
   }
@@ -117,7 +123,7 @@ template <class Kernel>
       sum_chunk_on_host(kernel, extent, row, columns);
     } else {
       TUTTI_INDEPENDENT_ITERATIONS
-      for (Index i = columns.first; i < end; ++i) call_map(kernel, row, i);
+      for (Index i = columns.first; i < end; ++i) call_map(kernel, PlainCell{row, i});
     }
   }
 }

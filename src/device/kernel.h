@@ -8,8 +8,11 @@
 
 #if defined(__CUDACC__)
 #define TUTTI_KERNEL __device__ __forceinline__
+// Goes before a loop over an array that must stay in a GPU's registers.
+#define TUTTI_UNROLL _Pragma("unroll")
 #else
 #define TUTTI_KERNEL [[gnu::always_inline]] inline
+#define TUTTI_UNROLL
 #endif
 
 // Follows each kernel, and gives the name by which a GPU finds it. The GPU's launcher redefines it
@@ -26,21 +29,21 @@ template <class Kernel>
 inline constexpr const char* kKernelName = nullptr;
 
 enum class Form {
-  /// `void operator()(Index i)` or `(Index row, Index column)`, for each point of the extent.
-  /// The last index runs over neighbouring memory. This is the default.
+  /// `void operator()(Index i)`, `(Index row, Index column)` or `(const auto& cell)`, for each
+  /// point
+  /// of the extent. The last index runs over neighbouring memory. This is the default.
   Map,
   /// `void operator()(Index row, const auto& team)`, for each row. The team shares the row's work:
   ///   team.each(n, f)  calls f(i) for i < n in any order, and returns when all calls are done;
   ///   team.sum(n, f)   adds up the std::array that f(i) returns, in a fixed order, as doubles;
-  ///   team.once(f)     calls f() a single time.
+  ///   team.once(f)     calls f() a single time;
+  ///   team.shared<N>() gives N floats of fast memory, the same ones on each call.
   /// Every member of the team must reach the same calls, and only the callbacks may write.
   Rows,
-  /// `std::array<float, N> operator()(Index row, Index column)`. The results are added down each
-  /// column, in order, kChunkRows rows at a time, into `float* partials` [chunk, N, column].
+  /// `auto operator()(const auto& cell)` gives a std::array of N values. They are added down each
+  /// column in a fixed order, `chunk_rows` at a time, into `float* partials` [chunk, N, column].
   ColumnSums,
 };
-
-constexpr Index kChunkRows = 32;
 
 template <class Kernel>
 constexpr Form form_of() {
@@ -51,30 +54,30 @@ constexpr Form form_of() {
   }
 }
 
+/// On a GPU. A row is often a frame of a few hundred bins, which a larger team would not fill.
+template <class Kernel>
+constexpr int threads_in_block() {
+  if constexpr (requires { Kernel::kTeam; }) {
+    return Kernel::kTeam;
+  } else {
+    return form_of<Kernel>() == Form::Rows ? 128 : 256;
+  }
+}
+
 /// A single size counts as one row.
 struct Extent {
   Index rows = 1;
   Index columns = 1;
+  /// How many rows make one item.
+  Index chunk_rows = 1;
 
   constexpr Extent(Index count) : columns(count) {}  // NOLINT(google-explicit-constructor)
-  constexpr Extent(Index height, Index width) : rows(height), columns(width) {}
+  constexpr Extent(Index height, Index width, Index chunk = 1)
+      : rows(height), columns(width), chunk_rows(chunk) {}
   constexpr Index count() const { return rows * columns; }
+  /// The pieces of a launch that are independent of each other.
+  constexpr Extent items() const { return {ceil_div(rows, chunk_rows), columns}; }
 };
-
-/// The pieces of a launch that are independent of each other.
-constexpr Extent items_of(Form form, Extent extent) {
-  return form == Form::ColumnSums ? Extent(ceil_div(extent.rows, kChunkRows), extent.columns)
-                                  : extent;
-}
-
-template <class Kernel>
-TUTTI_KERNEL void call_map(const Kernel& kernel, Index row, Index column) {
-  if constexpr (requires { kernel(column); }) {
-    kernel(column);
-  } else {
-    kernel(row, column);
-  }
-}
 
 /// Integer addition is associative, so shards may add into one place at once and in any order.
 TUTTI_KERNEL void add_exactly(std::int64_t* total, std::int64_t term) {

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "device/footprint.h"
 #include "device/host_kernel.h"
 #include "device/stream.h"
 
@@ -13,7 +14,9 @@ void launch(Stream& stream, const Kernel& kernel, Extent extent) {
   static_assert(std::is_trivially_copyable_v<Kernel>);
   static_assert(kKernelName<Kernel> != nullptr, "follow the kernel with TUTTI_SHARE_KERNEL");
   if (extent.count() == 0) return;
-  stream.launch({kKernelName<Kernel>, &kernel, form_of<Kernel>(), extent, &run_on_host<Kernel>});
+  stream.launch({kKernelName<Kernel>, &kernel, sizeof(Kernel), form_of<Kernel>(),
+                 threads_in_block<Kernel>(), extent, &run_on_host<Kernel>, &footprint_of<Kernel>,
+                 &copy_members<Kernel>});
 }
 
 }  // namespace tutti

@@ -1,8 +1,10 @@
 // The work that a back end hands to its maths libraries. All data is row-major float.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <string>
+#include <vector>
 
 #include "core/index.h"
 
@@ -15,9 +17,11 @@ struct Matrix {
   Index stride;
   /// The product uses the transpose of what is stored.
   bool transposed = false;
+  /// Elements from one matrix of a batch to the next.
+  Index batch_stride = 0;
 };
 
-/// c[m, n] = a[m, k] · b[k, n]. Without `accumulate`, c is not read.
+/// c[m, n] = a[m, k] · b[k, n], for each of a batch. Without `accumulate`, c is not read.
 struct Gemm {
   Index m;
   Index n;
@@ -26,6 +30,9 @@ struct Gemm {
   Matrix<const float> b;
   Matrix<float> c;
   bool accumulate = false;
+  Index batch = 1;
+
+  double flops() const { return 2 * static_cast<double>(batch * m * n) * static_cast<double>(k); }
 };
 
 /// How a window slides along one axis of `length` values, with padding `before` and `after` them.
@@ -83,8 +90,29 @@ constexpr Convolution convolution_along(Index batch, const Axis& height, const A
           width.dilation, width.before, width.after, height,  groups};
 }
 
+/// What a pass of a convolution gives: y from x and w, dx from dy and w, or dw from x and dy.
+enum class Product { Output, InputGradient, WeightGradient };
+
+struct ConvolutionPass {
+  Convolution shape;
+  Product product = Product::Output;
+  /// For an input gradient: it is added to what dx holds.
+  bool accumulate = false;
+
+  /// By the definition, whatever the algorithm.
+  double flops() const {
+    return 2 * static_cast<double>(shape.output_pixels() * shape.outputs) *
+           static_cast<double>(shape.filter_size());
+  }
+  /// The values in its two operands and in its result.
+  std::array<Index, 3> sizes() const;
+  auto operator<=>(const ConvolutionPass&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
 /// "a convolution from 1 to 48 channels, with 8 taps at stride 4".
 std::string to_text(const Convolution& shape);
+/// "the input gradient of a convolution ..., of [16, 1, 64000, 1]".
+std::string to_text(const ConvolutionPass& pass);
 
 /// `count` unnormalised real transforms of `size` samples, each with size / 2 + 1 bins. Rows are
 /// padded so that each is aligned like the first.
@@ -96,6 +124,20 @@ struct Fft {
   Index sample_stride() const { return round_up(size, 16); }
   Index bin_stride() const { return round_up(bins(), 8); }
   auto operator<=>(const Fft&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// What one stream is to be given, as far as its libraries and its workspace are concerned.
+struct Workload {
+  /// Both are sorted, and have no two alike.
+  std::vector<ConvolutionPass> convolutions;
+  std::vector<Fft> transforms;
+  bool has_products = false;
+  /// The most that is fed at once.
+  Index fed_bytes = 0;
+
+  void add(const ConvolutionPass& pass);
+  void add(const Fft& transform);
+  void add(const Workload& other);
 };
 
 }  // namespace tutti

@@ -11,15 +11,21 @@
 
 namespace tutti {
 
+struct Footprint;
 struct HostWork;
 
 /// A kernel with its type erased.
 struct KernelCall {
   const char* name;
   const void* kernel;
+  std::size_t size;
   Form form;
+  /// In a GPU's block.
+  int threads;
   Extent extent;
   void (*on_host)(const void* kernel, const Extent& extent, const HostWork& work);
+  Footprint (*footprint)(const void* kernel, const Extent& extent);
+  void (*copy_members)(const void* kernel, void* to);
 };
 
 struct Upload {
@@ -42,12 +48,9 @@ class Stream {
 
   virtual void launch(const KernelCall& call) = 0;
   virtual void gemm(const Gemm& product) = 0;
-  /// Unless a back end has something better, these three are made of calls to gemm.
-  virtual void convolve(const Convolution& shape, const float* x, const float* w, float* y);
-  virtual void convolve_input_gradient(const Convolution& shape, const float* dy, const float* w,
-                                       float* dx);
-  virtual void convolve_weight_gradient(const Convolution& shape, const float* x, const float* dy,
-                                        float* dw);
+  /// `a`, `b` and `result` are in the order that Product gives. Unless a back end has something
+  /// better, this is made of calls to gemm.
+  virtual void convolve(const ConvolutionPass& pass, const float* a, const float* b, float* result);
   virtual void fft(const Fft& shape, const float* samples, Complex* bins) = 0;
   /// Destroys `bins`. The imaginary parts of the DC and Nyquist bins must be zero.
   virtual void inverse_fft(const Fft& shape, Complex* bins, float* samples) = 0;
@@ -56,8 +59,13 @@ class Stream {
   virtual void wait_for(Stream& /*other*/) {}
 
   /// Runs `work`, which must queue the very same calls whenever `key` is the same. A back end may
-  /// record it once and replay the recording.
+  /// record it once and replay the recording. Other streams may take part, if they first wait for
+  /// this one and it then waits for them.
   virtual void replay(std::uintptr_t /*key*/, const std::function<void()>& work) { work(); }
+
+  /// Says that few shapes will come twice, so that making a plan for each would not pay. A back
+  /// end may then round in another way.
+  virtual void expect_varying_shapes() {}
 
   /// Labels the work between the two calls, for a profiler.
   virtual void begin_label(const char* /*name*/) {}
@@ -74,6 +82,10 @@ class Stream {
   virtual void* workspace(Index /*bytes*/) { return nullptr; }
   /// How much of a convolution's input to unfold at once.
   virtual Index unfolding_bytes() const { return Index{64} << 20; }
+
+ protected:
+  /// The workspace that Stream::convolve itself asks for.
+  Index fallback_workspace_bytes(const Convolution& shape) const;
 };
 
 /// Keeps a stream's label open for a scope.

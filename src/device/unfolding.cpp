@@ -5,7 +5,7 @@
 #include "device/launch.h"
 #include "device/unfolding_kernels.h"
 
-namespace tutti::unfolding {
+namespace tutti {
 namespace {
 
 /// Some windows of one group.
@@ -19,15 +19,18 @@ struct Tile {
   Index y;
 };
 
-template <class F>
-void for_each_tile(Stream& stream, const Convolution& shape, F f) {
+Index tile_count(const Stream& stream, const Convolution& shape) {
   // With fewer rows, a product spends its time on reading the weights.
   constexpr Index kLeastWindows = 256;
-  const Index window_bytes = bytes_of<float>(shape.filter_size());
+  const Index fitting = stream.unfolding_bytes() / bytes_of<float>(shape.filter_size());
+  return ceil_div(shape.output_pixels(), std::max(fitting, kLeastWindows));
+}
+
+template <class F>
+void for_each_tile(Stream& stream, const Convolution& shape, F f) {
   const Range all{0, shape.output_pixels()};
-  const Index tiles =
-      ceil_div(all.count, std::max(stream.unfolding_bytes() / window_bytes, kLeastWindows));
-  auto* matrix = static_cast<float*>(stream.workspace(all.piece(0, tiles).count * window_bytes));
+  const Index tiles = tile_count(stream, shape);
+  auto* matrix = static_cast<float*>(stream.workspace(unfolded_bytes(stream, shape)));
   const Index outputs = shape.outputs / shape.groups;
   for (Index tile = 0; tile < tiles; ++tile) {
     const Range windows = all.piece(tile, tiles);
@@ -63,9 +66,7 @@ void unfold(Stream& stream, const Convolution& shape, const Tile& tile, const fl
   });
 }
 
-}  // namespace
-
-void forward(Stream& stream, const Convolution& shape, const float* x, const float* w, float* y) {
+void output(Stream& stream, const Convolution& shape, const float* x, const float* w, float* y) {
   const Index size = shape.filter_size();
   for_each_tile(stream, shape, [&](const Tile& tile) {
     unfold(stream, shape, tile, x);
@@ -78,10 +79,9 @@ void forward(Stream& stream, const Convolution& shape, const float* x, const flo
   });
 }
 
-void input_gradient(Stream& stream, const Convolution& shape, const float* dy, const float* w,
-                    float* dx) {
+void add_input_gradient(Stream& stream, const Convolution& shape, const float* dy, const float* w,
+                        float* dx) {
   const Index size = shape.filter_size();
-  stream.zero(dx, bytes_of<float>(shape.input_pixels() * shape.inputs));
   for_each_tile(stream, shape, [&](const Tile& tile) {
     stream.gemm({.m = tile.windows.count,
                  .n = size,
@@ -111,4 +111,21 @@ void weight_gradient(Stream& stream, const Convolution& shape, const float* x, c
   });
 }
 
-}  // namespace tutti::unfolding
+}  // namespace
+
+void convolve_by_unfolding(Stream& stream, const ConvolutionPass& pass, const float* a,
+                           const float* b, float* result) {
+  if (pass.product == Product::Output) return output(stream, pass.shape, a, b, result);
+  if (pass.product == Product::WeightGradient) {
+    return weight_gradient(stream, pass.shape, a, b, result);
+  }
+  if (!pass.accumulate) stream.zero(result, bytes_of<float>(pass.sizes().back()));
+  add_input_gradient(stream, pass.shape, a, b, result);
+}
+
+Index unfolded_bytes(const Stream& stream, const Convolution& shape) {
+  return bytes_of<float>(ceil_div(shape.output_pixels(), tile_count(stream, shape)) *
+                         shape.filter_size());
+}
+
+}  // namespace tutti

@@ -4,12 +4,13 @@
 
 #include "device/stream.h"
 
-namespace tutti::unfolding {
+namespace tutti {
 
-void forward(Stream& stream, const Convolution& shape, const float* x, const float* w, float* y);
-void input_gradient(Stream& stream, const Convolution& shape, const float* dy, const float* w,
-                    float* dx);
-void weight_gradient(Stream& stream, const Convolution& shape, const float* x, const float* dy,
-                     float* dw);
+/// As Stream::convolve.
+void convolve_by_unfolding(Stream& stream, const ConvolutionPass& pass, const float* a,
+                           const float* b, float* result);
 
-}  // namespace tutti::unfolding
+/// The workspace that it takes.
+Index unfolded_bytes(const Stream& stream, const Convolution& shape);
+
+}  // namespace tutti

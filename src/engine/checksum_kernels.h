@@ -20,6 +20,10 @@ struct FoldBlocks {
     }
     add_exactly(lanes + lane, static_cast<std::int64_t>(total));
   }
+
+  static Index bytes(const Extent& extent) {
+    return bytes_of<std::uint64_t>(kRows * extent.count());
+  }
 };
 TUTTI_SHARE_KERNEL(FoldBlocks);
 

@@ -31,7 +31,8 @@ Collectives::Collectives(const Placement& placement, const std::vector<std::stri
     : device_(*placement.device),
       communicator_(*placement.communicator),
       names_(names),
-      stream_(device_.make_stream()) {}
+      stream_(device_.make_stream()),
+      aside_(device_.make_stream()) {}
 
 void Collectives::connect() {
   // A GPU loads a kernel on its first use, which must not fall beside a collective.
@@ -45,13 +46,16 @@ void Collectives::connect() {
     communicator_.connect();
   }
   if (size() == 1) return;
-  // Short and long messages take different paths.
-  test_sum(4);
-  test_sum(ceil_div(Index{1} << 18, size() + 1));
+  for (const Link link : {Link::First, Link::Second}) {
+    if (link == Link::Second && !communicator_.has_second_link()) break;
+    // Short and long messages take different paths.
+    test_sum(4, link);
+    test_sum(ceil_div(Index{1} << 18, size() + 1), link);
+  }
 }
 
 // Each replica alone fills one piece, which shows whose values go astray. All add into the last.
-void Collectives::test_sum(Index piece) {
+void Collectives::test_sum(Index piece, Link link) {
   const auto pattern = [](Index i, Index factor) {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U *
                                      static_cast<std::uint64_t>(factor));
@@ -60,7 +64,7 @@ void Collectives::test_sum(Index piece) {
   for (Index i = 0; i < std::ssize(values); ++i) {
     if (i / piece == rank() || i / piece == size()) values[i] = pattern(i, rank() + 1);
   }
-  values = unchecked_sum(std::move(values), "the self-test's sum");
+  values = unchecked_sum(std::move(values), "the self-test's sum", link);
   for (Index i = 0; i < std::ssize(values); ++i) {
     const Index sender = i / piece;
     if (values[i] == pattern(i, sender < size() ? sender + 1 : sender * (sender + 1) / 2)) continue;
@@ -82,14 +86,25 @@ void Collectives::meet(const char* name) {
 }
 
 void Collectives::queue_sum(std::span<std::int64_t> values, const char* name, Index unchecked) {
+  queue_sum(values, name, unchecked, Link::First);
+}
+
+void Collectives::queue_sum_aside(std::span<std::int64_t> values, const char* name) {
+  queue_sum(values, name, 0, Link::Second);
+}
+
+void Collectives::queue_sum(std::span<std::int64_t> values, const char* name, Index unchecked,
+                            Link link) {
+  Stream& stream = link == Link::First ? *stream_ : *aside_;
   const auto add_checksum = [&, checked = values.subspan(unchecked)](std::int64_t* lanes) {
     if (lanes == nullptr || size() == 1) return;
-    queue_checksum(*stream_, checked.data(), static_cast<Index>(checked.size_bytes()), lanes);
+    queue_checksum(stream, checked.data(), static_cast<Index>(checked.size_bytes()), lanes);
   };
   add_checksum(checksums_.sent);
   {
     const Waiting waiting(name);
-    communicator_.sum(values, *stream_);
+    link == Link::First ? communicator_.sum(values, stream)
+                        : communicator_.sum_aside(values, stream);
   }
   add_checksum(checksums_.received);
 }
@@ -107,12 +122,13 @@ void Collectives::corrupted(std::string_view name) const {
                       names_[rank()], kLinkAdvice);
 }
 
-Words Collectives::unchecked_sum(Words values, const char* name) {
+Words Collectives::unchecked_sum(Words values, const char* name, Link link) {
   const Index bytes = bytes_of<std::int64_t>(std::ssize(values));
   if (exchange_.bytes() < bytes) exchange_ = device_.allocate(bytes);
   const std::span shared(exchange_.as<std::int64_t>(), values.size());
   stream_->write(shared.data(), values.data(), bytes);
-  queue_sum(shared, name, std::ssize(shared));
+  queue_sum(shared, name, std::ssize(shared), link);
+  if (link == Link::Second) stream_->wait_for(*aside_);
   return read(shared, name);
 }
 

@@ -23,6 +23,8 @@ class Collectives {
   const std::vector<std::string>& names() const { return names_; }
   /// Where the sums run.
   Stream& stream() { return *stream_; }
+  /// Where those run that nothing needs before the end of the step.
+  Stream& aside() { return *aside_; }
 
   /// Connects to the others, and tests the links with sums of known answers.
   void connect();
@@ -40,6 +42,8 @@ class Collectives {
 
   /// For device memory. The first `unchecked` values are left out of the checksums.
   void queue_sum(std::span<std::int64_t> values, const char* name, Index unchecked = 0);
+  /// The same on `aside()`, for which `stream()` must wait before the checksums are summed.
+  void queue_sum_aside(std::span<std::int64_t> values, const char* name);
   /// Waits for the queued sums, and reads from the device.
   Words read(std::span<const std::int64_t> values, const char* name);
   [[noreturn]] void corrupted(std::string_view name) const;
@@ -55,8 +59,11 @@ class Collectives {
   std::string dissent(const Words& values) const;
 
  private:
-  Words unchecked_sum(Words values, const char* name);
-  void test_sum(Index piece);
+  enum class Link { First, Second };
+
+  void queue_sum(std::span<std::int64_t> values, const char* name, Index unchecked, Link link);
+  Words unchecked_sum(Words values, const char* name, Link link = Link::First);
+  void test_sum(Index piece, Link link);
 
   Device& device_;
   Communicator& communicator_;
@@ -64,6 +71,7 @@ class Collectives {
   /// A member, since freeing it as an exception passes could wait on a dead collective.
   Buffer exchange_;
   std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Stream> aside_;
   Checksums checksums_;
 };
 

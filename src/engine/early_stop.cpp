@@ -1,6 +1,6 @@
 #include "engine/early_stop.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/terminal.h"
 

@@ -1,8 +1,16 @@
 #include "engine/feeder.h"
 
+#include <algorithm>
+
 #include "core/heartbeat.h"
 
 namespace tutti {
+
+int loader_count(Index replicas, Index bytes, Index cores) {
+  constexpr Index kMostBytesAhead = Index{2} << 30;
+  const Index fitting = kMostBytesAhead / std::max<Index>(bytes, 1);
+  return static_cast<int>(std::max<Index>(std::min(cores / replicas, fitting), 2));
+}
 
 Feeder::Feeder(const Run& run, Range shards, Range steps, int ahead)
     : run_(run),

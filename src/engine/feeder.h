@@ -14,6 +14,10 @@ struct LoadedStep {
   std::exception_ptr failure;
 };
 
+/// The threads that each of a process's replicas gets for loading: its share of the cores, as far
+/// as memory allows each to hold `bytes` of inputs.
+int loader_count(Index replicas, Index bytes, Index cores);
+
 class Feeder {
  public:
   /// Up to `ahead` steps load at once.

@@ -1,6 +1,6 @@
 #include "engine/forensics.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-// Runs a validation outside training.
+// Runs a validation. The device's thread only feeds it and fetches; others load, plan and score.
 #pragma once
 
 #include "engine/job.h"
@@ -6,7 +6,18 @@
 
 namespace tutti {
 
-/// The replicas share out the examples. Gives the table that `summarise` takes.
+/// The examples `replica`, `replica + replicas` and so on, with about `threads` to help.
+struct ValidationShare {
+  Index replica = 0;
+  Index replicas = 1;
+  int threads = 1;
+};
+
+/// Fills the share's rows of `table`. Returns false if it was `interrupted` first.
+bool measure_share(const Validation& validation, const ValidationShare& share, Evaluator& evaluator,
+                   const std::function<bool()>& interrupted, std::span<double> table);
+
+/// Outside training: the doubles of all examples, in order. They do not depend on the replicas.
 std::vector<double> measure_all(const Validation& validation, std::span<const float> weights,
                                 std::span<const Placement> placements, Job& job);
 

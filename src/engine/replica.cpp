@@ -11,6 +11,7 @@
 #include "engine/checksum_kernels.h"
 #include "engine/header_kernels.h"
 #include "engine/job.h"
+#include "engine/measure_all.h"
 #include "engine/profile.h"
 #include "graph/fixed_point.h"
 
@@ -102,8 +103,8 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
   if (checksums)
     collectives_.check_with({sums(layout_.sent).data(), sums(layout_.received).data()});
   const std::function sum_bucket = [&](Range bucket) {
-    collectives_.queue_sum(sums({layout_.gradient.first + bucket.first, bucket.count}),
-                           kGradientSum);
+    collectives_.queue_sum_aside(sums({layout_.gradient.first + bucket.first, bucket.count}),
+                                 kGradientSum);
   };
   for (Index micro = 0; micro < batch.micro_batches; ++micro) {
     if (micro > 0) shards_.feed(batch, micro, inputs[micro]);
@@ -111,6 +112,7 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
                 sums(layout_.terms).data() + micro * plans_.any().terms.count(),
                 micro + 1 == batch.micro_batches && !model_.is_shared() ? sum_bucket : nullptr);
   }
+  stream().wait_for(collectives_.aside());
   const Requests wanted = requests();
   for (std::size_t i = 0; i < kRequests.size(); ++i) {
     if (wanted.*kRequests[i]) launch(stream(), StoreWord{&sums(layout_.requests)[i], 1}, 1);
@@ -162,6 +164,7 @@ void Replica::read_faults(const Words& header, StepResult& result) const {
 }
 
 void Replica::update(const Batch& batch, const StepResult& result, double lr, Index number) {
+  const Label label(stream(), "step");
   book(kTheRest);
   update_statistics(batch.micro_batches);
   model_.update(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
@@ -174,24 +177,23 @@ void Replica::discard() {
   model_.clear_gradient();
 }
 
-Replica::Measured Replica::validate(const Validation& validation,
+Replica::Measured Replica::validate(const Validation& validation, int threads,
                                     const std::function<bool()>& interrupted) {
   const Label label(stream(), "validate");
   now_doing("validating");
   // Each slot is zero on all replicas but one, so an integer sum gathers the table. Two flags
   // follow.
-  const Index width = validation.width();
-  const Index size = validation.size() * width;
+  const Index size = validation.size() * validation.width();
   Words words(size + 2);
   Measured measured;
   evaluator_.wait_for(stream());
   try {
-    for (Index i = collectives_.rank(); i < validation.size(); i += collectives_.size()) {
-      words[size] = interrupted() ? 1 : 0;
-      if (words[size] != 0) break;
-      std::memcpy(&words[i * width], validation.measure(i, evaluator_).data(),
-                  width * sizeof(double));
-    }
+    std::vector<double> table(size);
+    const bool whole =
+        measure_share(validation, {collectives_.rank(), collectives_.size(), threads}, evaluator_,
+                      interrupted, table);
+    words[size] = whole ? 0 : 1;
+    std::memcpy(words.data(), table.data(), size * sizeof(double));
   } catch (const InputError&) {
     measured.failure = std::current_exception();
     words[size + 1] = 1;
@@ -243,6 +245,7 @@ std::span<std::int64_t> Replica::sums(Range range) const {
 }
 
 void Replica::queue_norm() {
+  const Label label(stream(), "gradient norm");
   model_.queue_squared_norm(reinterpret_cast<double*>(header_ + layout_.squared_norm));
 }
 

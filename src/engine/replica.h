@@ -68,8 +68,9 @@ class Replica {
     /// On the replica that met it.
     std::exception_ptr failure;
   };
-  /// The replicas share out the examples.
-  Measured validate(const Validation& validation, const std::function<bool()>& interrupted);
+  /// The replicas share out the examples. Each has `threads` to load and score them.
+  Measured validate(const Validation& validation, int threads,
+                    const std::function<bool()>& interrupted);
 
   /// Throws a SharedFault that names replica and tensor, unless all hold the same state. A shared
   /// model has nothing to be compared with.

@@ -34,6 +34,8 @@ struct Run {
   const Batching& batching;
   const ShardPlans& plans;
   const Course& course;
+  /// For each replica.
+  int loaders = 1;
   /// Null unless the replicas have one model between them.
   std::shared_ptr<ModelMemory> shared_model;
 };

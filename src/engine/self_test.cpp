@@ -52,7 +52,7 @@ Results compute(Device& device, const Floats& a, const Floats& b) {
                 {right.as<float>(), kSide},
                 {out.as<float>(), kSide}});
   results.product = fetch(out, kSide * kSide);
-  stream->convolve(kConvolution, left.as<float>(), right.as<float>(), out.as<float>());
+  stream->convolve({kConvolution}, left.as<float>(), right.as<float>(), out.as<float>());
   results.convolution = fetch(out, kConvolution.output_length() * kConvolution.outputs);
   stream->fft(kFft, left.as<float>(), out.as<Complex>());
   results.spectrum = fetch(out, 2 * kFft.bins());
@@ -170,6 +170,15 @@ std::string arithmetic_fingerprint(Device& device) {
     bytes += bytes_in(*part);
   }
   return fmt::format("{:016x}", stable_hash(bytes));
+}
+
+std::string algorithm_difference(const std::string& own, const std::string& other) {
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(own, other).in1 - own.begin());
+  const std::size_t start = own.substr(0, same).rfind('\n') + 1;
+  const auto line = [&](const std::string& text) {
+    return start < text.size() ? text.substr(start, text.find('\n', start) - start) : "none";
+  };
+  return fmt::format("its algorithms ({}, not {})", line(own), line(other));
 }
 
 }  // namespace tutti

@@ -13,4 +13,7 @@ void self_test(std::span<const Placement> placements, const Placement& own);
 /// A hash of some rounded results, which differs where libraries or instruction sets change bits.
 std::string arithmetic_fingerprint(Device& device);
 
+/// Of two unequal results of Device::choose_algorithms: "its algorithms (A for B, not C for B)".
+std::string algorithm_difference(const std::string& own, const std::string& other);
+
 }  // namespace tutti

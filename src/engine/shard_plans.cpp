@@ -4,7 +4,8 @@
 
 namespace tutti {
 
-ShardPlans::ShardPlans(const Task& task, const Batching& batching, const DeviceTraits& traits)
+ShardPlans::ShardPlans(const Task& task, const TrainOptions& options, const Batching& batching,
+                       const DeviceTraits& traits)
     : by_shard_(batching.batch(1).shards), micro_batches_(batching.batch(1).micro_batches) {
   for (const Batch& batch : batching.distinct_batches()) {
     for (Index micro = 0; micro < batch.micro_batches; ++micro) {
@@ -13,6 +14,7 @@ ShardPlans::ShardPlans(const Task& task, const Batching& batching, const DeviceT
         if (key.first == 0) continue;
         if (!plans_.contains(key)) {
           auto graph = std::make_unique<Graph>(Graph::Mode::Training);
+          graph->sync_batch_norm(options.sync_batch_norm && batch.shards > 1);
           const Value terms = task.build(*graph, key.first, key.second);
           plans_.emplace(key, ShardPlan{make_plan(std::move(graph), traits, batch.shards), terms});
         }
@@ -37,6 +39,12 @@ Index ShardPlans::arena_bytes(Index shard) const {
   Index bytes = 0;
   for (const ShardPlan* used : by_shard_[shard]) bytes = std::max(bytes, used->plan.arena_bytes);
   return bytes;
+}
+
+Workload ShardPlans::workload() const {
+  Workload all;
+  for (const auto& entry : plans_) all.add(entry.second.plan.workload);
+  return all;
 }
 
 }  // namespace tutti

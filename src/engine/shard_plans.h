@@ -15,7 +15,8 @@ struct ShardPlan {
 
 class ShardPlans {
  public:
-  ShardPlans(const Task& task, const Batching& batching, const DeviceTraits& traits);
+  ShardPlans(const Task& task, const TrainOptions& options, const Batching& batching,
+             const DeviceTraits& traits);
 
   /// Null for an empty shard.
   const ShardPlan* find(const Batch& batch, Index micro, Index shard) const;
@@ -31,6 +32,8 @@ class ShardPlans {
   /// Those that this shard runs at some time, and the arena that fits them all.
   const std::vector<const ShardPlan*>& of_shard(Index shard) const { return by_shard_[shard]; }
   Index arena_bytes(Index shard) const;
+  /// Of all shards.
+  Workload workload() const;
 
  private:
   /// By number of examples and weight in the loss.

@@ -8,11 +8,6 @@
 namespace tutti {
 namespace {
 
-void run_stretch(const Execution& execution, const Stretch& stretch) {
-  execution.stream().replay(reinterpret_cast<std::uintptr_t>(&stretch),
-                            [&] { execution.run(stretch); });
-}
-
 std::vector<std::vector<float>> silent_inputs(const Graph& graph) {
   std::vector<std::vector<float>> inputs;
   for (const Graph::Tensor& tensor : graph.tensors()) {
@@ -37,8 +32,15 @@ ShardRunner::ShardRunner(const ShardPlans& plans, Range own, Device& device,
   if (!plans.any().plan.graph->effects().empty())
     tables_ = device.allocate(plans.micro_batches() * table_.bytes());
   for (Index shard = own.first; shard < own.end(); ++shard) {
-    shards_.push_back({shard, device.allocate(plans.arena_bytes(shard)), device.make_stream()});
+    shards_.push_back({shard, device.allocate(plans.arena_bytes(shard)),
+                       own.count > 1 ? device.make_stream() : nullptr});
   }
+}
+
+void ShardRunner::run_stretch(const Execution& execution, const Stretch& stretch) const {
+  if (is_alone()) return execution.run(stretch);
+  execution.stream().replay(reinterpret_cast<std::uintptr_t>(&stretch),
+                            [&] { execution.run(stretch); });
 }
 
 void ShardRunner::warm_up() {
@@ -46,12 +48,12 @@ void ShardRunner::warm_up() {
   fork();
   for (const Shard& shard : shards_) {
     for (const ShardPlan* plan : plans_.of_shard(shard.number)) {
-      const Execution run = execution(*plan, shard.number, shard.arena, *shard.stream);
+      const Execution run = execution(*plan, shard.number, shard.arena, stream_of(shard));
       run.feed(silent_inputs(*plan->plan.graph));
       for (const Stretch& stretch : plan->plan.stretches) run_stretch(run, stretch);
       add_counts(run);
       // Without sync points, one shard would read the table while another writes it.
-      join();
+      join(collectives_.stream());
       fork();
     }
   }
@@ -60,6 +62,7 @@ void ShardRunner::warm_up() {
 
 void ShardRunner::feed(const Batch& batch, Index micro, const MicroInputs& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Label label(stream_of(shards_[i]), "feed");
     if (inputs[i]) execution(batch, micro, shards_[i]).feed(*inputs[i]);
   }
 }
@@ -79,10 +82,23 @@ void ShardRunner::run(const Batch& batch, Index micro, const MicroInputs& inputs
     const Value values = plans_.find(batch, micro, 0)->terms;
     run.stream().copy(terms, run.data(values), bytes_of<double>(values.count()));
   };
-  run_together(inputs, advance, finished);
+  Stream& stream = collectives_.stream();
+  if (is_alone() && profile_ == nullptr) {
+    std::vector<const ShardPlan*> plans;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      plans.push_back(inputs[i] ? plans_.find(batch, micro, shards_[i].number) : nullptr);
+    }
+    const auto* kind = &*recorded_.emplace(micro, std::move(plans)).first;
+    // The shards are fed on their own streams, before and after.
+    join(stream);
+    stream.replay(reinterpret_cast<std::uintptr_t>(kind),
+                  [&] { run_together(inputs, advance, {}); });
+    fork();
+  } else {
+    run_together(inputs, advance, finished);
+  }
   if (tables_.bytes() == 0) return;
-  collectives_.stream().copy(tables_.as<std::byte>() + micro * table_.bytes(), table_.as<void>(),
-                             table_.bytes());
+  stream.copy(tables_.as<std::byte>() + micro * table_.bytes(), table_.as<void>(), table_.bytes());
 }
 
 void ShardRunner::add_counts(const Execution& run) const {
@@ -98,10 +114,12 @@ void ShardRunner::add_counts(const Execution& run) const {
 // From the summed tables, so a replica whose shards were all empty keeps up too.
 void ShardRunner::update_statistics(Index micro_batches) {
   const Plan& plan = plans_.any().plan;
+  const Label label(collectives_.stream(), "running statistics");
   for (Index micro = 0; micro < micro_batches; ++micro) {
-    for (const auto& [table, apply] : plan.graph->effects()) {
+    std::set<int> updated;
+    for (const auto& [statistic, table, apply] : plan.graph->effects()) {
       const int block = plan.data[table.id()];
-      if (block < 0) continue;
+      if (block < 0 || !updated.insert(statistic.id()).second) continue;
       const Index first = micro * plan.table_size + plan.blocks[block].offset / bytes_of<double>(1);
       apply(collectives_.stream(), tables_.as<double>() + first, plan.shards, weights_);
     }
@@ -159,7 +177,7 @@ void ShardRunner::run_together(const MicroInputs& inputs,
     }
     const auto& [steps, table, bucket] = stretches[i];
     if (table.count > 0) {
-      join();
+      join(collectives_.stream());
       collectives_.queue_sum(
           {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)},
           "a sum of batch statistics");
@@ -168,11 +186,11 @@ void ShardRunner::run_together(const MicroInputs& inputs,
     }
     // The shards go on meanwhile. The last bucket waits for the end of the step.
     if (bucket.count > 0 && finished && i + 1 < stretches.size()) {
-      join();
+      join(collectives_.aside());
       finished(bucket);
     }
   }
-  join();
+  join(collectives_.stream());
 }
 
 Execution ShardRunner::execution(const ShardPlan& plan, Index number, const Buffer& arena,
@@ -184,15 +202,15 @@ Execution ShardRunner::execution(const ShardPlan& plan, Index number, const Buff
 
 Execution ShardRunner::execution(const Batch& batch, Index micro, const Shard& shard) const {
   return execution(*plans_.find(batch, micro, shard.number), shard.number, shard.arena,
-                   *shard.stream);
+                   stream_of(shard));
 }
 
 void ShardRunner::fork() {
-  for (const Shard& shard : shards_) shard.stream->wait_for(collectives_.stream());
+  for (const Shard& shard : shards_) stream_of(shard).wait_for(collectives_.stream());
 }
 
-void ShardRunner::join() {
-  for (const Shard& shard : shards_) collectives_.stream().wait_for(*shard.stream);
+void ShardRunner::join(Stream& waiter) {
+  for (const Shard& shard : shards_) waiter.wait_for(stream_of(shard));
 }
 
 }  // namespace tutti

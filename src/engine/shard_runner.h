@@ -1,6 +1,8 @@
 // The shards that one replica runs, each with its own memory and stream, and their sync points.
 #pragma once
 
+#include <set>
+
 #include "engine/collectives.h"
 #include "engine/shard_plans.h"
 
@@ -26,7 +28,8 @@ class ShardRunner {
 
   void feed(const Batch& batch, Index micro, const MicroInputs& inputs);
   /// Queues what was fed. The first shard of the batch copies its terms to `terms`, on the device.
-  /// `finished` is called with each part of the gradient that is ready before the end.
+  /// `finished` is called with each part of the gradient that is ready before the end, once the
+  /// collectives' second stream has been made to wait for it.
   void run(const Batch& batch, Index micro, const MicroInputs& inputs, void* terms,
            const std::function<void(Range)>& finished);
 
@@ -48,8 +51,17 @@ class ShardRunner {
   struct Shard {
     Index number;
     Buffer arena;
-    std::unique_ptr<Stream> stream;
+    /// Null for a replica's only shard, which runs on the stream of the sums.
+    std::unique_ptr<Stream> own_stream;
   };
+
+  Stream& stream_of(const Shard& shard) const {
+    return shard.own_stream ? *shard.own_stream : collectives_.stream();
+  }
+  /// A replica without others has no sums to keep outside a recording, so it records whole
+  /// micro-batches. Otherwise each shard records each stretch.
+  bool is_alone() const { return collectives_.size() == 1; }
+  void run_stretch(const Execution& execution, const Stretch& stretch) const;
 
   Execution execution(const ShardPlan& plan, Index number, const Buffer& arena,
                       Stream& stream) const;
@@ -60,7 +72,7 @@ class ShardRunner {
                     const std::function<void(Range)>& finished);
   void add_counts(const Execution& run) const;
   void fork();
-  void join();
+  void join(Stream& waiter);
 
   const ShardPlans& plans_;
   Device& device_;
@@ -73,6 +85,8 @@ class ShardRunner {
   /// A copy of each micro-batch's table, if the graph has running statistics.
   Buffer tables_;
   std::vector<Shard> shards_;
+  /// The plans of each kind of micro-batch so far, by its place in the step.
+  std::set<std::pair<Index, std::vector<const ShardPlan*>>> recorded_;
   /// Its own, since a shape that is new to a shard's stream could undo that one's recordings.
   std::unique_ptr<Stream> probe_stream_;
 };

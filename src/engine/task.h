@@ -13,6 +13,16 @@ namespace tutti {
 /// One shard's values for the inputs of its graph.
 using ShardInputs = std::shared_ptr<const std::vector<std::vector<float>>>;
 
+/// One example of a validation, in the parts that different threads take.
+struct Measurement {
+  using Score = std::function<std::vector<double>()>;
+
+  std::unique_ptr<const Graph> graph;
+  std::vector<std::vector<float>> inputs;
+  /// Fetches what the graph gave, and returns the work that is left for the host.
+  std::function<Score(const Evaluator&)> fetch;
+};
+
 class Validation {
  public:
   virtual ~Validation() = default;
@@ -20,8 +30,7 @@ class Validation {
   virtual Index size() const = 0;
   /// How many doubles one example gives.
   virtual Index width() const = 0;
-  /// `evaluator` holds the current weights.
-  virtual std::vector<double> measure(Index example, Evaluator& evaluator) const = 0;
+  virtual Measurement load(Index example) const = 0;
   /// From the doubles of all examples, in order. One of the metrics is `loss`.
   virtual Metrics summarise(std::span<const double> table) const = 0;
 };

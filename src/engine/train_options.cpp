@@ -48,7 +48,8 @@ TrainOptions::TrainOptions(const Table& recipe, const std::vector<Monitor>& moni
   const bool has_steps = train.has("steps");
   const bool has_epochs = train.has("epochs");
   drop_last = train.flag("drop_last", false);
-  tf32 = train.choice("precision", "fp32", {"fp32", "tf32"}) == "tf32";
+  tf32 = train.choice("precision", "tf32", {"fp32", "tf32"}) == "tf32";
+  sync_batch_norm = train.flag("sync_batch_norm", true);
   if (train.has("ema_decay")) ema_decay = train.number("ema_decay", kRequired, kFraction);
   validate_every = read_interval(train, "validate_every", Interval{1, true});
   log_every = read_interval(train, "log_every", Interval{10});

@@ -23,7 +23,9 @@ struct TrainOptions {
   Index shards = 0;
   Index accumulate = 0;
   bool drop_last = false;
+  /// For products and convolutions on a GPU.
   bool tf32 = false;
+  bool sync_batch_norm = true;
   /// Of the moving average of the weights, if there is one.
   std::optional<double> ema_decay;
 

@@ -15,7 +15,7 @@ Trainer::Trainer(const Task& task, const TrainOptions& options, std::vector<Plac
       options_(options),
       placements_(std::move(placements)),
       batching_(options, task.epoch_size()),
-      plans_(task, batching_, placements_.at(0).device->traits()) {}
+      plans_(task, options, batching_, placements_.at(0).device->traits()) {}
 
 bool Trainer::shares_model() const {
   return placements_.size() > 1 && std::ranges::all_of(placements_, [&](const Placement& each) {
@@ -24,6 +24,17 @@ bool Trainer::shares_model() const {
 }
 
 Index Trainer::memory_bytes() const {
+  Device& device = *placements_.front().device;
+  // The libraries may not even plan work that is far too large.
+  if (const Index least = memory_bytes(0); least > device.capacity()) return least;
+  if (!workspace_bytes_) {
+    device.enter();
+    workspace_bytes_ = device.workspace_bytes(plans_.workload());
+  }
+  return memory_bytes(*workspace_bytes_);
+}
+
+Index Trainer::memory_bytes(Index workspace) const {
   const Index model = ModelMemory::bytes_needed(options_, parameters().flat_size());
   std::map<std::string, Index> by_device;
   Index most = 0;
@@ -32,7 +43,7 @@ Index Trainer::memory_bytes() const {
     if (link->rank() == 0 || !shares_model()) bytes += model;
     const Range shards = Replica::shards_of(options_, link->rank(), link->size());
     for (Index shard = shards.first; shard < shards.end(); ++shard)
-      bytes += plans_.arena_bytes(shard);
+      bytes += plans_.arena_bytes(shard) + workspace;
     most = std::max(most, bytes);
   }
   return most;
@@ -54,29 +65,56 @@ StepCost Trainer::step_cost() const {
   return cost;
 }
 
+void Trainer::check_memory() const {
+  const Device& device = *placements_.front().device;
+  if (memory_bytes() <= device.capacity()) return;
+  out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
+}
+
+const std::string& Trainer::algorithms() {
+  if (algorithms_) return *algorithms_;
+  check_memory();
+  const Workload work = plans_.workload();
+  for (const auto& [device, link] : placements_) {
+    device->enter();
+    std::string own;
+    with_advice([&, &on = *device] { own = on.choose_algorithms(work); });
+    if (!algorithms_) algorithms_ = own;
+    if (own == *algorithms_) continue;
+    warn(fmt::format("{} differs from {} in {}, so the bits will depend on which runs each shard",
+                     device->name(), placements_.front().device->name(),
+                     algorithm_difference(own, *algorithms_)));
+  }
+  placements_.front().device->enter();
+  return algorithms_.value();
+}
+
+void Trainer::with_advice(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const OutOfMemory& error) {
+    out_of_memory(error.what());
+  }
+}
+
 void Trainer::prepare(bool resumes) {
   if (initial_weights_) return;
   if (options_.early_stop && options_.early_stop->earliest(length()) > length().steps) {
     warn(R"(train.early_stop.after lies past the end of the run; a bare number counts epochs)");
   }
-  const Device& device = *placements_.front().device;
-  if (memory_bytes() > device.capacity()) {
-    out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
-  }
+  check_memory();
   initial_weights_ = std::make_shared<std::vector<float>>(resumes ? std::vector<float>()
                                                                   : task_.initial_weights());
 }
 
 Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
   prepare(course.resume != nullptr);
-  const auto with_advice = [&](const auto& work) {
-    try {
-      work();
-    } catch (const OutOfMemory& error) {
-      out_of_memory(error.what());
-    }
-  };
-  Run run{task_, options_, batching_, plans_, course};
+  algorithms();
+  const Index shards =
+      Replica::shards_of(options_, 0, placements_.front().communicator->size()).count;
+  const Index step_bytes = shards * options_.accumulate * plans_.workload().fed_bytes;
+  Run run{task_,  options_, batching_,
+          plans_, course,   loader_count(std::ssize(placements_), step_bytes, available_cores())};
   with_advice([&] {
     if (!shares_model()) return;
     run.shared_model = std::make_shared<ModelMemory>(options_, parameters().flat_size(), 0,
@@ -84,7 +122,6 @@ Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
   });
   // The last replica to start frees them.
   std::vector initial(placements_.size(), std::exchange(initial_weights_, nullptr));
-  const int loaders = std::clamp(available_cores() / static_cast<int>(placements_.size()), 2, 8);
   Outcome outcome;
   job.run(placements_, [&](const Placement& placement, std::shared_ptr<void>& state) {
     with_advice([&] {
@@ -92,7 +129,7 @@ Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
       const auto loop = std::make_shared<TrainingLoop>(
           run, placement, job.names(), placement.communicator->rank() == 0 ? &observer : nullptr);
       state = loop;
-      const Outcome own = loop->train(std::move(initial[&placement - placements_.data()]), loaders);
+      const Outcome own = loop->train(std::move(initial[&placement - placements_.data()]));
       if (&placement == &placements_.front()) outcome = own;
     });
   });

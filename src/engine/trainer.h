@@ -26,10 +26,13 @@ class Trainer {
   const ParameterLayout& parameters() const { return plans_.parameters(); }
   const std::vector<Placement>& placements() const { return placements_; }
 
-  /// For training on the fullest device. Validation needs its own on top, by the length of its
-  /// files.
+  /// For training on the fullest device, with each shard's workspace. Validation needs its own on
+  /// top, by the length of its files.
   Index memory_bytes() const;
   StepCost step_cost() const;
+
+  /// Has each device settle on its algorithms, and returns the first one's.
+  const std::string& algorithms();
 
   /// Finds what would stop the run before its first step: too little memory, or bad initial
   /// weights. A run that `resumes` has no use for those.
@@ -41,6 +44,10 @@ class Trainer {
 
  private:
   bool shares_model() const;
+  Index memory_bytes(Index workspace) const;
+  void check_memory() const;
+  /// Adds what to do about it to a lack of memory.
+  void with_advice(const std::function<void()>& work) const;
   [[noreturn]] void out_of_memory(const std::string& problem) const;
 
   const Task& task_;
@@ -49,6 +56,8 @@ class Trainer {
   Batching batching_;
   ShardPlans plans_;
   std::shared_ptr<const std::vector<float>> initial_weights_;
+  mutable std::optional<Index> workspace_bytes_;
+  std::optional<std::string> algorithms_;
 };
 
 }  // namespace tutti

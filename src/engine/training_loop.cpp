@@ -23,8 +23,7 @@ TrainingLoop::TrainingLoop(const Run& run, const Placement& placement,
                            const std::vector<std::string>& names, Observer* observer)
     : run_(run), observer_(observer), replica_(run, placement, names) {}
 
-Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_weights,
-                            int loaders) {
+Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_weights) {
   if (const Checkpoint* resume = run_.course.resume) {
     state_ = resume->state;
     saved_step_ = state_.step;
@@ -36,7 +35,7 @@ Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_we
   now_at_step(state_.step);
   // To the end, or a time limit shorter than one validation would never let the run get further.
   if (!state_.closed) close_step([] { return false; });
-  const bool paused = !is_over() && take_steps(loaders);
+  const bool paused = !is_over() && take_steps();
   replica_.collectives().barrier("the meeting after the last save");
   replica_.collectives().disconnect();
   return {paused, state_};
@@ -51,10 +50,10 @@ bool TrainingLoop::is_due(const Interval& interval) const {
   return state_.step == length.steps || state_.step % interval.steps(length.steps_per_epoch) == 0;
 }
 
-bool TrainingLoop::take_steps(int loaders) {
+bool TrainingLoop::take_steps() {
   const Index last = std::min(run_.batching.length().steps, run_.course.stop_after);
   if (state_.step >= last) return true;
-  Feeder feeder(run_, replica_.shards().own(), {state_.step + 1, last - state_.step}, loaders);
+  Feeder feeder(run_, replica_.shards().own(), {state_.step + 1, last - state_.step}, run_.loaders);
   LoadedStep next = feeder.next();
   replica_.feed(run_.batching.batch(state_.step + 1), next.inputs);
   for (;;) {
@@ -160,9 +159,9 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
 void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const auto [table, bad_file, failure] = validation != nullptr
-                                              ? replica_.validate(*validation, interrupted)
-                                              : Replica::Measured{std::vector<double>()};
+  const auto [table, bad_file, failure] =
+      validation != nullptr ? replica_.validate(*validation, run_.loaders, interrupted)
+                            : Replica::Measured{std::vector<double>()};
   if (bad_file) give_up(failure);
   state_.closed = table.has_value();
   if (!table || (!milestone && !is_due(run_.options.log_every))) return;

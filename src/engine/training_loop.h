@@ -14,15 +14,14 @@ class TrainingLoop {
   TrainingLoop(const Run& run, const Placement& placement, const std::vector<std::string>& names,
                Observer* observer);
 
-  /// Lets go of `initial_weights` once it has them. Up to `loaders` batches load in the background
-  /// at once.
-  Outcome train(std::shared_ptr<const std::vector<float>> initial_weights, int loaders);
+  /// Lets go of `initial_weights` once it has them.
+  Outcome train(std::shared_ptr<const std::vector<float>> initial_weights);
 
  private:
   bool is_over() const;
   bool is_due(const Interval& interval) const;
   /// Returns whether the run is to pause.
-  bool take_steps(int loaders);
+  bool take_steps();
   bool after_step(const Requests& requests);
   void accept(const StepResult& result);
   void refuse(const StepInputs& inputs, const StepResult& result);

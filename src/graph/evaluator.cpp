@@ -2,13 +2,23 @@
 
 namespace tutti {
 
-Evaluator::Evaluator(Device& device, float* weights)
-    : device_(device), weights_(weights), stream_(device.make_stream()) {}
+Evaluator::Evaluator(Device& device, float* weights, Shapes shapes)
+    : device_(device), weights_(weights), stream_(device.make_stream()) {
+  if (shapes == Shapes::Varying) stream_->expect_varying_shapes();
+}
 
 void Evaluator::run(std::unique_ptr<const Graph> graph,
                     std::span<const std::vector<float>> inputs) {
+  run(plan(std::move(graph)), inputs);
+}
+
+Plan Evaluator::plan(std::unique_ptr<const Graph> graph) const {
+  return make_plan(std::move(graph), device_.traits(), 1);
+}
+
+void Evaluator::run(Plan plan, std::span<const std::vector<float>> inputs) {
   execution_.reset();
-  plan_ = make_plan(std::move(graph), device_.traits(), 1);
+  plan_ = std::move(plan);
   const Index bytes = plan_.arena_bytes + bytes_of<double>(plan_.table_size);
   if (memory_.bytes() < bytes) {
     memory_ = {};

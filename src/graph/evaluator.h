@@ -13,14 +13,19 @@ namespace tutti {
 /// Graphs may differ from run to run. Memory grows to fit the largest.
 class Evaluator {
  public:
+  enum class Shapes { Varying, Recurring };
+
   /// `weights` is on the device, and null for graphs without parameters.
-  explicit Evaluator(Device& device, float* weights = nullptr);
+  explicit Evaluator(Device& device, float* weights = nullptr, Shapes shapes = Shapes::Varying);
 
   /// Later runs see what `writer` has been asked to do to the weights.
   void wait_for(Stream& writer) { stream_->wait_for(writer); }
 
   /// The graph's values can be read until the next run.
   void run(std::unique_ptr<const Graph> graph, std::span<const std::vector<float>> inputs);
+  /// The same in two parts, of which the first may be called on any thread at any time.
+  Plan plan(std::unique_ptr<const Graph> graph) const;
+  void run(Plan plan, std::span<const std::vector<float>> inputs);
   /// The same graph, without planning anew.
   void run_again(std::span<const std::vector<float>> inputs);
 

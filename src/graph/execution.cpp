@@ -1,5 +1,7 @@
 #include "graph/execution.h"
 
+#include <utility>
+
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "graph/gradient_kernels.h"
@@ -24,7 +26,10 @@ class Execution::StepPass final : public Pass {
     return next() + bytes_of<double>(slot);
   }
   void* scratch_bytes(Index /*bytes*/) override { return next(); }
-  std::byte* next() { return execution_.address(step_.blocks.at(asked_++)); }
+  std::byte* next() {
+    const int block = step_.blocks.at(asked_++);
+    return block < 0 ? nullptr : execution_.address(block);
+  }
 
   const Execution& execution_;
   const Step& step_;
@@ -86,7 +91,7 @@ std::byte* Execution::address(int block) const {
 void Execution::run_step(const Step& step) const {
   const Label label(stream_, name_of(*plan_.graph, step));
   if (step.kind == Step::Kind::AddGradients) return add_gradients(step);
-  if (step.kind == Step::Kind::Accumulate) return accumulate(step);
+  if (step.kind == Step::Kind::Accumulate) return accumulate(std::span(&step, step.group));
   const Op& op = *plan_.graph->nodes()[step.index].op;
   StepPass pass(*this, step);
   if (step.kind == Step::Kind::Forward) {
@@ -98,41 +103,51 @@ void Execution::run_step(const Step& step) const {
 
 void Execution::add_gradients(const Step& step) const {
   const Graph::Tensor& tensor = plan_.graph->tensors()[step.index];
-  const auto add = [&]<class T>(T /*type*/) {
+  const auto add = [&]<class Kernel, class T>(Kernel /*kernel*/, T /*type*/) {
     const auto block = [&](int i) { return reinterpret_cast<T*>(address(step.blocks[i])); };
-    launch(stream_, AddArrays<T>{block(0), block(1), block(2)}, element_count(tensor.shape));
+    launch(stream_, Kernel{block(0), block(1), block(2)}, element_count(tensor.shape));
   };
   if (tensor.type == Type::Float) {
-    add(0.0F);
+    add(AddFloats{}, 0.0F);
   } else {
-    add(0.0);
+    add(AddDoubles{}, 0.0);
   }
 }
 
-void Execution::accumulate(const Step& step) const {
-  const int parameter = plan_.graph->tensors()[step.index].index;
-  const Range range = plan_.graph->parameters().all()[parameter].range;
+void Execution::accumulate(std::span<const Step> group) const {
+  constexpr Index kRow = AccumulateGradients::kRow;
   const GradientSink& sink = memory_.gradient;
-  const auto* gradient = reinterpret_cast<const float*>(address(step.blocks[0]));
-  const auto add = [&](Range part) {
-    launch(stream_,
-           AccumulateGradient{.gradient = gradient + part.first,
-                              .total = sink.total + range.first + part.first,
-                              .parameter_faults = sink.parameter_faults + parameter,
-                              .shard_faults = sink.shard_faults,
-                              .count = part.count,
-                              .limit = sink.limit},
-           ceil_div(part.count, AccumulateGradient::kRow));
+  AccumulateGradients kernel{.limit = sink.limit, .shard_faults = sink.shard_faults};
+  Index rows = 0;
+  const auto run = [&] {
+    launch(stream_, kernel, std::exchange(rows, 0));
+    kernel.piece_count = 0;
   };
-  if (sink.locks.empty()) return add({0, range.count});
-  // Shards reach a parameter at about the same time, so each starts at another piece.
-  constexpr Index kPiece = 8 * AccumulateGradient::kRow;
-  const Index pieces = ceil_div(range.count, kPiece);
-  for (Index i = 0; i < pieces; ++i) {
-    const Index piece = (i + memory_.shard * pieces / plan_.shards) % pieces;
-    const std::lock_guard lock(sink.locks[(parameter + piece) % std::ssize(sink.locks)]);
-    add({piece * kPiece, std::min(kPiece, range.count - piece * kPiece)});
+  for (const Step& step : group) {
+    const int parameter = plan_.graph->tensors()[step.index].index;
+    const Range range = plan_.graph->parameters().all()[parameter].range;
+    const auto* gradient = reinterpret_cast<const float*>(address(step.blocks[0]));
+    const auto add = [&](Range part) {
+      kernel.pieces.at(kernel.piece_count++) = {
+          gradient + part.first, sink.total + range.first + part.first,
+          sink.parameter_faults + parameter, part.count, rows};
+      rows += ceil_div(part.count, kRow);
+    };
+    if (sink.locks.empty()) {
+      add({0, range.count});
+      continue;
+    }
+    // Shards reach a parameter at about the same time, so each starts at another piece.
+    constexpr Index kPiece = 8 * kRow;
+    const Index pieces = ceil_div(range.count, kPiece);
+    for (Index i = 0; i < pieces; ++i) {
+      const Index piece = (i + memory_.shard * pieces / plan_.shards) % pieces;
+      add({piece * kPiece, std::min(kPiece, range.count - piece * kPiece)});
+      const std::lock_guard lock(sink.locks[(parameter + piece) % std::ssize(sink.locks)]);
+      run();
+    }
   }
+  run();
 }
 
 }  // namespace tutti

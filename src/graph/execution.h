@@ -63,7 +63,7 @@ class Execution {
 
   void run_step(const Step& step) const;
   void add_gradients(const Step& step) const;
-  void accumulate(const Step& step) const;
+  void accumulate(std::span<const Step> group) const;
 
   const Plan& plan_;
   ShardMemory memory_;

@@ -33,9 +33,10 @@ Value Graph::differentiable_input(Shape shape) {
   return value;
 }
 
-Value Graph::constant(std::vector<float> values) {
+Value Graph::constant(std::vector<float> values, Shape shape) {
+  if (shape.empty()) shape = {std::ssize(values)};
   constants_.push_back(std::move(values));
-  return add_tensor({.shape = {std::ssize(constants_.back())},
+  return add_tensor({.shape = std::move(shape),
                      .source = Source::Constant,
                      .index = static_cast<int>(constants_.size()) - 1});
 }

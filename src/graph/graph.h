@@ -83,7 +83,8 @@ class Graph {
   Value input(Shape shape);
   /// An input whose gradient can be read after a run.
   Value differentiable_input(Shape shape);
-  Value constant(std::vector<float> values);
+  /// Without a shape, it has one axis.
+  Value constant(std::vector<float> values, Shape shape = {});
   /// An input of [examples, 2] from which random layers draw. Training needs it before the first.
   void declare_random_keys(Index examples) { random_keys_ = input({examples, 2}); }
   Value random_keys() const { return random_keys_.value(); }
@@ -127,15 +128,19 @@ class Graph {
   void tally(Value counts);
   const std::optional<Value>& counts() const { return counts_; }
 
+  /// Whether batch norm takes its statistics from all shards, at a sync point, or from this one.
+  void sync_batch_norm(bool sync) { syncs_batch_norm_ = sync; }
+  bool syncs_batch_norm() const { return syncs_batch_norm_; }
+
   /// Changes statistics among the `weights` by the `slots` of a table, once a step is accepted.
+  /// Fusion may leave several effects on one `statistic`; only the first that runs counts.
   struct Effect {
     using Apply = std::function<void(Stream&, const double* slots, Index shards, float* weights)>;
+    Value statistic;
     Value table;
     Apply apply;
   };
-  void on_accept(Value table, Effect::Apply apply) {
-    effects_.push_back({table, std::move(apply)});
-  }
+  void on_accept(Effect effect) { effects_.push_back(std::move(effect)); }
   const std::vector<Effect>& effects() const { return effects_; }
 
   /// For translation.h and length.h, which are the way to these three.
@@ -179,6 +184,7 @@ class Graph {
   std::vector<LengthTerm> terms_;
   std::optional<Value> random_keys_;
   std::optional<Value> counts_;
+  bool syncs_batch_norm_ = true;
   int random_layers_ = 0;
   int input_count_ = 0;
   int objective_node_ = -1;

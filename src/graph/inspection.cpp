@@ -1,6 +1,6 @@
 #include "graph/inspection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,7 +47,9 @@ void Inspection::after(const Execution& execution, Index step) {
   const Step& ran = execution.plan().steps[step];
   const bool accumulates = ran.kind == Step::Kind::Accumulate;
   const float limit = accumulates ? limit_ : std::numeric_limits<float>::infinity();
-  for (const int id : accumulates ? ran.blocks : ran.born) {
+  std::vector<int> written = accumulates ? ran.blocks : ran.born;
+  written.insert(written.end(), ran.updated.begin(), ran.updated.end());
+  for (const int id : written) {
     const Block& block = execution.plan().blocks[id];
     if (!block.type) continue;
     const std::byte* data = execution.address(id);

@@ -10,7 +10,7 @@ namespace tutti {
 
 class Pass {
  public:
-  enum class Use { Data, Gradient, InputGradient, OwnSlot, OwnGradientSlot };
+  enum class Use { Data, Gradient, InputGradient, GradientSoFar, OwnSlot, OwnGradientSlot };
 
   virtual ~Pass() = default;
 
@@ -52,6 +52,17 @@ class Pass {
   template <class T = float>
   T* input_gradient(Value input) {
     return static_cast<T*>(address(input, Use::InputGradient));
+  }
+
+  /// For an operation that can add its share to the others itself, which saves a pass over memory.
+  struct GradientSum {
+    float* data;
+    /// Without this, `data` is a new share to overwrite.
+    bool accumulate;
+  };
+  GradientSum input_gradient_sum(Value input) {
+    auto* so_far = static_cast<float*>(address(input, Use::GradientSoFar));
+    return {so_far != nullptr ? so_far : input_gradient(input), so_far != nullptr};
   }
 
   /// Gives `input` the gradient of `output` as it is, without a copy.

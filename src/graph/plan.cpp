@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "graph/arena.h"
+#include "graph/gradient_kernels.h"
 #include "graph/pass.h"
 #include "graph/schedule.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 class IdleStream final : public Stream {
  public:
-  explicit IdleStream(std::vector<Step>& steps) : steps_(steps) {}
+  explicit IdleStream(Plan& plan) : plan_(plan) {}
 
   void write(void*, const void*, Index) override {}
   void read(void*, const void*, Index) override {}
@@ -23,21 +24,27 @@ class IdleStream final : public Stream {
   void copy(void*, const void*, Index) override {}
   void zero(void*, Index) override {}
   void launch(const KernelCall&) override {}
-  void gemm(const Gemm& g) override {
-    steps_.back().flops += 2 * static_cast<double>(g.m * g.n) * static_cast<double>(g.k);
+  void gemm(const Gemm& product) override {
+    plan_.steps.back().flops += product.flops();
+    plan_.workload.has_products = true;
   }
-  void fft(const Fft&, const float*, Complex*) override {}
-  void inverse_fft(const Fft&, Complex*, float*) override {}
+  void convolve(const ConvolutionPass& pass, const float*, const float*, float*) override {
+    plan_.steps.back().flops += pass.flops();
+    plan_.workload.add(pass);
+  }
+  void fft(const Fft& shape, const float*, Complex*) override { plan_.workload.add(shape); }
+  void inverse_fft(const Fft& shape, Complex*, float*) override { plan_.workload.add(shape); }
 
  private:
-  std::vector<Step>& steps_;
+  Plan& plan_;
 };
 
 class Tracer final : public Pass {
  public:
-  explicit Tracer(Plan& plan) : plan_(plan), graph_(*plan.graph), idle_(plan.steps) {
+  explicit Tracer(Plan& plan) : plan_(plan), graph_(*plan.graph), idle_(plan) {
     plan_.data.assign(graph_.tensors().size(), -1);
     plan_.gradients.assign(graph_.tensors().size(), -1);
+    passed_.assign(graph_.tensors().size(), false);
   }
 
   void trace() {
@@ -87,16 +94,36 @@ class Tracer final : public Pass {
         const Graph::Tensor& tensor = graph_.tensors()[input.id()];
         if (tensor.source != Graph::Source::Parameter || --uses_left[input.id()] > 0) continue;
         complete[tensor.index] = true;
-        if (plan_.gradients[input.id()] < 0) continue;
-        begin_step(Step::Kind::Accumulate, input.id());
-        use(plan_.gradients[input.id()]);
+        if (plan_.gradients[input.id()] >= 0) accumulate_soon(input.id());
       }
       while (incomplete > 0 && complete[incomplete - 1]) --incomplete;
       if (incomplete > 0 && incomplete < parameters.size()) {
         end_bucket_if_full(parameters[incomplete].range.first);
       }
     }
+    accumulate_waiting();
     bucket_ = {0, unfinished_};
+  }
+
+  /// A GPU takes many small parameters in one launch, and the CPU each while it is in the cache.
+  void accumulate_soon(int parameter) {
+    constexpr Index kGroupBytes = Index{16} << 20;
+    waiting_.push_back(parameter);
+    Index bytes = 0;
+    for (const int id : waiting_) bytes += plan_.blocks[plan_.gradients[id]].bytes;
+    if (!plan_.traits.gpu_kernels || waiting_.size() == AccumulateGradients::kMostPieces ||
+        bytes >= kGroupBytes) {
+      accumulate_waiting();
+    }
+  }
+
+  void accumulate_waiting() {
+    for (const int id : waiting_) {
+      begin_step(Step::Kind::Accumulate, id);
+      use(plan_.gradients[id]);
+      if (id == waiting_.front()) plan_.steps.back().group = static_cast<int>(waiting_.size());
+    }
+    waiting_.clear();
   }
 
   void trace_node_backward(int index) {
@@ -112,6 +139,7 @@ class Tracer final : public Pass {
     if (std::ranges::any_of(node.outputs, awaits_sum)) end_stretch();
     begin_step(Step::Kind::Backward, index);
     node.op->backward(*this);
+    for (const Value output : node.outputs) passed_[output.id()] = true;
     for (const auto& [tensor, share] : std::exchange(shares_, {})) {
       const int so_far = std::exchange(plan_.gradients[tensor], share);
       if (so_far < 0) continue;
@@ -125,6 +153,7 @@ class Tracer final : public Pass {
   void end_bucket_if_full(Index first) {
     const Index wanted = plan_.traits.bucket_bytes;
     if (wanted == 0 || bytes_of<std::int64_t>(unfinished_ - first) < wanted) return;
+    accumulate_waiting();
     bucket_ = {first, unfinished_ - first};
     unfinished_ = first;
     end_stretch();
@@ -149,7 +178,9 @@ class Tracer final : public Pass {
       }
       const bool fed =
           tensor.source == Graph::Source::Input || tensor.source == Graph::Source::Constant;
-      if (fed && plan_.data[id] >= 0) plan_.blocks[plan_.data[id]].first_step = -1;
+      if (!fed || plan_.data[id] < 0) continue;
+      plan_.blocks[plan_.data[id]].first_step = -1;
+      plan_.workload.fed_bytes += round_up(plan_.blocks[plan_.data[id]].bytes, kAlignment);
     }
     for (int id = 0; id < std::ssize(plan_.blocks); ++id) {
       const Block& block = plan_.blocks[id];
@@ -161,6 +192,7 @@ class Tracer final : public Pass {
 
   void* address(Value value, Use how) override {
     if (how == Use::Gradient) return use(gradient_block(value));
+    if (how == Use::GradientSoFar) return gradient_so_far(value.id());
     if (how == Use::OwnGradientSlot) {
       return use(plan_.gradients[value.id()] = new_table(graph_.tensors()[value.id()]));
     }
@@ -168,6 +200,21 @@ class Tracer final : public Pass {
     const int share = new_block(graph_.tensors()[value.id()]);
     if (value.needs_gradient()) shares_.emplace_back(value.id(), share);
     return use(share);
+  }
+
+  /// Null unless it may be changed in place: a share that was handed on has other readers too.
+  void* gradient_so_far(int id) {
+    int block = plan_.gradients[id];
+    for (int other = 0; other < std::ssize(passed_); ++other) {
+      if (other != id && !passed_[other] && plan_.gradients[other] == block) block = -1;
+    }
+    const auto holds_it = [&](const auto& share) { return share.second == block; };
+    if (block < 0 || std::ranges::any_of(shares_, holds_it)) {
+      plan_.steps.back().blocks.push_back(-1);
+      return nullptr;
+    }
+    plan_.steps.back().updated.push_back(block);
+    return use(block);
   }
 
   void* scratch_bytes(Index bytes) override { return use(new_block(bytes)); }
@@ -194,8 +241,8 @@ class Tracer final : public Pass {
 
   int gradient_block(Value output) const {
     const int block = plan_.gradients[output.id()];
-    if (block < 0) {
-      throw Error("{} reads a gradient that nothing gives",
+    if (block < 0 || passed_[output.id()]) {
+      throw Error("{} reads a gradient that nothing gives it",
                   graph_.nodes()[plan_.steps.back().index].op->name());
     }
     return block;
@@ -230,6 +277,10 @@ class Tracer final : public Pass {
   IdleStream idle_;
   /// The tensors and blocks of the gradients that the current step gives.
   std::vector<std::pair<int, int>> shares_;
+  /// For each tensor, whether its own node has had its gradient, which nothing then reads again.
+  std::vector<bool> passed_;
+  /// Parameters whose gradients are complete, but have not been added to the total.
+  std::vector<int> waiting_;
   /// How much of the table earlier stretches have summed.
   Index synced_ = 0;
   /// How much of the flat gradient, from its start, is in no bucket yet.

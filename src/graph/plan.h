@@ -30,12 +30,16 @@ struct Step {
   Kind kind;
   /// The node; for the last two kinds, the tensor.
   int index;
-  /// In the order in which the step asks for them.
+  /// In the order in which the step asks for them; -1 where it is told that there is none.
   std::vector<int> blocks;
   std::vector<int> born;
+  /// Gradients that it adds to.
+  std::vector<int> updated;
   std::vector<int> dying;
   /// Of its matrix products and convolutions, by their definitions.
   double flops = 0;
+  /// Steps that accumulate run in groups. The first has the group's size, and the others 0.
+  int group = 0;
 };
 
 /// Steps that one shard can run without hearing from the others.
@@ -60,6 +64,7 @@ struct Plan {
   std::vector<int> data;
   std::vector<int> gradients;
 
+  Workload workload;
   Index arena_bytes = 0;
   Index table_size = 0;
 };

@@ -82,7 +82,9 @@ void GuestDevice::run(CUstream_st* stream, const std::function<void(Evaluator&)>
   const ThreadSettings callers;
   const auto entered = [&] {
     device().enter();
-    if (evaluator_ == nullptr) evaluator_ = std::make_unique<Evaluator>(device());
+    if (evaluator_ == nullptr) {
+      evaluator_ = std::make_unique<Evaluator>(device(), nullptr, Evaluator::Shapes::Recurring);
+    }
     try {
       if (gpu_ != nullptr) evaluator_->wait_for(gpu_->after(stream));
       work(*evaluator_);

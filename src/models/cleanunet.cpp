@@ -1,6 +1,6 @@
 #include "models/cleanunet.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/wave_u_net.h"
 #include "ops/activation.h"

@@ -1,7 +1,7 @@
 // The keys of a model or layer that works on short-time spectra.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/stft.h"
 #include "recipe/table.h"

@@ -5,23 +5,27 @@
 #include "ops/activation_kernels.h"
 #include "ops/add.h"
 #include "ops/column_sums.h"
+#include "ops/convolution.h"
 #include "ops/pointwise.h"
+#include "ops/relu_signs.h"
 #include "ops/streaming.h"
 
 namespace tutti {
 namespace {
 
-/// What all three operations hold. `channels` are those of y.
+/// What these operations hold. `channels` are those of y.
 struct Biased {
   Value x, bias, y;
   Index rows, channels;
+
+  PlusBias sum(Pass& pass) const { return {pass.read(x), pass.read(bias), channels}; }
 };
 
 struct AddBias : Biased {
   static constexpr const char* kName = "add_bias";
 
   void forward(Pass& pass) const {
-    pass.run(BiasForward{pass.read(x), pass.read(bias), pass.write(y), channels}, {rows, channels});
+    pass.run(BiasForward{sum(pass), pass.write(y)}, {rows, channels});
   }
 
   void backward(Pass& pass) const {
@@ -34,15 +38,41 @@ struct AddBias : Biased {
 
 struct Relu : Biased {
   static constexpr const char* kName = "relu";
+  ReluSigns signs{y};
 
   void forward(Pass& pass) const {
-    pass.run(ReluForward{pass.read(x), pass.read(bias), pass.write(y), channels}, {rows, channels});
+    signs.forward(pass, [&]<class Keep>(Keep keep) {
+      pass.run(ReluForward<Keep>{sum(pass), pass.write(y), keep}, {rows, channels});
+    });
   }
 
   void backward(Pass& pass) const {
-    if (!bias.needs_gradient()) return Pointwise<Rectifier>{{}, x, y}.backward(pass);
-    const ReluBackward kernel{pass.read(y), pass.gradient(y), pass.input_gradient(x), channels};
-    sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
+    pass_back(pass, [&] { return AsItIs{pass.read(y), channels}; });
+  }
+
+  template <class Values>
+  void pass_back(Pass& pass, Values values) const {
+    signs.backward(pass, values, [&]<class Test>(Test test) {
+      const ReluBackward<Test> kernel{test, pass.gradient(y), pass.input_gradient(x), channels};
+      sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
+    });
+  }
+};
+
+struct ReluAdd : Relu {
+  static constexpr const char* kName = "relu_add";
+  Value skip;
+
+  void forward(Pass& pass) const {
+    signs.forward(pass, [&]<class Keep>(Keep keep) {
+      pass.run(ReluAddForward<Keep>{sum(pass), pass.read(skip), pass.write(y), keep},
+               {rows, channels});
+    });
+  }
+
+  void backward(Pass& pass) const {
+    pass.hand_gradient(y, skip);
+    if (x.needs_gradient() || bias.needs_gradient()) pass_back(pass, [&] { return sum(pass); });
   }
 };
 
@@ -50,29 +80,38 @@ struct Glu : Biased {
   static constexpr const char* kName = "glu";
 
   void forward(Pass& pass) const {
-    pass.run(GluForward{pass.read(x), pass.read(bias), pass.write(y), channels}, {rows, channels});
+    pass.run(GluForward{{pass.read(x), pass.read(bias), channels}, pass.write(y)},
+             {rows, channels});
   }
 
   void backward(Pass& pass) const {
-    const GluBackward kernel{pass.read(x), pass.read(bias), pass.gradient(y),
-                             pass.input_gradient(x), channels};
+    const GluBackward kernel{
+        {pass.read(x), pass.read(bias), channels}, pass.gradient(y), pass.input_gradient(x)};
     if (!bias.needs_gradient()) return pass.run(GluBackwardWithoutSums{kernel}, {rows, channels});
     sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
   }
 };
 
-template <class T>
-Value add_biased(Value x, Value bias, Index channels) {
+Biased biased_of(Value x, Value bias, Index channels) {
   Shape shape = x.shape();
   shape.back() = channels;
   const Value y = x.graph().tensor(shape);
-  x.graph().add(T{{x, bias, y, y.count() / channels, channels}}, {x, bias}, {y});
-  return y;
+  return {x, bias, y, y.count() / channels, channels};
+}
+
+template <class T>
+Value add_biased(Value x, Value bias, Index channels) {
+  const T op{biased_of(x, bias, channels)};
+  x.graph().add(op, {x, bias}, {op.y});
+  return op.y;
 }
 
 Value fused_relu(Value x) {
   if (const auto* biased = x.graph().producer<AddBias>(x)) {
-    return add_biased<Relu>(biased->x, biased->bias, x.extent(-1));
+    if (const auto fused = fuse_relu_with_convolution(biased->x, biased->bias)) return *fused;
+    const Relu op{biased_of(biased->x, biased->bias, x.extent(-1))};
+    x.graph().add(op, {op.x, op.bias}, {op.y, op.signs.output()});
+    return op.y;
   }
   if (const std::optional<Value> fused = fuse_relu_with_add(x)) return *fused;
   return pointwise(Rectifier{}, x);
@@ -129,6 +168,20 @@ Value glu(Value x) {
         const Onnx::Names halves = o.halves(o.of(x));
         return o.node("Mul", {halves[0], o.node("Sigmoid", {halves[1]})});
       });
+}
+
+std::optional<ReluInput> relu_input_of(Value y) {
+  const auto* relu = y.graph().producer<Relu>(y);
+  return relu != nullptr ? std::optional(ReluInput{relu->x, relu->bias}) : std::nullopt;
+}
+
+std::optional<Value> fuse_add_with_relu(Value a, Value b) {
+  Graph& graph = a.graph();
+  const auto* relu = graph.producer<Relu>(a);
+  if (relu == nullptr) return std::nullopt;
+  const ReluAdd fused{{biased_of(relu->x, relu->bias, relu->channels)}, b};
+  graph.add(fused, {fused.x, fused.bias, b}, {fused.y, fused.signs.output()});
+  return fused.y;
 }
 
 }  // namespace tutti

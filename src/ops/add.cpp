@@ -3,6 +3,8 @@
 #include "graph/gradient_kernels.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/activation.h"
+#include "ops/batch_norm.h"
 #include "ops/pointwise.h"
 #include "ops/streaming.h"
 
@@ -14,7 +16,7 @@ struct Add {
   Value a, b, sum;
 
   void forward(Pass& pass) const {
-    pass.run(AddArrays<float>{pass.read(a), pass.read(b), pass.write(sum)}, sum.count());
+    pass.run(AddFloats{pass.read(a), pass.read(b), pass.write(sum)}, sum.count());
   }
 
   void backward(Pass& pass) const {
@@ -23,7 +25,6 @@ struct Add {
   }
 };
 
-// Its sum is never written, and so has no memory. It lets both terms share one gradient.
 struct UnwrittenAdd : Add {
   void forward(Pass& /*pass*/) const {}
 };
@@ -37,27 +38,38 @@ struct AddRelu : Pointwise<Rectifier> {
   }
 };
 
+template <class T>
+Value sum_by(Value a, Value b) {
+  const Value sum = a.graph().tensor(a.shape());
+  a.graph().add(T{Add{a, b, sum}}, {a, b}, {sum});
+  return sum;
+}
+
 }  // namespace
 
 Value add(Value a, Value b) {
   expect_shapes(a.shape() == b.shape(), Add::kName, {a, b});
-  const Value sum = a.graph().tensor(a.shape());
-  a.graph().add(Add{a, b, sum}, {a, b}, {sum});
+  std::optional<Value> sum = fuse_add_with_relu(a, b);
+  if (!sum) sum = fuse_add_with_relu(b, a);
   return framewise(
-      sum, {a, b}, [](const Values& in) { return add(in[0], in[1]); },
+      sum ? *sum : sum_by<Add>(a, b), {a, b}, [](const Values& in) { return add(in[0], in[1]); },
       [=](Onnx& o) {
         return o.node("Add", {o.of(a), o.of(b)});
       });
 }
 
+Value unwritten_sum(Value a, Value b) { return sum_by<UnwrittenAdd>(a, b); }
+
 std::optional<Value> fuse_relu_with_add(Value sum) {
   Graph& graph = sum.graph();
   const auto* added = graph.producer<Add>(sum);
   if (added == nullptr) return std::nullopt;
-  const Value unwritten = graph.tensor(sum.shape());
-  graph.add(UnwrittenAdd{{added->a, added->b, unwritten}}, {added->a, added->b}, {unwritten});
+  const auto [a, b, unused] = *added;
+  if (const auto fused = fuse_add_relu_with_batch_norm(a, b)) return fused;
+  if (const auto fused = fuse_add_relu_with_batch_norm(b, a)) return fused;
+  const Value unwritten = unwritten_sum(a, b);
   const Value y = graph.tensor(sum.shape());
-  graph.add(AddRelu{{{}, unwritten, y}, added->a, added->b}, {unwritten, added->a, added->b}, {y});
+  graph.add(AddRelu{{{}, unwritten, y}, a, b}, {unwritten, a, b}, {y});
   return y;
 }
 

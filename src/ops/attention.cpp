@@ -14,41 +14,65 @@
 namespace tutti {
 namespace {
 
-/// Some queries of one head of one example.
+/// The same queries of some heads.
 struct QueryBlock {
-  /// The offsets of the head at the first step, and at the block's first query.
-  Index head;
-  Index start;
+  Range heads;
   Range steps;
 
   Index keys() const { return steps.end(); }
+  Index rows() const { return heads.count * steps.count; }
 };
 
+// It works on copies of [heads of all examples, time, depth], so that one batched product takes
+// many heads.
 struct Attention {
   static constexpr const char* kName = "attention";
   Value queries, keys, values, y;
   /// `depth` is the channels of one head.
   Index time, width, depth;
 
-  /// A GPU needs larger blocks to be kept busy.
-  Index block_size(const Pass& pass) const {
-    return std::min<Index>(time, pass.traits().tile_bytes == 0 ? 512 : 64);
+  Index all_heads() const { return y.count() / (time * depth); }
+  float scale() const { return 1 / std::sqrt(static_cast<float>(depth)); }
+
+  /// The CPU takes what fits its cache, and a GPU as much as 128 MiB of scores allow.
+  QueryBlock largest_block(const Pass& pass) const {
+    if (!pass.traits().gpu_kernels) return {{0, 1}, {0, std::min<Index>(time, 64)}};
+    const Index steps = std::min<Index>(time, 512);
+    return {{0, std::clamp<Index>((Index{1} << 25) / (steps * time), 1, all_heads())}, {0, steps}};
   }
 
-  float* block_scratch(Pass& pass) const { return pass.scratch(block_size(pass) * time); }
-  float scale() const { return 1 / std::sqrt(static_cast<float>(depth)); }
+  float* block_scratch(Pass& pass) const { return pass.scratch(largest_block(pass).rows() * time); }
 
   template <class F>
   void for_each_block(const Pass& pass, F visit) const {
-    const Index size = block_size(pass);
-    for (Index example = 0; example < y.extent(0); ++example) {
-      for (Index channel = 0; channel < width; channel += depth) {
-        const Index head = example * time * width + channel;
-        for (Index step = 0; step < time; step += size) {
-          visit(QueryBlock{head, head + step * width, {step, std::min(size, time - step)}});
-        }
+    const auto [heads, steps] = largest_block(pass);
+    for (Index head = 0; head < all_heads(); head += heads.count) {
+      for (Index step = 0; step < time; step += steps.count) {
+        visit(QueryBlock{{head, std::min(heads.count, all_heads() - head)},
+                         {step, std::min(steps.count, time - step)}});
       }
     }
+  }
+
+  const float* by_head(Pass& pass, const float* by_time) const {
+    float* copy = pass.scratch(y.count());
+    pass.run(SwapAxes{by_time, copy, width / depth, time, depth}, {y.count() / depth, depth});
+    return copy;
+  }
+
+  void join_heads(Pass& pass, const float* from, float* to) const {
+    pass.run(SwapAxes{from, to, time, width / depth, depth}, {y.count() / depth, depth});
+  }
+
+  /// The block's heads, from the step `first` on.
+  template <class T>
+  Matrix<T> rows_of(T* all, const QueryBlock& block, Index first, bool transposed = false) const {
+    return {all + (block.heads.first * time + first) * depth, depth, transposed, time * depth};
+  }
+
+  template <class T>
+  static Matrix<T> pairs_of(T* pairs, const QueryBlock& block, bool transposed = false) {
+    return {pairs, block.keys(), transposed, block.steps.count * block.keys()};
   }
 
   /// pairs[i, j] = of_queries[i] · of_keys[j].
@@ -57,9 +81,10 @@ struct Attention {
     pass.stream().gemm({.m = block.steps.count,
                         .n = block.keys(),
                         .k = depth,
-                        .a = {of_queries + block.start, width},
-                        .b = {of_keys + block.head, width, true},
-                        .c = {pairs, block.keys()}});
+                        .a = rows_of(of_queries, block, block.steps.first),
+                        .b = rows_of(of_keys, block, 0, true),
+                        .c = pairs_of(pairs, block),
+                        .batch = block.heads.count});
   }
 
   /// of_queries[i] = Σ pairs[i, j]·of_keys[j].
@@ -68,9 +93,10 @@ struct Attention {
     pass.stream().gemm({.m = block.steps.count,
                         .n = depth,
                         .k = block.keys(),
-                        .a = {pairs, block.keys()},
-                        .b = {of_keys + block.head, width},
-                        .c = {of_queries + block.start, width}});
+                        .a = pairs_of(pairs, block),
+                        .b = rows_of(of_keys, block, 0),
+                        .c = rows_of(of_queries, block, block.steps.first),
+                        .batch = block.heads.count});
   }
 
   /// of_keys[j] += Σ pairs[i, j]·of_queries[i].
@@ -79,50 +105,54 @@ struct Attention {
     pass.stream().gemm({.m = block.keys(),
                         .n = depth,
                         .k = block.steps.count,
-                        .a = {pairs, block.keys(), true},
-                        .b = {of_queries + block.start, width},
-                        .c = {of_keys + block.head, width},
-                        .accumulate = true});
+                        .a = pairs_of(pairs, block, true),
+                        .b = rows_of(of_queries, block, block.steps.first),
+                        .c = rows_of(of_keys, block, 0),
+                        .accumulate = true,
+                        .batch = block.heads.count});
   }
 
   void weigh(Pass& pass, const QueryBlock& block, const float* q, const float* k, float* weights,
              float* spare) const {
     pair_up(pass, block, q, k, weights);
-    pass.run(CausalSoftmax{weights, spare, block.steps.first, block.keys(), scale()},
-             block.steps.count);
+    pass.run(CausalSoftmax{weights, spare, block.steps, scale()}, block.rows());
   }
 
   void forward(Pass& pass) const {
-    const float* q = pass.read(queries);
-    const float* k = pass.read(keys);
-    const float* v = pass.read(values);
-    float* out = pass.write(y);
+    const float* q = by_head(pass, pass.read(queries));
+    const float* k = by_head(pass, pass.read(keys));
+    const float* v = by_head(pass, pass.read(values));
+    float* out = pass.scratch(y.count());
     float* weights = block_scratch(pass);
     float* spare = block_scratch(pass);
     for_each_block(pass, [&](const QueryBlock& block) {
       weigh(pass, block, q, k, weights, spare);
       gather(pass, block, weights, v, out);
     });
+    join_heads(pass, out, pass.write(y));
   }
 
   void backward(Pass& pass) const {
-    const float* q = pass.read(queries);
-    const float* k = pass.read(keys);
-    const float* v = pass.read(values);
-    const float* dy = pass.gradient(y);
-    float* dq = pass.input_gradient(queries);
-    float* dk = pass.zeroed(pass.input_gradient(keys), y.count());
-    float* dv = pass.zeroed(pass.input_gradient(values), y.count());
+    const float* q = by_head(pass, pass.read(queries));
+    const float* k = by_head(pass, pass.read(keys));
+    const float* v = by_head(pass, pass.read(values));
+    const float* dy = by_head(pass, pass.gradient(y));
+    float* dq = pass.scratch(y.count());
+    float* dk = pass.zeroed(pass.scratch(y.count()), y.count());
+    float* dv = pass.zeroed(pass.scratch(y.count()), y.count());
     float* weights = block_scratch(pass);
     float* d_scores = block_scratch(pass);
     for_each_block(pass, [&](const QueryBlock& block) {
       weigh(pass, block, q, k, weights, d_scores);
       spread(pass, block, weights, dy, dv);
       pair_up(pass, block, dy, v, d_scores);
-      pass.run(CausalSoftmaxBackward{weights, d_scores, block.keys(), scale()}, block.steps.count);
+      pass.run(CausalSoftmaxBackward{weights, d_scores, block.keys(), scale()}, block.rows());
       gather(pass, block, d_scores, k, dq);
       spread(pass, block, d_scores, q, dk);
     });
+    join_heads(pass, dq, pass.input_gradient(queries));
+    join_heads(pass, dk, pass.input_gradient(keys));
+    join_heads(pass, dv, pass.input_gradient(values));
   }
 
   Onnx::Name write(Onnx& o) const {

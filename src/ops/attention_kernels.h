@@ -1,26 +1,47 @@
-// The softmax of a block of one head's scores [queries, keys], and its gradient, both in place.
+// The softmax of a block of scores [heads, queries, keys], and its gradient, both in place.
 #pragma once
 
 #include <array>
 
-#include "device/maths.h"
+#include "device/cell.h"
 
 namespace tutti {
+
+/// From [examples, inner, outer, depth] to [examples, outer, inner, depth], over the rows of the
+/// latter.
+struct SwapAxes {
+  const float* from;
+  float* to;
+  Index outer;
+  Index inner;
+  Index depth;
+
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    using I = decltype(at.row);
+    const I line = at.row / static_cast<I>(inner);
+    const I example = line / static_cast<I>(outer);
+    auto source = at;
+    source.row =
+        static_cast<I>((example * inner + at.row - line * inner) * outer + line - example * outer);
+    at.store(to, depth, source.load(from, depth));
+  }
+};
+TUTTI_SHARE_KERNEL(SwapAxes);
 
 struct CausalSoftmax {
   static constexpr Form kForm = Form::Rows;
   float* scores;
   /// Scratch, as large as the scores.
   float* peaks;
-  /// The step of the block's first query.
-  Index first;
-  Index keys;
+  /// The steps of the block's queries.
+  Range steps;
   float scale;
 
   template <class Team>
   TUTTI_KERNEL void operator()(Index query, const Team& team) const {
+    const Index keys = steps.end();
     float* row = scores + query * keys;
-    const Index seen = first + query + 1;
+    const Index seen = steps.first + query % steps.count + 1;
     const float peak = largest(row, seen, peaks + query * keys, team);
     team.each(seen, [&](Index i) { row[i] = maths::exp((row[i] - peak) * scale); });
     const auto total = team.sum(seen, [&](Index i) { return std::array{row[i]}; });

@@ -3,135 +3,248 @@
 #include <limits>
 
 #include "graph/onnx.h"
+#include "ops/activation.h"
+#include "ops/add.h"
 #include "ops/batch_norm_kernels.h"
 #include "ops/column_sums.h"
+#include "ops/relu_signs.h"
 #include "ops/streaming.h"
 
 namespace tutti {
 namespace {
 
-/// What all three operations hold.
+struct Running {
+  Value mean, variance;
+  /// With this they follow the batch's statistics. Without, they are used in their place.
+  std::optional<double> momentum;
+};
+
+/// A batch norm, with what it has taken in from its neighbours.
 struct Norm {
-  Value x, weight, bias, factors, y;
-  Index rows, channels;
+  Value x, weight, bias;
   double eps;
   Then then;
+  std::optional<Running> running;
+  /// With this, the input is relu(x + relu_bias).
+  std::optional<Value> relu_bias;
+  /// With this, the output is relu(y + skip).
+  std::optional<Value> skip;
 
-  Affine affine(Pass& pass) const {
-    return {pass.read(x), pass.read(factors), pass.read(bias), channels,
+  bool by_batch() const { return !running || running->momentum; }
+  Index channels() const { return x.extent(-1); }
+  Index rows() const { return x.count() / channels(); }
+  Values inputs() const { return relu_bias ? Values{x, *relu_bias} : Values{x}; }
+  bool passes_gradient() const { return std::ranges::any_of(inputs(), &Value::needs_gradient); }
+};
+
+/// The launches that the operations are made of.
+struct Sweeps : Norm {
+  static constexpr const char* kName = "batch_norm";
+  Value factors, y;
+  ReluSigns signs{y};
+
+  AsItIs plain(Pass& pass) const { return {pass.read(x), channels()}; }
+  AfterRelu rectified(Pass& pass) const {
+    return {pass.read(x), pass.read(relu_bias.value()), channels()};
+  }
+
+  template <class F>
+  void with_input(Pass& pass, F f) const {
+    relu_bias ? f(rectified(pass)) : f(plain(pass));
+  }
+
+  template <class Input>
+  Affine<Input> affine(Pass& pass, const Input& input) const {
+    return {input, pass.read(factors), pass.read(bias),
             then == Then::Relu ? 0 : -std::numeric_limits<float>::infinity()};
   }
 
   FactorWriter writer(Pass& pass) const {
-    return {pass.read(weight), pass.write(factors), channels, eps};
+    return {pass.read(weight), pass.write(factors), channels(), eps};
+  }
+
+  void take_moments(Pass& pass, Value table, bool alone) const {
+    with_input(pass, [&]<class Input>(const Input& input) {
+      sum_columns(pass, ShiftedSums<Input>{input}, rows(), channels(),
+                  FillMoments<Input>{input, pass.own_slot(table), static_cast<double>(rows()),
+                                     alone, alone ? writer(pass) : FactorWriter{}});
+    });
   }
 
   void apply(Pass& pass) const {
-    pass.run(ApplyAffine{affine(pass), pass.write(y)}, {rows, channels});
+    const Extent extent(rows(), channels());
+    if (skip) {
+      return signs.forward(pass, [&]<class Keep>(Keep keep) {
+        pass.run(ApplyAffineAddRelu<Keep>{affine(pass, plain(pass)), pass.read(*skip),
+                                          pass.write(y), keep},
+                 extent);
+      });
+    }
+    with_input(pass, [&]<class Input>(const Input& input) {
+      pass.run(ApplyAffine<Input>{affine(pass, input), pass.write(y)}, extent);
+    });
   }
 
-  void parameter_gradients(Pass& pass, double* slot) const {
-    float* sums = pass.scratch(2 * channels);
-    sum_columns(pass, AffineSums{affine(pass), pass.gradient(y)}, rows, channels, sums);
-    pass.run(AffineGradients{sums, pass.read(factors), pass.input_gradient(weight),
-                             pass.input_gradient(bias), slot, channels},
-             channels);
+  /// `slot` and `corrections` are as AffineGradients takes them. With a skip, `d_sum` gets the
+  /// gradient of the sum.
+  void parameter_gradients(Pass& pass, float* d_sum, double* slot, float* corrections) const {
+    const auto sum = [&](const auto& kernel) {
+      sum_columns(pass, kernel, rows(), channels(),
+                  AffineGradients{pass.input_gradient(weight),
+                                  pass.input_gradient(bias),
+                                  slot,
+                                  {pass.read(factors), corrections, channels()},
+                                  static_cast<double>(rows())});
+    };
+    const float* dy = pass.gradient(y);
+    if (skip) {
+      const auto output = [&] { return AsItIs{pass.read(y), channels()}; };
+      return signs.backward(pass, output, [&]<class Test>(Test test) {
+        sum(AffineAddReluSums<Test>{affine(pass, plain(pass)), test, dy, d_sum});
+      });
+    }
+    with_input(pass, [&]<class Input>(const Input& input) {
+      sum(AffineSums<Input>{affine(pass, input), dy});
+    });
   }
 
-  void input_gradient(Pass& pass, const float* corrections) const {
-    pass.run(
-        AffineInputGradient{affine(pass), pass.gradient(y), corrections, pass.input_gradient(x)},
-        {rows, channels});
+  void input_gradient(Pass& pass, const float* dy, const float* corrections) const {
+    float* dx = pass.input_gradient(x);
+    if (!relu_bias) {
+      return pass.run(AffineInputGradient{affine(pass, plain(pass)), dy, corrections, dx},
+                      {rows(), channels()});
+    }
+    sum_columns(pass, AffineReluInputGradient{affine(pass, rectified(pass)), dy, corrections, dx},
+                rows(), channels(), pass.input_gradient(*relu_bias));
   }
 };
 
-// Its backward pass comes after the sync point, so it gives all of x's gradient in one sweep.
-struct TakeMoments : Norm {
-  static constexpr const char* kName = "batch_norm";
-  Value table;
+// Over all shards, it is two operations with a sync point between. `unwritten` stands for the
+// normalised values, and brings their gradient back to the first. That one's backward pass comes
+// after the sync point, so it gives all of x's gradient in one sweep.
+struct TakeMoments : Sweeps {
+  Value table, unwritten;
 
-  void forward(Pass& pass) const {
-    float* sums = pass.scratch(2 * channels);
-    sum_columns(pass, ShiftedSums{pass.read(x), channels}, rows, channels, sums);
-    pass.run(
-        FillMoments{pass.read(x), sums, pass.own_slot(table), channels, static_cast<double>(rows)},
-        channels);
-  }
+  void forward(Pass& pass) const { take_moments(pass, table, false); }
 
   void backward(Pass& pass) const {
-    float* corrections = pass.scratch(2 * channels);
-    pass.run(BatchCorrections{{pass.read<double>(table), pass.shards(), channels},
-                              {pass.gradient<double>(table), pass.shards(), channels},
-                              pass.read(factors),
-                              corrections},
-             channels);
-    input_gradient(pass, corrections);
+    float* corrections = pass.scratch(2 * channels());
+    pass.run(BatchCorrections{{pass.read<double>(table), pass.shards(), channels()},
+                              {pass.gradient<double>(table), pass.shards(), channels()},
+                              {pass.read(factors), corrections, channels()}},
+             channels());
+    input_gradient(pass, pass.gradient(unwritten), corrections);
   }
 };
 
-struct ByBatch : Norm {
-  static constexpr const char* kName = "batch_norm";
-  Value table;
+struct ByAllShards : Sweeps {
+  /// With a skip, `unwritten` stands for the sum.
+  Value table, unwritten;
 
   void forward(Pass& pass) const {
-    pass.run(FactorsOfBatch{{pass.read<double>(table), pass.shards(), channels}, writer(pass)},
-             channels);
+    pass.run(FactorsOfBatch{{pass.read<double>(table), pass.shards(), channels()}, writer(pass)},
+             channels());
     apply(pass);
   }
 
   void backward(Pass& pass) const {
-    parameter_gradients(pass, x.needs_gradient() ? pass.own_gradient_slot(table) : nullptr);
+    if (!skip) pass.hand_gradient(y, unwritten);
+    float* d_sum = skip ? pass.input_gradient(unwritten) : nullptr;
+    parameter_gradients(pass, d_sum, passes_gradient() ? pass.own_gradient_slot(table) : nullptr,
+                        nullptr);
   }
 };
 
-struct ByRunning : Norm {
-  static constexpr const char* kName = "batch_norm";
-  Value mean, variance;
+/// By this shard's statistics, which go into `table`, or else by the running ones.
+struct WithoutSync : Sweeps {
+  std::optional<Value> table;
 
   void forward(Pass& pass) const {
-    pass.run(FactorsOfRunning{pass.read(mean), pass.read(variance), writer(pass)}, channels);
+    if (table) {
+      take_moments(pass, *table, true);
+    } else {
+      const auto& [mean, variance, momentum] = running.value();
+      pass.run(FactorsOfRunning{pass.read(mean), pass.read(variance), writer(pass)}, channels());
+    }
     apply(pass);
   }
 
   void backward(Pass& pass) const {
-    if (weight.needs_gradient() || bias.needs_gradient()) parameter_gradients(pass, nullptr);
-    if (x.needs_gradient())
-      input_gradient(pass, pass.zeroed(pass.scratch(2 * channels), 2 * channels));
+    float* corrections = pass.scratch(2 * channels());
+    float* d_sum = skip ? pass.input_gradient(*skip) : nullptr;
+    if (table || skip || weight.needs_gradient() || bias.needs_gradient()) {
+      parameter_gradients(pass, d_sum, nullptr, table ? corrections : nullptr);
+    }
+    if (!passes_gradient()) return;
+    if (!table) pass.zeroed(corrections, 2 * channels());
+    input_gradient(pass, skip ? d_sum : pass.gradient(y), corrections);
   }
 };
 
-Norm norm_of(Value x, Value weight, Value bias, double eps, Then then) {
-  const Index channels = x.extent(-1);
-  expect_shapes(weight.count() == channels && bias.count() == channels, ByBatch::kName,
-                {x, weight});
-  return {x,
-          weight,
-          bias,
-          x.graph().tensor({3, channels}),
-          x.graph().tensor(x.shape()),
-          x.count() / channels,
-          channels,
-          eps,
-          then};
+void follow_batch(const Running& running, double momentum, Value table) {
+  Graph& graph = table.graph();
+  const auto update = [momentum, channels = running.mean.count(),
+                       means = graph.parameter_of(running.mean).range.first,
+                       variances = graph.parameter_of(running.variance).range.first](
+                          Stream& stream, const double* slots, Index shards, float* weights) {
+    launch(stream,
+           UpdateRunning{{slots, shards, channels}, weights + means, weights + variances, momentum},
+           channels);
+  };
+  graph.on_accept({running.mean, table, update});
+}
+
+Value add_norm(const Norm& norm) {
+  Graph& graph = norm.x.graph();
+  const Value y = graph.tensor(norm.x.shape());
+  const Sweeps sweeps{norm, graph.tensor({3, norm.channels()}), y};
+  Values outputs{y, sweeps.factors, sweeps.signs.output()};
+  Values inputs = norm.inputs();
+  inputs.insert(inputs.end(), {norm.weight, norm.bias});
+  if (norm.skip) inputs.push_back(*norm.skip);
+  if (!norm.by_batch()) {
+    inputs.insert(inputs.end(), {norm.running->mean, norm.running->variance});
+    graph.add(WithoutSync{sweeps, std::nullopt}, inputs, outputs);
+    return y;
+  }
+
+  const Value table = graph.table(2 * norm.channels() + 1);
+  if (norm.running) follow_batch(*norm.running, norm.running->momentum.value(), table);
+  if (!graph.syncs_batch_norm()) {
+    // Only the running statistics read the table, so it is summed at whatever sync point is next.
+    outputs.push_back(table);
+    graph.add(WithoutSync{sweeps, table}, inputs, outputs);
+    return y;
+  }
+  Value unwritten = graph.tensor(norm.x.shape());
+  graph.add(TakeMoments{sweeps, table, unwritten}, norm.inputs(), {table, unwritten});
+  if (norm.skip) unwritten = unwritten_sum(unwritten, *norm.skip);
+  inputs.insert(inputs.end(), {table, unwritten});
+  graph.add(ByAllShards{sweeps, table, unwritten}, inputs, outputs);
+  return y;
+}
+
+Value normalise(Norm norm) {
+  expect_shapes(norm.weight.count() == norm.channels() && norm.bias.count() == norm.channels(),
+                Sweeps::kName, {norm.x, norm.weight});
+  if (const std::optional<ReluInput> before = relu_input_of(norm.x)) {
+    norm.x = before->x;
+    norm.relu_bias = before->bias;
+  }
+  return add_norm(norm);
 }
 
 }  // namespace
 
-Normalised normalise_by_batch(Value x, Value weight, Value bias, double eps, Then then) {
-  const Norm norm = norm_of(x, weight, bias, eps, then);
-  const Value table = x.graph().table(2 * norm.channels + 1);
-  x.graph().add(TakeMoments{norm, table}, {x}, {table});
-  x.graph().add(ByBatch{norm, table}, {x, table, weight, bias}, {norm.y, norm.factors});
-  return {norm.y, table};
+Value normalise_by_batch(Value x, Value weight, Value bias, double eps, Then then) {
+  return normalise({x, weight, bias, eps, then});
 }
 
 Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance, double eps,
                    Then then) {
-  const Norm norm = norm_of(x, weight, bias, eps, then);
-  x.graph().add(ByRunning{norm, mean, variance}, {x, weight, bias, mean, variance},
-                {norm.y, norm.factors});
   return framewise(
-      norm.y, {x, weight, bias, mean, variance},
+      normalise({x, weight, bias, eps, then, Running{mean, variance}}),
+      {x, weight, bias, mean, variance},
       [=](const Values& in) { return normalise_by(in[0], in[1], in[2], in[3], in[4], eps, then); },
       [=](Onnx& o) {
         const Onnx::Name y = o.node("BatchNormalization",
@@ -143,26 +256,26 @@ Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance
 }
 
 Value batch_norm(const Builder& net, Value x, const BatchNormOptions& options, Then then) {
-  Graph& graph = x.graph();
   const Index channels = x.extent(-1);
   const Value weight = net.parameter("weight", {channels}, 0, 1);
   const Value bias = net.parameter("bias", {channels}, 0);
   const Value mean = net.statistic("running_mean", {channels}, 0);
   const Value variance = net.statistic("running_var", {channels}, 1);
-  if (!graph.is_training() || graph.parameter_of(mean).frozen) {
+  if (!x.graph().is_training() || x.graph().parameter_of(mean).frozen) {
     return normalise_by(x, weight, bias, mean, variance, options.eps, then);
   }
-  const Normalised result = normalise_by_batch(x, weight, bias, options.eps, then);
-  graph.on_accept(result.moments, [channels, momentum = options.momentum,
-                                   means = graph.parameter_of(mean).range.first,
-                                   variances = graph.parameter_of(variance).range.first](
-                                      Stream& stream, const double* slots, Index shards,
-                                      float* weights) {
-    launch(stream,
-           UpdateRunning{{slots, shards, channels}, weights + means, weights + variances, momentum},
-           channels);
-  });
-  return result.y;
+  return normalise({x, weight, bias, options.eps, then, Running{mean, variance, options.momentum}});
+}
+
+std::optional<Value> fuse_add_relu_with_batch_norm(Value y, Value skip) {
+  const Norm* found = y.graph().producer<ByAllShards>(y);
+  if (found == nullptr) found = y.graph().producer<WithoutSync>(y);
+  if (found == nullptr || found->then == Then::Relu || found->relu_bias || found->skip) {
+    return std::nullopt;
+  }
+  Norm fused = *found;
+  fused.skip = skip;
+  return add_norm(fused);
 }
 
 }  // namespace tutti

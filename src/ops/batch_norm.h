@@ -1,5 +1,7 @@
-// Batch normalisation over the global batch, whatever the shards and replicas.
+// Batch normalisation: over the global batch, whatever the shards and replicas, or over each shard.
 #pragma once
+
+#include <optional>
 
 #include "ops/builder.h"
 
@@ -14,18 +16,17 @@ struct BatchNormOptions {
 enum class Then { Nothing, Relu };
 
 /// Over all axes but the last. Inference uses the running statistics, and so does training where
-/// they are frozen. They change only when a step is accepted.
+/// they are frozen. They are of the global batch, and change only when a step is accepted.
 Value batch_norm(const Builder& net, Value x, const BatchNormOptions& options,
                  Then then = Then::Nothing);
 
-/// The training form alone, with `weight` and `bias` for each channel. Gives the table of moments
-/// too.
-struct Normalised {
-  Value y;
-  Value moments;
-};
-Normalised normalise_by_batch(Value x, Value weight, Value bias, double eps, Then then);
+/// Its two forms alone, with `weight` and `bias` for each channel. The graph says whether the first
+/// syncs.
+Value normalise_by_batch(Value x, Value weight, Value bias, double eps, Then then);
 Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance, double eps,
                    Then then);
+
+/// relu(y + skip) within the batch norm that gave `y`, if one did.
+std::optional<Value> fuse_add_relu_with_batch_norm(Value y, Value skip);
 
 }  // namespace tutti

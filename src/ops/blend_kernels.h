@@ -39,11 +39,11 @@ struct BlendPixels {
           (p.example * down.sources + rows.first + i) * across.sources + columns.first;
       for (Index j = 0; j < columns.count; ++j) {
         const float weight = down.weight(p.row, i) * across.weight(p.column, j);
-        const float* source = from + (first + j) * channels + group * kLanes;
+        const auto source = Lanes<kLanes>::load(from + (first + j) * channels + group * kLanes);
         each_lane<kLanes>([&](Index c) { sums[c] = maths::mul_add(weight, source[c], sums[c]); });
       }
     }
-    each_lane<kLanes>([&](Index c) { to[pixel * channels + group * kLanes + c] = sums[c]; });
+    sums.store(to + pixel * channels + group * kLanes);
   }
 };
 TUTTI_SHARE_KERNEL(BlendPixels<1>);

@@ -4,8 +4,10 @@
 
 #include "core/error.h"
 #include "graph/onnx.h"
-#include "graph/pass.h"
+#include "ops/activation_kernels.h"
+#include "ops/column_sums.h"
 #include "ops/matmul.h"
+#include "ops/one_channel.h"
 #include "ops/streaming.h"
 
 namespace tutti {
@@ -17,18 +19,52 @@ struct Convolve {
   Convolution shape;
 
   void forward(Pass& pass) const {
-    pass.stream().convolve(shape, pass.read(x), pass.read(weight), pass.write(y));
+    run_convolution(pass, {shape}, pass.read(x), pass.read(weight), pass.write(y));
   }
 
   void backward(Pass& pass) const {
     if (weight.needs_gradient()) {
-      pass.stream().convolve_weight_gradient(shape, pass.read(x), pass.gradient(y),
-                                             pass.input_gradient(weight));
+      run_convolution(pass, {shape, Product::WeightGradient}, pass.read(x), pass.gradient(y),
+                      pass.input_gradient(weight));
     }
-    if (x.needs_gradient()) {
-      pass.stream().convolve_input_gradient(shape, pass.gradient(y), pass.read(weight),
-                                            pass.input_gradient(x));
+    if (!x.needs_gradient()) return;
+    // The CPU's faster methods cannot add to what is there.
+    const auto [dx, accumulate] = pass.traits().gpu_kernels
+                                      ? pass.input_gradient_sum(x)
+                                      : Pass::GradientSum{pass.input_gradient(x), false};
+    run_convolution(pass, {shape, Product::InputGradient, accumulate}, pass.gradient(y),
+                    pass.read(weight), dx);
+  }
+};
+
+// A model's first layer with its bias and ReLU, which the direct kernels take in.
+struct ConvolveRelu : Convolve {
+  static constexpr const char* kName = "convolve_relu";
+  Value bias;
+
+  void forward(Pass& pass) const {
+    float* out = pass.write(y);
+    if (runs_directly(pass, shape)) {
+      return convolve_and_rectify(pass, shape, pass.read(x), pass.read(weight), pass.read(bias),
+                                  out);
     }
+    Convolve::forward(pass);
+    pass.run(ReluForward<KeepNothing>{{out, pass.read(bias), shape.outputs}, out},
+             {shape.output_pixels(), shape.outputs});
+  }
+
+  void backward(Pass& pass) const {
+    const float* dy = pass.gradient(y);
+    float* dw = pass.input_gradient(weight);
+    float* d_bias = pass.input_gradient(bias);
+    if (runs_directly(pass, shape)) {
+      return rectified_gradients(pass, shape, pass.read(x), pass.read(y), dy, dw, d_bias);
+    }
+    float* passed = pass.scratch(y.count());
+    sum_columns(pass,
+                ReluBackward<AsItIs>{{pass.read(y), shape.outputs}, dy, passed, shape.outputs},
+                shape.output_pixels(), shape.outputs, d_bias);
+    pass.stream().convolve({shape, Product::WeightGradient}, pass.read(x), passed, dw);
   }
 };
 
@@ -39,18 +75,11 @@ struct ConvolveTransposed {
   Convolution shape;
 
   void forward(Pass& pass) const {
-    pass.stream().convolve_input_gradient(shape, pass.read(x), pass.read(weight), pass.write(y));
+    run_convolution(pass, {shape, Product::InputGradient}, pass.read(x), pass.read(weight),
+                    pass.write(y));
   }
 
-  void backward(Pass& pass) const {
-    if (weight.needs_gradient()) {
-      pass.stream().convolve_weight_gradient(shape, pass.gradient(y), pass.read(x),
-                                             pass.input_gradient(weight));
-    }
-    if (x.needs_gradient()) {
-      pass.stream().convolve(shape, pass.gradient(y), pass.read(weight), pass.input_gradient(x));
-    }
-  }
+  void backward(Pass& pass) const { transposed_backward(pass, shape, x, weight, y); }
 };
 
 Axes axes_of(Value x, Value weight, const ConvolveOptions& o, const char* operation) {
@@ -141,6 +170,16 @@ Value convolve(Value x, Value weight, const ConvolveOptions& options) {
                   convolution_attributes(x, axes, options.groups));
   };
   return described(y, {{x}, stream, onnx});
+}
+
+std::optional<Value> fuse_relu_with_convolution(Value y, Value bias) {
+  Graph& graph = y.graph();
+  const auto* first = graph.producer<Convolve>(y);
+  if (first == nullptr || first->shape.inputs > 1 || first->x.needs_gradient()) return std::nullopt;
+  ConvolveRelu fused{*first, bias};
+  fused.y = graph.tensor(y.shape());
+  graph.add(fused, {fused.x, fused.weight, bias}, {fused.y});
+  return fused.y;
 }
 
 Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,

@@ -1,7 +1,7 @@
 // Moves parts of rows between matrices of different widths.
 #pragma once
 
-#include "device/kernel.h"
+#include "device/cell.h"
 
 namespace tutti {
 
@@ -10,8 +10,8 @@ struct CopyRows {
   Index from_stride;
   float* to;
   Index to_stride;
-  TUTTI_KERNEL void operator()(Index row, Index i) const {
-    to[row * to_stride + i] = from[row * from_stride + i];
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(to, to_stride, at.load(from, from_stride));
   }
 };
 TUTTI_SHARE_KERNEL(CopyRows);
@@ -19,7 +19,7 @@ TUTTI_SHARE_KERNEL(CopyRows);
 struct ZeroRows {
   float* to;
   Index stride;
-  TUTTI_KERNEL void operator()(Index row, Index i) const { to[row * stride + i] = 0; }
+  TUTTI_KERNEL void operator()(const auto& at) const { at.store(to, stride, 0.0F); }
 };
 TUTTI_SHARE_KERNEL(ZeroRows);
 

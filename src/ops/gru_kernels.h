@@ -1,32 +1,29 @@
-// One time step of a GRU, over [examples, hidden]. Sequences are [examples, time, ...], and their
-// pointers are at this step of the first example.
+// One time step of a GRU, over [examples, hidden].
 #pragma once
 
-#include "device/maths.h"
+#include "ops/time_loop_kernels.h"
 
 namespace tutti {
 
-/// The state before a step: part of a sequence, or the initial state.
-struct GruState {
-  const float* hidden;
-  /// From one example to the next.
-  Index stride;
-};
-
 struct GruStep {
+  static constexpr bool kForward = true;
+  TimeStep step;
   const float* projected;
   /// [examples, 3·width]: the previous state times the weight.
-  const float* recurrent;
+  float* recurrent;
   const float* bias;
-  GruState previous;
+  CarriedState previous;
   /// 4·width for each step: the three gates, and what the reset gate scaled.
   float* gates;
   float* hidden;
-  Index time;
-  Index width;
+
+  TUTTI_KERNEL StepProduct product() const {
+    return {previous.before(step), {recurrent, 3 * step.width}, false};
+  }
 
   TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index at = example * time * width;
+    const Index width = step.width;
+    const Index at = step.at(example);
     const float* input = projected + 3 * at + j;
     const auto recalled = [&](Index gate) {
       return recurrent[(3 * example + gate) * width + j] + bias[gate * width + j];
@@ -35,7 +32,7 @@ struct GruStep {
     const float update = maths::sigmoid(input[width] + recalled(1));
     const float memory = recalled(2);
     const float candidate = maths::tanh(input[2 * width] + reset * memory);
-    const float before = previous.hidden[example * previous.stride + j];
+    const float before = previous.before(step).of(example)[j];
     float* saved = gates + 4 * at + j;
     saved[0] = reset;
     saved[width] = update;
@@ -43,12 +40,17 @@ struct GruStep {
     saved[3 * width] = memory;
     hidden[at + j] = candidate + update * (before - candidate);
   }
+
+  static Index bytes(const Extent& extent) { return bytes_of<float>(12 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(GruStep);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStep>);
 
 struct GruStepBackward {
+  static constexpr bool kForward = false;
+  TimeStep step;
   const float* gates;
-  GruState previous;
+  CarriedState previous;
   const float* dy;
   /// [examples, width]: what the following step sends back. It is replaced by the part of this
   /// step's that bypasses the weight.
@@ -57,16 +59,19 @@ struct GruStepBackward {
   float* d_recurrent;
   /// The previous state, lined up with `d_recurrent` for the weight's gradient.
   float* shifted_hidden;
-  Index time;
-  Index width;
+
+  TUTTI_KERNEL StepProduct product() const {
+    return {step.rows(d_recurrent, 3), {d_hidden, step.width}, true};
+  }
 
   TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index at = example * time * width;
+    const Index width = step.width;
+    const Index at = step.at(example);
     const float* saved = gates + 4 * at + j;
     const float reset = saved[0];
     const float update = saved[width];
     const float candidate = saved[2 * width];
-    const float before = previous.hidden[example * previous.stride + j];
+    const float before = previous.before(step).of(example)[j];
     const float dh = dy[at + j] + d_hidden[example * width + j];
     const float d_candidate = dh * (1 - update) * (1 - candidate * candidate);
     const float d_reset = d_candidate * saved[3 * width] * reset * (1 - reset);
@@ -81,7 +86,10 @@ struct GruStepBackward {
     d_hidden[example * width + j] = dh * update;
     shifted_hidden[at + j] = before;
   }
+
+  static Index bytes(const Extent& extent) { return bytes_of<float>(15 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(GruStepBackward);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStepBackward>);
 
 }  // namespace tutti

@@ -10,8 +10,14 @@ namespace tutti {
 
 constexpr Index kManyLanes = 8;
 
+/// Aligned so that a GPU moves many of them 128 bits at a time.
 template <Index kLanes>
-using Lanes = std::array<float, kLanes>;
+struct alignas(kLanes == 1 ? 4 : 16) Lanes : std::array<float, kLanes> {
+  TUTTI_KERNEL static Lanes load(const float* from) {
+    return *reinterpret_cast<const Lanes*>(from);
+  }
+  TUTTI_KERNEL void store(float* to) const { *reinterpret_cast<Lanes*>(to) = *this; }
+};
 
 template <Index kLanes, class F>
 TUTTI_KERNEL void each_lane(F f) {

@@ -1,6 +1,6 @@
 #include "ops/layers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -11,62 +11,38 @@ struct Lstm : TimeLoop {
   static constexpr const char* kName = "lstm";
   Value projected, weight, y, gates, cells;
 
-  LstmState state_before(Index step, const LstmState& first, const float* hidden,
-                         const float* cell) const {
-    if (step == 0) return first;
-    const Index at = position(step - 1) * width;
-    return {hidden + at, cell + at, time * width};
-  }
-
   void forward(Pass& pass) const {
-    const float* input = pass.read(projected);
-    const float* w = pass.read(weight);
     float* hidden = pass.write(y);
-    float* saved_gates = pass.write(gates);
     float* cell = pass.write(cells);
-    float* recurrent = pass.scratch(examples * 4 * width);
-    const LstmState first{first_state(pass, 0), first_state(pass, 1), width};
-    for (Index step = 0; step < time; ++step) {
-      const Index at = position(step) * width;
-      const LstmState previous = state_before(step, first, hidden, cell);
-      pass.stream().gemm({.m = examples,
-                          .n = 4 * width,
-                          .k = width,
-                          .a = {previous.hidden, previous.stride},
-                          .b = {w, width, true},
-                          .c = {recurrent, 4 * width}});
-      pass.run(LstmStep{input + 4 * at, recurrent, previous, saved_gates + 4 * at, cell + at,
-                        hidden + at, time, width},
-               {examples, width});
-    }
+    const LstmStep kernel{first_step(),
+                          pass.read(projected),
+                          pass.scratch(examples * 4 * width),
+                          {first_state(pass, 0), hidden},
+                          {first_state(pass, 1), cell},
+                          pass.write(gates),
+                          cell,
+                          hidden};
+    run_steps(pass, kernel, weight,
+              in_one_launch(pass, weight) ? transposed(pass, weight)
+                                          : Matrix<const float>{pass.read(weight), width, true});
   }
 
   void backward(Pass& pass) const {
-    const float* w = pass.read(weight);
-    const float* hidden = pass.read(y);
-    const float* saved_gates = pass.read(gates);
     const float* cell = pass.read(cells);
-    const float* dy = pass.gradient(y);
+    const float* zeros = zero_state(pass);
     float* d_gates = pass.input_gradient(projected);
     float* shifted = pass.scratch(y.count());
-    float* d_hidden = zero_state(pass);
-    float* d_cell = zero_state(pass);
-    const float* zeros = zero_state(pass);
-    const LstmState first{zeros, zeros, width};
-    for (Index step = time - 1; step >= 0; --step) {
-      const Index at = position(step) * width;
-      pass.run(
-          LstmStepBackward{saved_gates + 4 * at, cell + at, state_before(step, first, hidden, cell),
-                           dy + at, d_hidden, d_cell, d_gates + 4 * at, shifted + at, time, width},
-          {examples, width});
-      if (step == 0) break;
-      pass.stream().gemm({.m = examples,
-                          .n = width,
-                          .k = 4 * width,
-                          .a = {d_gates + 4 * at, time * 4 * width},
-                          .b = {w, width},
-                          .c = {d_hidden, width}});
-    }
+    const LstmStepBackward kernel{first_step(),
+                                  pass.read(gates),
+                                  cell,
+                                  {zeros, pass.read(y)},
+                                  {zeros, cell},
+                                  pass.gradient(y),
+                                  zero_state(pass),
+                                  zero_state(pass),
+                                  d_gates,
+                                  shifted};
+    run_steps(pass, kernel, weight, {pass.read(weight), width});
     weight_gradient(pass, weight, d_gates, shifted);
   }
 };

@@ -1,7 +1,7 @@
 #include "ops/matmul.h"
 
 #include "graph/onnx.h"
-#include "graph/pass.h"
+#include "ops/one_channel.h"
 #include "ops/streaming.h"
 
 namespace tutti {
@@ -12,7 +12,14 @@ struct Matmul {
   Value x, weight, y;
   Index rows, inputs, outputs;
 
+  /// With one output, it is a transposed convolution of one tap.
+  Convolution adjoint() const { return {1, rows, outputs, inputs, 1, 1}; }
+
   void forward(Pass& pass) const {
+    if (runs_directly(pass, adjoint())) {
+      return run_convolution(pass, {adjoint(), Product::InputGradient}, pass.read(x),
+                             pass.read(weight), pass.write(y));
+    }
     pass.stream().gemm({.m = rows,
                         .n = outputs,
                         .k = inputs,
@@ -22,6 +29,7 @@ struct Matmul {
   }
 
   void backward(Pass& pass) const {
+    if (runs_directly(pass, adjoint())) return transposed_backward(pass, adjoint(), x, weight, y);
     if (weight.needs_gradient()) {
       pass.stream().gemm({.m = outputs,
                           .n = inputs,
@@ -31,12 +39,14 @@ struct Matmul {
                           .c = {pass.input_gradient(weight), inputs}});
     }
     if (x.needs_gradient()) {
+      const auto [dx, accumulate] = pass.input_gradient_sum(x);
       pass.stream().gemm({.m = rows,
                           .n = inputs,
                           .k = outputs,
                           .a = {pass.gradient(y), outputs},
                           .b = {pass.read(weight), inputs},
-                          .c = {pass.input_gradient(x), inputs}});
+                          .c = {dx, inputs},
+                          .accumulate = accumulate});
     }
   }
 };

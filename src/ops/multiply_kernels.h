@@ -1,7 +1,7 @@
 // Products of arrays, and of a matrix [rows, channels] with one gate for each row.
 #pragma once
 
-#include "device/maths.h"
+#include "device/cell.h"
 
 namespace tutti {
 
@@ -9,7 +9,7 @@ struct MultiplyArrays {
   const float* a;
   const float* b;
   float* product;
-  TUTTI_KERNEL void operator()(Index i) const { product[i] = a[i] * b[i]; }
+  TUTTI_KERNEL void operator()(const auto& at) const { at.store(product, at.load(a) * at.load(b)); }
 };
 TUTTI_SHARE_KERNEL(MultiplyArrays);
 
@@ -18,8 +18,8 @@ struct GateRows {
   const float* gates;
   float* y;
   Index channels;
-  TUTTI_KERNEL void operator()(Index row, Index c) const {
-    y[row * channels + c] = x[row * channels + c] * gates[row];
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(y, channels, at.load(x, channels) * at.scalar(gates, at.row));
   }
 };
 TUTTI_SHARE_KERNEL(GateRows);

@@ -1,7 +1,7 @@
 // Functions of one value. Each finds its gradient from its output, so its input need not be kept.
 #pragma once
 
-#include "device/maths.h"
+#include "device/cell.h"
 
 namespace tutti {
 
@@ -35,7 +35,9 @@ struct PointwiseForward {
   Function function;
   const float* x;
   float* y;
-  TUTTI_KERNEL void operator()(Index i) const { y[i] = function.value(x[i]); }
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(y, lanewise([&](float each) { return function.value(each); }, at.load(x)));
+  }
 };
 TUTTI_SHARE_KERNEL(PointwiseForward<Rectifier>);
 TUTTI_SHARE_KERNEL(PointwiseForward<LeakyRectifier>);
@@ -48,7 +50,10 @@ struct PointwiseBackward {
   const float* y;
   const float* dy;
   float* dx;
-  TUTTI_KERNEL void operator()(Index i) const { dx[i] = function.gradient(y[i], dy[i]); }
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    const auto gradient = [&](float out, float d) { return function.gradient(out, d); };
+    at.store(dx, lanewise(gradient, at.load(y), at.load(dy)));
+  }
 };
 TUTTI_SHARE_KERNEL(PointwiseBackward<Rectifier>);
 TUTTI_SHARE_KERNEL(PointwiseBackward<LeakyRectifier>);
@@ -59,7 +64,9 @@ struct RectifySum {
   const float* a;
   const float* b;
   float* y;
-  TUTTI_KERNEL void operator()(Index i) const { y[i] = Rectifier{}.value(a[i] + b[i]); }
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(y, floored(at.load(a) + at.load(b), 0));
+  }
 };
 TUTTI_SHARE_KERNEL(RectifySum);
 

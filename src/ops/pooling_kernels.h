@@ -48,7 +48,8 @@ struct MaxPoolForward {
     for (Index i = rows.first; i < rows.end(); ++i) {
       const Index line = (p.example * down.length + down.position(p.row, i)) * across.length;
       for (Index j = columns.first; j < columns.end(); ++j) {
-        const float* source = x + (line + across.position(p.column, j)) * channels + group * kLanes;
+        const auto source = Lanes<kLanes>::load(
+            x + (line + across.position(p.column, j)) * channels + group * kLanes);
         const auto tap = static_cast<float>(i * across.kernel + j);
         each_lane<kLanes>([&](Index c) {
           const float value = source[c];
@@ -61,8 +62,8 @@ struct MaxPoolForward {
       }
     }
     const Index at = pixel * channels + group * kLanes;
-    each_lane<kLanes>([&](Index c) { y[at + c] = best[c]; });
-    if (winners != nullptr) each_lane<kLanes>([&](Index c) { winners[at + c] = winner[c]; });
+    best.store(y + at);
+    if (winners != nullptr) winner.store(winners + at);
   }
 };
 TUTTI_SHARE_KERNEL(MaxPoolForward<1>);
@@ -88,13 +89,15 @@ struct MaxPoolBackward {
                                             p.column - across.position(j, 0));
         const Index at =
             ((p.example * down.count + i) * across.count + j) * channels + group * kLanes;
+        const auto incoming = Lanes<kLanes>::load(dy + at);
+        const auto winner = Lanes<kLanes>::load(winners + at);
         each_lane<kLanes>([&](Index c) {
-          const float incoming = dy[at + c];
-          sums[c] += winners[at + c] == tap ? incoming : 0.0F;
+          const float share = incoming[c];
+          sums[c] += winner[c] == tap ? share : 0.0F;
         });
       }
     }
-    each_lane<kLanes>([&](Index c) { dx[pixel * channels + group * kLanes + c] = sums[c]; });
+    sums.store(dx + pixel * channels + group * kLanes);
   }
 };
 TUTTI_SHARE_KERNEL(MaxPoolBackward<1>);

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "device/maths.h"
+#include "device/cell.h"
 
 namespace tutti {
 
@@ -76,8 +76,10 @@ struct StandardGainGradient {
   StandardScores scores;
   const float* dy;
   float* partials;
-  TUTTI_KERNEL std::array<float, 1> operator()(Index row, Index i) const {
-    return {dy[row * scores.width + i] * scores.at(row, i)};
+  TUTTI_KERNEL auto operator()(const auto& at) const {
+    const auto centred = at.load(scores.x, scores.width) - at.scalar(scores.moments, 2 * at.row);
+    const auto score = centred * at.scalar(scores.moments, 2 * at.row + 1);
+    return std::array{at.load(dy, scores.width) * score};
   }
 };
 TUTTI_SHARE_KERNEL(StandardGainGradient);

@@ -31,6 +31,9 @@ struct AdamUpdate {
     squares[i] = square;
     weights[i] = weight * shrink - step_size * (mean / (sqrtf(square) * root_correction + eps));
   }
+
+  /// An integer and three floats, each read and written.
+  static Index bytes(const Extent& extent) { return 40 * extent.count(); }
 };
 TUTTI_SHARE_KERNEL(AdamUpdate);
 

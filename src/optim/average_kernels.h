@@ -1,7 +1,7 @@
 // Written as a difference, so that a weight that never changes keeps its bits.
 #pragma once
 
-#include "device/kernel.h"
+#include "device/cell.h"
 
 namespace tutti {
 
@@ -9,7 +9,10 @@ struct MoveAverage {
   const float* weights;
   float* average;
   float rate;
-  TUTTI_KERNEL void operator()(Index i) const { average[i] += rate * (weights[i] - average[i]); }
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    const auto so_far = at.load(average);
+    at.store(average, so_far + rate * (at.load(weights) - so_far));
+  }
 };
 TUTTI_SHARE_KERNEL(MoveAverage);
 

@@ -36,6 +36,8 @@ struct SumSquaredUnits {
     });
     team.once([&] { partials[piece] = total[0]; });
   }
+
+  Index bytes(const Extent& /*extent*/) const { return bytes_of<std::int64_t>(count); }
 };
 TUTTI_SHARE_KERNEL(SumSquaredUnits);
 

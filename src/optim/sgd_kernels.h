@@ -24,6 +24,9 @@ struct SgdUpdate {
     velocities[i] = velocity;
     weights[i] -= lr * (gradient_share * g + velocity_share * velocity);
   }
+
+  /// An integer and two floats, each read and written.
+  static Index bytes(const Extent& extent) { return 32 * extent.count(); }
 };
 TUTTI_SHARE_KERNEL(SgdUpdate);
 

@@ -1,6 +1,6 @@
 #include "recipe/interval.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

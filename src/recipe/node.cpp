@@ -1,6 +1,6 @@
 #include "recipe/node.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -30,6 +30,8 @@ struct Node {
   Origin origin;
   /// Of a table, the keys that have been asked for, in order.
   std::vector<std::string> known;
+  /// The recipe did not give this value.
+  bool is_default = false;
 };
 
 /// Throws an InputError for bad TOML. With `numbered`, places in `origin` get a line number.

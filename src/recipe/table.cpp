@@ -1,11 +1,12 @@
 #include "recipe/table.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
 
 #include "core/error.h"
+#include "recipe/defaults.h"
 #include "recipe/node.h"
 #include "recipe/spelling.h"
 #include "recipe/values.h"
@@ -58,6 +59,7 @@ Node& Table::find_or_add(std::string_view key, std::optional<Node> fallback) con
   if (Node* node = find(key)) return *node;
   if (!fallback) missing(key);
   fallback->origin = {node_->origin.place, node_->origin.folder};
+  fallback->is_default = !std::holds_alternative<Members>(fallback->value);
   return std::get<Members>(node_->value).emplace(key, std::move(*fallback)).first->second;
 }
 
@@ -217,6 +219,11 @@ std::string Table::to_toml(const std::vector<std::string>& without) const {
   Node copy = *node_;
   for (const std::string& key : without) std::erase(copy.known, key);
   return recipe::to_toml(copy);
+}
+
+std::vector<std::string> Table::take_defaults_from(const Table& recorded,
+                                                   const std::vector<std::string>& ignored) const {
+  return recipe::take_defaults(*node_, *recorded.node_, ignored);
 }
 
 std::string Table::dotted(std::string_view key) const {

@@ -87,6 +87,11 @@ class Table {
   /// What has been read, with every default filled in, less the keys in `without`.
   std::string to_toml(const std::vector<std::string>& without = {}) const;
 
+  /// Replaces the defaults that reading has filled in by the values that `recorded` has for those
+  /// keys, and returns the changes, as "KEY = VALUE". After any, the recipe must be read afresh.
+  std::vector<std::string> take_defaults_from(const Table& recorded,
+                                              const std::vector<std::string>& ignored) const;
+
  private:
   recipe::Node* find(std::string_view key) const;
   recipe::Node& find_or_add(std::string_view key, std::optional<recipe::Node> fallback) const;

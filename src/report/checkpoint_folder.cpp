@@ -36,6 +36,13 @@ std::optional<CheckpointFile> CheckpointFolder::newest() const {
                    folder_.string());
 }
 
+std::string CheckpointFolder::newest_recipe() const {
+  for (const auto& [step, file] : list()) {
+    if (!damage_in(file)) return CheckpointFile(file).run().recipe;
+  }
+  return "";
+}
+
 void CheckpointFolder::rewind_to(Index step) const {
   remove_partial_files(folder_);
   for (const auto& [later, file] : list()) {

@@ -16,6 +16,8 @@ class CheckpointFolder {
 
   /// Passes over damaged ones with a warning. Throws an InputError if there are only such.
   std::optional<CheckpointFile> newest() const;
+  /// The recipe of that one, without a word. Empty if there is none.
+  std::string newest_recipe() const;
 
   /// Sets aside those after `step`, which are damaged, and removes what a kill left behind.
   void rewind_to(Index step) const;

@@ -1,6 +1,6 @@
 #include "report/data_manifest.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "report/event_records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <isa-l/crc.h>
 

@@ -1,6 +1,6 @@
 #include "report/file_progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

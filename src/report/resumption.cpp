@@ -1,6 +1,6 @@
 #include "report/resumption.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/error.h"
 #include "core/terminal.h"
@@ -59,6 +59,23 @@ void check_length(const RunFiles& files, Index saved, const RunDescription& run,
 }
 
 }  // namespace
+
+std::string recorded_recipe(const RunFiles& files) {
+  const std::string saved = CheckpointFolder(files.folder).newest_recipe();
+  return saved.empty() && exists(files.last) ? text_if_any(files.recipe) : saved;
+}
+
+void keep_recorded_values(const Table& recipe, std::unique_ptr<Experiment>& experiment,
+                          const std::string& recorded, const RunFiles& files) {
+  const Table before = parse_recipe(recorded, files.recipe.string());
+  // One value may bring other keys into play.
+  for (;;) {
+    const std::vector<std::string> kept = recipe.take_defaults_from(before, kFreeKeys);
+    if (kept.empty()) return;
+    notice(printable(fmt::format("keeping the run's {}", fmt::join(kept, ", "))));
+    experiment = read_experiment(recipe);
+  }
+}
 
 Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                            const DataManifest& data, const Experiment& experiment) {

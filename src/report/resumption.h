@@ -16,6 +16,14 @@ struct Resumption {
   double seconds = 0;
 };
 
+/// The resolved recipe of the run that `--resume` would go on with; empty if it would start one.
+std::string recorded_recipe(const RunFiles& files);
+
+/// Gives each key that `recipe` leaves to its default the value in `recorded`, so that a change of
+/// tutti's defaults does not change a run. `experiment` is what has been read from `recipe`.
+void keep_recorded_values(const Table& recipe, std::unique_ptr<Experiment>& experiment,
+                          const std::string& recorded, const RunFiles& files);
+
 /// Changes nothing in the folder.
 Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                            const DataManifest& data, const Experiment& experiment);

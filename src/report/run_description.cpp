@@ -1,20 +1,25 @@
 #include "report/run_description.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "engine/self_test.h"
 #include "report/json.h"
 
 namespace tutti {
 
 std::string Machine::text() const {
-  return to_text(
-      {{"build", build}, {"device", device}, {"libraries", libraries}, {"arithmetic", arithmetic}},
-      -1);
+  return to_text({{"build", build},
+                  {"device", device},
+                  {"libraries", libraries},
+                  {"arithmetic", arithmetic},
+                  {"algorithms", algorithms}},
+                 -1);
 }
 
 Machine Machine::from_text(const std::string& text) {
   const Json json = Json::parse(text);
-  return {json.at("build"), json.at("device"), json.at("libraries"), json.at("arithmetic")};
+  return {json.at("build"), json.at("device"), json.at("libraries"), json.at("arithmetic"),
+          json.value("algorithms", "")};
 }
 
 std::string Machine::difference_from(const Machine& other) const {
@@ -24,6 +29,7 @@ std::string Machine::difference_from(const Machine& other) const {
     return fmt::format("the libraries ({}, not {})", fmt::join(libraries, " + "),
                        fmt::join(other.libraries, " + "));
   }
+  if (algorithms != other.algorithms) return algorithm_difference(algorithms, other.algorithms);
   if (arithmetic == other.arithmetic) return "";
   return "the rounding of a test computation (through an instruction set, the C library, or a "
          "switch such as NVIDIA_TF32_OVERRIDE)";

@@ -15,6 +15,8 @@ struct Machine {
   std::string device;
   std::vector<std::string> libraries;
   std::string arithmetic;
+  /// Those that the device has chosen for the run's convolutions, a line each.
+  std::string algorithms;
 
   std::string text() const;
   static Machine from_text(const std::string& text);

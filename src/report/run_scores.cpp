@@ -1,6 +1,6 @@
 #include "report/run_scores.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

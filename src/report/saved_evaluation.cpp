@@ -1,6 +1,6 @@
 #include "report/saved_evaluation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/terminal.h"
 #include "metrics/audio_scores.h"

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "core/terminal.h"
+#include "engine/measure_all.h"
 #include "models/state_dict.h"
 #include "report/report_page.h"
 #include "report/sample_folder.h"
@@ -18,14 +19,9 @@ constexpr double kPauseSeconds = 5;
 /// Empty if that would take more than `seconds`.
 std::vector<double> measure_again(const Scoring& scoring, Evaluator& evaluator, double seconds) {
   const Stopwatch watch;
-  std::vector<double> table;
-  for (Index example = 0; example < scoring.size(); ++example) {
-    if (watch.seconds() > seconds) return {};
-    const std::vector<double> row = scoring.measure(example, evaluator);
-    table.insert(table.end(), row.begin(), row.end());
-    beat();
-  }
-  return table;
+  std::vector<double> table(scoring.size() * scoring.width());
+  const auto too_late = [&] { return watch.seconds() > seconds; };
+  return measure_share(scoring, {}, evaluator, too_late, table) ? table : std::vector<double>();
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "tasks/enhance_experiment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/duration.h"
 #include "core/terminal.h"

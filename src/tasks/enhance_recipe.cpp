@@ -1,6 +1,6 @@
 #include "tasks/enhance_recipe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tasks/enhance_validation.h"
 #include "tasks/experiment.h"

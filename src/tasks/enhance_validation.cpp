@@ -51,16 +51,22 @@ AudioPreview EnhanceValidation::audio_of(const Example& example, const Samples& 
   return {split(example.noisy), split(estimate), split(example.clean)};
 }
 
-std::vector<double> EnhanceValidation::measure(Index example, Evaluator& evaluator) const {
-  const Example loaded = files_.load(example);
+Measurement EnhanceValidation::load(Index example) const {
+  const auto loaded = std::make_shared<const Example>(files_.load(example));
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value estimate = model_.build(graph->input(shape_of(loaded)));
+  const Value estimate = model_.build(graph->input(shape_of(*loaded)));
   graph->keep(estimate);
-  const Value terms = losses_.build(estimate, graph->input(shape_of(loaded)), 1, files_.rate());
-  evaluator.run(std::move(graph), std::vector{loaded.noisy, loaded.clean});
+  const Value terms = losses_.build(estimate, graph->input(shape_of(*loaded)), 1, files_.rate());
+  const auto fetch = [=, this](const Evaluator& evaluator) -> Measurement::Score {
+    return [=, this, row = evaluator.read<double>(terms), output = evaluator.read(estimate)] {
+      return with_scores(row, audio_of(*loaded, output));
+    };
+  };
+  return {std::move(graph), {loaded->noisy, loaded->clean}, fetch};
+}
 
-  std::vector<double> row = evaluator.read<double>(terms);
-  const AudioPreview audio = audio_of(loaded, evaluator.read(estimate));
+std::vector<double> EnhanceValidation::with_scores(std::vector<double> row,
+                                                   const AudioPreview& audio) const {
   const Metrics scores = audio_scores(audio.clean.channels, audio.enhanced.channels, files_.rate());
   for (const Metric& score : with_gain(scores, input_si_sdr(audio))) {
     row.insert(row.end(), {score.value ? 1.0 : 0.0, score.value.value_or(0)});

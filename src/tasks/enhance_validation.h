@@ -21,7 +21,7 @@ class EnhanceValidation final : public Scoring {
 
   Index size() const override { return files_.size(); }
   Index width() const override;
-  std::vector<double> measure(Index example, Evaluator& evaluator) const override;
+  Measurement load(Index example) const override;
   Metrics summarise(std::span<const double> table) const override;
   ScoreDetails details(std::span<const double> table) const override;
   Preview preview(Index file, Evaluator& evaluator) const override;
@@ -30,7 +30,8 @@ class EnhanceValidation final : public Scoring {
   const LossSet& losses() const { return losses_; }
 
  private:
-  /// Names what `measure` gave.
+  std::vector<double> with_scores(std::vector<double> row, const AudioPreview& audio) const;
+  /// Names those.
   Metrics describe(std::span<const double> row) const;
   Shape shape_of(const Example& example) const;
   AudioPreview audio_of(const Example& example, const Samples& estimate) const;

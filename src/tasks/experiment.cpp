@@ -1,6 +1,6 @@
 #include "tasks/experiment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/terminal.h"
 #include "tasks/enhance_experiment.h"

@@ -1,6 +1,6 @@
 #include "tasks/image_experiment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/terminal.h"

@@ -1,6 +1,6 @@
 #include "tasks/image_model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tutti {
 

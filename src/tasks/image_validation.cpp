@@ -13,7 +13,7 @@ std::span<const double> ImageValidation::row(std::span<const double> table, Inde
   return table.subspan(image * row_width(), row_width());
 }
 
-std::vector<double> ImageValidation::measure(Index group, Evaluator& evaluator) const {
+Measurement ImageValidation::load(Index group) const {
   const Index examples = std::min(group_, images_.size() - group * group_);
   std::vector<std::vector<float>> inputs(2);
   for (Index i = 0; i < examples; ++i)
@@ -31,8 +31,18 @@ std::vector<double> ImageValidation::measure(Index group, Evaluator& evaluator) 
   for (Index i = 0; i < examples; ++i) {
     terms.push_back(losses_.build(take_example(logits, i), take_example(targets, i)));
   }
-  evaluator.run(std::move(graph), inputs);
+  const auto fetch = [=, this, labels = masks ? std::vector<float>() : inputs[1]](
+                         const Evaluator& evaluator) -> Measurement::Score {
+    return [rows = rows_of(evaluator, terms, outcome, labels)] { return rows; };
+  };
+  return {std::move(graph), std::move(inputs), fetch};
+}
 
+std::vector<double> ImageValidation::rows_of(const Evaluator& evaluator,
+                                             const std::vector<Value>& terms, Value outcome,
+                                             const std::vector<float>& labels) const {
+  const bool masks = domain() == Domain::Masks;
+  const Index examples = std::ssize(terms);
   const std::vector<double> counts =
       masks ? evaluator.read<double>(outcome) : std::vector<double>();
   const std::vector<float> classes = masks ? std::vector<float>() : evaluator.read(outcome);
@@ -41,7 +51,7 @@ std::vector<double> ImageValidation::measure(Index group, Evaluator& evaluator) 
   for (Index i = 0; i < examples; ++i) {
     for (const double term : evaluator.read<double>(terms[i])) rows.push_back(term);
     rows.insert(rows.end(), counts.begin() + i * each, counts.begin() + (i + 1) * each);
-    if (!masks) rows.insert(rows.end(), {inputs[1][i], classes[i]});
+    if (!masks) rows.insert(rows.end(), {labels[i], classes[i]});
   }
   rows.resize(width());
   return rows;

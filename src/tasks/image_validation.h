@@ -12,7 +12,7 @@ class ImageValidation final : public Scoring {
 
   Index size() const override { return ceil_div(images_.size(), group_); }
   Index width() const override { return group_ * row_width(); }
-  std::vector<double> measure(Index group, Evaluator& evaluator) const override;
+  Measurement load(Index group) const override;
   Metrics summarise(std::span<const double> table) const override;
   ScoreDetails details(std::span<const double> table) const override;
   Preview preview(Index file, Evaluator& evaluator) const override;
@@ -22,6 +22,9 @@ class ImageValidation final : public Scoring {
   /// An image's row has the loss's terms, and then its label and predicted class, or its counts.
   Index row_width() const;
   std::span<const double> row(std::span<const double> table, Index image) const;
+  /// `outcome` is each image's predicted class, or its counts.
+  std::vector<double> rows_of(const Evaluator& evaluator, const std::vector<Value>& terms,
+                              Value outcome, const std::vector<float>& labels) const;
   void add_counts(std::span<const double> row, std::vector<Index>& counts) const;
 
   const ImageModel& model_;

@@ -1,5 +1,5 @@
 // Bad files and input past the limits, as the commands meet them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "../data/audio_bytes.h"
 #include "support/images.h"

@@ -164,12 +164,28 @@ TEST_F(Resume, AChangedRecipeIsRefusedByName) {
   EXPECT_TRUE(
       ended_with(resume("--set optimizer.lr=0.1"), 2, "optimizer.lr was 0.05 and is now 0.1"));
   EXPECT_TRUE(ended_with(resume("--set model.hidden=4"), 2, "model.hidden was 3 and is now 4"));
+  EXPECT_TRUE(ended_with(resume("--set optimizer.type=sgd"), 2, R"(was "adam" and is now "sgd")"));
   EXPECT_TRUE(ended_with(resume("--unset optimizer.clip_norm"), 2, "was 0.5 and is now unset"));
   EXPECT_TRUE(ended_with(resume("--set train.epochs=9"), 2, "longer but not shorter"));
   EXPECT_EQ(status(), "paused");
   EXPECT_TRUE(
       ended_with(resume("--set train.checkpoint_every=2 --set train.timeout_seconds=99"), 0));
   EXPECT_TRUE(ended_with(resume("--set seed=1"), 2, "seed was 3 and is now 1"));
+}
+
+TEST_F(Resume, AKeyLeftToItsDefaultKeepsTheValueThatTheRunRecorded) {
+  // The type brings a key into play that the default optimizer does not have.
+  const std::string keys =
+      "--set train.precision=fp32 --set optimizer.type=sgd --set optimizer.momentum=0.5";
+  ASSERT_TRUE(ended_with(resume(keys + " --stop-after 4"), 75));
+  EXPECT_TRUE(
+      ended_with(resume("--set train.precision=tf32"), 2, R"(was "fp32" and is now "tf32")"));
+  const Finished run = resume();
+  ASSERT_TRUE(ended_with(run, 0, R"(train.precision = "fp32")"));
+  EXPECT_TRUE(contains(run.err, "keeping the run's optimizer.momentum = 0.5"));
+  EXPECT_TRUE(equals_unbroken(keys));
+  EXPECT_EQ(folder.read("run/recipe.toml"), folder.read("whole/recipe.toml"));
+  EXPECT_TRUE(ended_with(resume(), 0, "nothing to do"));
 }
 
 TEST_F(Resume, ChangedDataIsRefusedByNameButMovedDataIsNot) {
@@ -291,6 +307,7 @@ TEST_F(Resume, ACheckpointOfFormatOneResumes) {
   copy(fixture("checkpoint-v1"), folder / "old", std::filesystem::copy_options::recursive);
   const Finished run = run_tutti(folder, "train old/recipe.toml --out old/run --resume --json");
   ASSERT_TRUE(ended_with(run, 0, "resuming from old/run/checkpoints/step-00000005"));
+  EXPECT_TRUE(contains(folder.read("old/run/recipe.toml"), R"(precision = "fp32")"));
   // What the version that wrote it went on to.
   const auto wanted = nlohmann::json::parse(folder.read("old/result.json"));
   for (const char* key : {"train.loss", "train.lr", "valid.loss", "best_step", "step"}) {

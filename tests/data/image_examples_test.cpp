@@ -1,6 +1,6 @@
 #include "data/image_examples.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

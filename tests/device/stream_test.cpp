@@ -1,7 +1,10 @@
 #include <complex>
 #include <numbers>
 
+#include "device/launch.h"
 #include "graph/evaluator.h"
+#include "ops/multiply_kernels.h"
+#include "optim/average_kernels.h"
 #include "support/every_device.h"
 #include "support/samples.h"
 
@@ -51,7 +54,7 @@ TEST_P(Libraries, FftOfAnySizeMatchesTheDirectSumAndInverts) {
   }
 }
 
-// Causal padding makes a GPU unfold its windows, into a workspace that the second shape outgrows.
+// The second shape outgrows the workspace of the first.
 TEST_P(ReplayedOps, ConvolutionOutlivesAChangeOfWorkspace) {
   const auto stream = device().make_stream();
   const Buffer w = upload(device(), *stream, Samples{1, 10});
@@ -67,12 +70,47 @@ TEST_P(ReplayedOps, ConvolutionOutlivesAChangeOfWorkspace) {
                             .before = 1};
     stream->zero(y.as<void>(), y.bytes());
     stream->replay(length,
-                   [&] { stream->convolve(shape, x.as<float>(), w.as<float>(), y.as<float>()); });
+                   [&] { stream->convolve({shape}, x.as<float>(), w.as<float>(), y.as<float>()); });
     Samples wanted(300);
     std::fill_n(wanted.begin(), length, 11);
     wanted[0] = 10;
     EXPECT_EQ(download(*stream, y), wanted);
   }
+}
+
+TEST_P(Libraries, ABatchOfProductsMayShareAnOperand) {
+  const auto stream = device().make_stream();
+  const Buffer a = upload(device(), *stream, Samples{1, 2, 0, 3, 4, 0, 5, 6, 0});
+  const Buffer b = upload(device(), *stream, Samples{1, 10, 100, 1000});
+  const Buffer c = upload(device(), *stream, Samples(6, 0.5F));
+  stream->gemm({.m = 1,
+                .n = 2,
+                .k = 2,
+                .a = {a.as<float>(), 2, false, 3},
+                .b = {b.as<float>(), 2, true, 0},
+                .c = {c.as<float>(), 2, false, 2},
+                .accumulate = true,
+                .batch = 3});
+  EXPECT_EQ(download(*stream, c), (Samples{21.5, 2100.5, 43.5, 4300.5, 65.5, 6500.5}));
+}
+
+TEST_P(Libraries, KernelsTakeDenormalsForZeroAndGiveNone) {
+  const auto stream = device().make_stream();
+  const Buffer a = upload(device(), *stream, Samples{0x1p-130F, 0x1p-100F, 0x1p-63F, 2});
+  const Buffer b = upload(device(), *stream, Samples{0x1p30F, 0x1p-30F, 0x1p-63F, 3});
+  launch(*stream, MultiplyArrays{a.as<float>(), b.as<float>(), b.as<float>()}, 4);
+  // As bits, since this thread would itself take a denormal for zero.
+  EXPECT_EQ(bytes_in(download(*stream, b)), bytes_in(Samples{0, 0, 0x1p-126F, 6}));
+}
+
+TEST_P(Libraries, TheMovingAverageIsTheSameInFoursAndSingly) {
+  const auto stream = device().make_stream();
+  const Buffer weights = upload(device(), *stream, Samples{8, 4, 0, -4, 12});
+  const Buffer average = upload(device(), *stream, Samples(5, 4));
+  for (const Index count : {4, 5}) {
+    launch(*stream, MoveAverage{weights.as<float>(), average.as<float>(), 0.5F}, count);
+  }
+  EXPECT_EQ(download(*stream, average), (Samples{7, 4, 1, -2, 8}));
 }
 
 TEST_P(Libraries, TooMuchMemoryIsAClearError) {

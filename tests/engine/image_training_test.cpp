@@ -100,6 +100,46 @@ TEST_P(ImageSameBits, ForAStackOfLayersOnImagesAndOnAudio) {
                    {3});
 }
 
+constexpr const char* kResidualStack = R"(model={type='layers', layers=[
+    {type='conv2d', channels=4, kernel=3}, {type='relu'}, {type='batch_norm', name='skip'},
+    {type='conv2d', channels=4, kernel=1}, {type='batch_norm', name='branch'},
+    {type='add', from=['branch', 'skip']}, {type='relu'}, {type='flatten'}, {type='linear'}]})";
+
+TEST_P(ImageSameBits, WithFusedBatchNormOverAllShardsOrOverEach) {
+  const ScratchFolder folder;
+  const Path recipe = write_image_recipe(folder, false, 6);
+  for (const char* sync : {"train.sync_batch_norm=true", "train.sync_batch_norm=false"}) {
+    expect_same_bits(GetParam(), recipe, {kResidualStack, sync, "train.epochs=2"}, {2, 3});
+  }
+}
+
+TEST(ImageTraining, BatchNormOverEachShardActsLikeMicroBatchesButPoolsItsStatistics) {
+  const ScratchFolder folder;
+  const Path recipe = write_image_recipe(folder, false, 6);
+  const auto first_step = [&](const std::string& keys) {
+    return train(recipe, {kResidualStack, "train={batch_size=6, steps=1, " + keys + "}"},
+                 place_on("cpu", 1));
+  };
+  const Record apart = first_step("shards=3, sync_batch_norm=false");
+  const Record synced = first_step("shards=3");
+  const Record in_turn = first_step("shards=1, accumulate=3");
+  for (const char* key : {"train.loss", "train.gradient_norm"}) {
+    EXPECT_NEAR(apart.series(key).at(0), in_turn.series(key).at(0), 1e-5) << key;
+    EXPECT_GT(std::abs(apart.series(key).at(0) - synced.series(key).at(0)), 1e-3) << key;
+  }
+  // The first norm's input does not depend on how anything is normalised.
+  const auto experiment = read_experiment(load_recipe(recipe, {{kResidualStack}}));
+  FileIndex files;
+  experiment->survey(files, Scrutiny::Usual);
+  int compared = 0;
+  for (const Parameter& parameter : experiment->parameters().all()) {
+    if (!parameter.statistic || ++compared > 2) continue;
+    EXPECT_TRUE(all_near(slice(std::span(apart.last), parameter),
+                         slice(std::span(synced.last), parameter), 1e-7));
+  }
+  EXPECT_EQ(compared, 4);
+}
+
 void expect_large_models_to_hold(const std::string& kind) {
   expect_to_follow("resnet", place_on(kind, 3));
   const ScratchFolder folder;

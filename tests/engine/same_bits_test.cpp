@@ -1,6 +1,7 @@
 #include "support/same_bits.h"
 
 #include "cuda/backend.h"
+#include "tasks/experiment.h"
 
 namespace tutti {
 namespace {
@@ -51,15 +52,18 @@ TUTTI_DEVICE_SUITE(FastPath, "cuda_graphs", "cuda_overlap", "cuda_fast");
 TEST_P(FastPath, GivesThePlainPathsBits) {
   const ScratchFolder folder;
   const Path recipe = write_ragged_recipe(folder);
-  const std::vector<std::string> set{"train.accumulate=2", "train.shards=3"};
-  EXPECT_TRUE(
-      same_bits(train(recipe, set, place_on("cuda_plain", 1)), train(recipe, set, place(2))));
+  const std::vector<std::string> set{"train.accumulate=2", "train.shards=3", "train.epochs=3"};
+  const Record plain = train(recipe, set, place_on("cuda_plain", 1));
+  // One replica records whole micro-batches, two have several shards, and three have one each.
+  for (const int replicas : {1, 2, 3}) {
+    EXPECT_TRUE(same_bits(plain, train(recipe, set, place(replicas)))) << replicas;
+  }
 }
 
 TUTTI_DEVICE_SUITE(Gpu, "cuda_fast");
 
-// Replicas that share a GPU sum through the host, which waits. So on a host with one GPU, only here
-// do sums run beside the backward pass.
+// Replicas that share a GPU sum through the host. So on a host with one GPU, only here does
+// training go through NCCL.
 TEST_P(Gpu, OneRankOfNcclGivesThePlainPathsBits) {
   const ScratchFolder folder;
   const Path recipe = write_ragged_recipe(folder);
@@ -80,6 +84,26 @@ TEST_P(Gpu, Tf32AndConvolutionsWithoutCudnnStayCloseAndKeepThePromise) {
     EXPECT_NEAR(alone.series("train.loss").at(1), wanted, options.tf32 ? 1e-2 : 1e-4);
     EXPECT_TRUE(same_bits(alone, train(recipe, set, find_cuda().backend->place(2, options))));
   }
+}
+
+TEST_P(Gpu, Tf32LeavesTheLossesAlone) {
+  const auto experiment = read_experiment(
+      parse_recipe("data = { sample_rate = 8000, segment_seconds = 0.1 }\ntrain.batch_size = 2\n"
+                   "[loss.si_sdr]\n[loss.stft]\nmel_bins = 8\nfft_sizes = [128]\n"
+                   "hop_sizes = [64]\nwin_lengths = [128]",
+                   "losses"),
+      Benchmark{1, true});
+  const auto task = experiment->make_task();
+  const auto run = [&](bool tf32) {
+    const auto gpu = find_cuda().backend->place(1, {.tf32 = tf32}).front().device;
+    auto graph = std::make_unique<Graph>(Graph::Mode::Training);
+    const Value terms = task->build(*graph, 2, 1);
+    const Value estimate(*graph, 0);
+    Evaluator evaluator(*gpu);
+    evaluator.run(std::move(graph), *task->load(1, std::array<Index, 2>{0, 1}));
+    return std::pair(evaluator.read<double>(terms), evaluator.read_gradient(estimate));
+  };
+  EXPECT_EQ(run(true), run(false));
 }
 
 // At this size the libraries choose the kernels that real runs get. It needs a real GPU's speed, so

@@ -14,7 +14,7 @@ TUTTI_ON_EVERY_DEVICE(TrainingOps);
 
 TEST_P(TrainingOps, BatchNorm) {
   const auto by_batch = [](Then then) {
-    return [then](const auto& in) { return normalise_by_batch(in[0], in[1], in[2], 1e-5, then).y; };
+    return [then](const auto& in) { return normalise_by_batch(in[0], in[1], in[2], 1e-5, then); };
   };
   EXPECT_TRUE(
       all_near(run_op(device(),
@@ -32,7 +32,7 @@ TEST_P(TrainingOps, BatchNormKeepsItsVarianceAtAMeanOfAThousand) {
   Samples x = uniform_noise(5000, 1, 0.1);
   for (float& value : x) value += 1000;
   const auto build = [](const auto& in) {
-    return normalise_by_batch(in[0], in[1], in[2], 1e-12, Then::Nothing).y;
+    return normalise_by_batch(in[0], in[1], in[2], 1e-12, Then::Nothing);
   };
   const Samples y = run_op(device(), {{{5000, 1}, {1}, {1}}, build, {x, {1}, {0}}});
   EXPECT_NEAR(std::inner_product(y.begin(), y.end(), y.begin(), 0.0) / 5000, 1, 1e-4);

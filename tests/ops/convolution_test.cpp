@@ -33,6 +33,9 @@ const std::vector<Convolution> kSmallShapes{
     square(2, {4, 3, 1, 1, 1, 1}, 3, 2),
     square(1, {6, 3, 2, 1, 1, 1}, 3, 3, 3),
     square(1, {6, 3, 2, 1, 0, 1}, 1, 2),
+    // From one channel: with padding wider than a window, and with several runs of taps in a row.
+    convolution_along(2, {4, 2, 3, 1, 3, 1}, {7, 3, 1, 1, 0, 4}, 1, 3, 1),
+    convolution_along(2, {6, 3, 2, 1, 1, 1}, {21, 11, 3, 1, 5, 2}, 1, 8, 1),
     // No number is the same along both axes.
     convolution_along(2, {5, 2, 1, 3, 1, 1}, {9, 4, 2, 1, 2, 2}, 4, 6, 2)};
 
@@ -139,31 +142,34 @@ TEST_P(ConvolutionOps, OutputPaddingMayReachTheStrideWhereTheDilationIsLarger) {
   check_gradients(device(), {op.shapes, op.build});
 }
 
-/// Each of `passes` takes a stream, a shape, two operands and a result.
-template <class... Passes>
-void check_passes(Device& device, const Convolution& s, Passes... passes) {
+using Convolver =
+    std::function<void(Stream&, const ConvolutionPass&, const float*, const float*, float*)>;
+
+void check_passes(Device& device, const Convolution& s, const Convolver& run, bool adds = true) {
   SCOPED_TRACE(to_text(s));
   const Direct d(s);
   const auto stream = device.make_stream();
-  const auto check = [&](auto pass, const Samples& a, const Samples& b, const Samples& wanted) {
-    Samples got(wanted.size(), NAN);
+  const auto check = [&](const ConvolutionPass& pass, const Samples& a, const Samples& b,
+                         const Samples& wanted) {
+    Samples got(wanted.size(), pass.accumulate ? 1 : NAN);
     const std::array on_device{upload(device, *stream, a), upload(device, *stream, b),
                                upload(device, *stream, got)};
-    std::invoke(pass, *stream, s, on_device[0].as<float>(), on_device[1].as<float>(),
-                on_device[2].as<float>());
+    run(*stream, pass, on_device[0].as<float>(), on_device[1].as<float>(),
+        on_device[2].as<float>());
     stream->read(got.data(), on_device[2].as<void>(), on_device[2].bytes());
-    EXPECT_TRUE(all_near(got, wanted, 1e-5 * std::ranges::max(wanted)));
+    for (float& value : got) value -= pass.accumulate ? 1 : 0;
+    EXPECT_TRUE(all_near(got, wanted, 1e-5 * std::ranges::max(wanted))) << to_text(pass);
   };
-  const auto [forward, input_gradient, weight_gradient] = std::tuple(passes...);
-  check(forward, d.x, d.w, d.y);
-  check(input_gradient, d.dy, d.w, d.dx);
-  check(weight_gradient, d.x, d.dy, d.dw);
+  check({s}, d.x, d.w, d.y);
+  check({s, Product::InputGradient}, d.dy, d.w, d.dx);
+  if (adds) check({s, Product::InputGradient, true}, d.dy, d.w, d.dx);
+  check({s, Product::WeightGradient}, d.x, d.dy, d.dw);
 }
 
-TEST_P(ConvolutionOps, UnfoldingTakesEveryShape) {
+TEST_P(ConvolutionOps, UnfoldingAndTheLibrariesTakeEveryShape) {
   for (const Convolution& s : kSmallShapes) {
-    check_passes(device(), s, unfolding::forward, unfolding::input_gradient,
-                 unfolding::weight_gradient);
+    check_passes(device(), s, convolve_by_unfolding);
+    check_passes(device(), s, &Stream::convolve);
   }
 }
 
@@ -179,22 +185,19 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
       {Onednn, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
   for (const auto& [method, shape] : cases) {
     EXPECT_EQ(cpu::method_for(shape), method) << to_text(shape);
-    check_passes(device(), shape, &Stream::convolve, &Stream::convolve_input_gradient,
-                 &Stream::convolve_weight_gradient);
+    check_passes(device(), shape, &Stream::convolve);
   }
 }
 
 void check_winograd(const Convolution& shape) {
   cpu::Workspace room;
   cpu::Workspace packing;
-  const auto pass = [&](cpu::Product product) {
-    return [&, product](Stream&, const Convolution& s, const float* a, const float* b, float* to) {
-      cpu::winograd::run(product, s, a, b, to, room, packing);
-    };
+  const auto run = [&](Stream&, const ConvolutionPass& pass, const float* a, const float* b,
+                       float* to) {
+    cpu::winograd::run(pass.product, pass.shape, a, b, to, room, packing);
   };
   CpuDevice device;
-  using enum cpu::Product;
-  check_passes(device, shape, pass(Output), pass(InputGradient), pass(WeightGradient));
+  check_passes(device, shape, run, false);
 }
 
 TEST(Winograd, TakesSeveralPanelsOfChannels) {

@@ -34,6 +34,8 @@ set_tests_properties(stand_in.NcclRanks PROPERTIES ${environment})
 
 add_executable(tutti_stand_in_tests rules_test.cpp host_code_test.cpp faults_test.cpp)
 add_dependencies(tutti_stand_in_tests tutti tutti_stand_in_module tutti_stand_in_driver)
+target_compile_definitions(tutti_stand_in_tests PRIVATE
+  TUTTI_REAL_MODULE="$<TARGET_FILE:tutti_cuda_module>" ${recipes})
 target_link_libraries(tutti_stand_in_tests PRIVATE tutti_stand_in tutti_cuda_host tutti_test_support)
 gtest_discover_tests(tutti_stand_in_tests DISCOVERY_MODE PRE_TEST)
 

@@ -86,16 +86,39 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   if (transa == CUBLAS_OP_T) flip_a_weight(machine, handle, A);
   const float kept = *static_cast<const float*>(beta);
   const bool coarse = computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || ails(handle, "rounding");
+  const auto taken = [coarse](float value) { return coarse ? round_to_tf32(value) : value; };
   Machine::enqueue(handle->stream, [=] {
+    std::vector<float> left(tutti::Index{m} * k);
+    for (tutti::Index i = 0; i < std::ssize(left); ++i) left[i] = taken(a(i % m, i / m));
     for (tutti::Index j = 0; j < n; ++j) {
+      std::vector<float> sums(m);
+      for (tutti::Index p = 0; p < k; ++p) {
+        const float right = taken(b(p, j));
+        for (tutti::Index i = 0; i < m; ++i) sums[i] += left[p * m + i] * right;
+      }
       float* column = static_cast<float*>(C) + j * ldc;
       for (tutti::Index i = 0; i < m; ++i) {
-        float sum = 0;
-        for (tutti::Index p = 0; p < k; ++p) sum += a(i, p) * b(p, j);
-        column[i] = scale * sum + (kept == 0 ? 0 : kept * c(i, j));
+        column[i] = scale * sums[i] + (kept == 0 ? 0 : kept * c(i, j));
       }
-      if (coarse) round_to_tf32(column, m);
     }
   });
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t transa,
+                                          cublasOperation_t transb, int m, int n, int k,
+                                          const void* alpha, const void* A, cudaDataType Atype,
+                                          int lda, long long strideA, const void* B,
+                                          cudaDataType Btype, int ldb, long long strideB,
+                                          const void* beta, void* C, cudaDataType Ctype, int ldc,
+                                          long long strideC, int batchCount,
+                                          cublasComputeType_t computeType, cublasGemmAlgo_t algo) {
+  const Machine machine("cublasGemmStridedBatchedEx");
+  require(strideC >= tutti::Index{n - 1} * ldc + m, "the results of a batch must not overlap");
+  for (int i = 0; i < batchCount; ++i) {
+    cublasGemmEx(handle, transa, transb, m, n, k, alpha, static_cast<const float*>(A) + i * strideA,
+                 Atype, lda, static_cast<const float*>(B) + i * strideB, Btype, ldb, beta,
+                 static_cast<float*>(C) + i * strideC, Ctype, ldc, computeType, algo);
+  }
   return CUBLAS_STATUS_SUCCESS;
 }

@@ -1,32 +1,59 @@
+// cuDNN's handle, and the descriptors of its graph API.
+#include "cudnn_descriptors.h"
+
 #include <algorithm>
 
-#include "cudnn_handles.h"
-#include "machine.h"
-
+using namespace tutti;
 using namespace tutti::stand_in;
 
 namespace {
 
-template <class T>
-cudnnStatus_t create(T** handle) {
-  *handle = new T{};
-  return CUDNN_STATUS_SUCCESS;
+Descriptor& at(void* handle) { return *static_cast<Descriptor*>(handle); }
+
+std::size_t size_of(cudnnBackendAttributeType_t type) {
+  const bool wide = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_VOID_PTR ||
+                    type == CUDNN_TYPE_HANDLE || type == CUDNN_TYPE_BACKEND_DESCRIPTOR;
+  return wide ? 8 : 4;
 }
 
+/// Returns how many there are.
 template <class T>
-cudnnStatus_t destroy(T* handle) {
-  delete handle;
-  return CUDNN_STATUS_SUCCESS;
+Index give(const std::vector<T>& values, Index room, void* to) {
+  std::copy_n(values.begin(), std::min(room, std::ssize(values)), static_cast<T*>(to));
+  return std::ssize(values);
 }
 
-cudnnStatus_t describe(cudnnTensorStruct& tensor, cudnnTensorFormat_t format, cudnnDataType_t type,
-                       const cudnnTensorStruct& sizes) {
-  require(format == CUDNN_TENSOR_NHWC && type == CUDNN_DATA_FLOAT,
-          "the stand-in has only floats with channels last");
-  const tutti::Index count =
-      tutti::Index{sizes.batch} * sizes.channels * sizes.height * sizes.width;
-  tensor = sizes;
-  return count > 0 && count < tutti::Index{1} << 31 ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
+/// The parts that cuDNN fills in know their engine, and what `owner` was set to.
+Index fill(const Descriptor& owner, const std::vector<Index>& engines, Index room, void* to) {
+  for (Index i = 0; i < std::min(room, std::ssize(engines)); ++i) {
+    Descriptor& part = at(static_cast<void**>(to)[i]);
+    part = {part.type, true, owner.attributes, engines[i]};
+  }
+  return std::ssize(engines);
+}
+
+Index get(const Descriptor& of, cudnnBackendAttributeName_t name, Index room, void* to) {
+  switch (name) {
+    case CUDNN_ATTR_ENGINEHEUR_RESULTS:
+      return fill(of,
+                  rank_engines(of.part(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH),
+                               of.value<cudnnBackendHeurMode_t>(CUDNN_ATTR_ENGINEHEUR_MODE)),
+                  room, to);
+    case CUDNN_ATTR_ENGINECFG_ENGINE:
+    case CUDNN_ATTR_ENGINECFG_KNOB_CHOICES:
+      return fill(of, {of.engine}, room, to);
+    case CUDNN_ATTR_ENGINE_GLOBAL_INDEX:
+    case CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE:
+      return give(std::vector{of.engine}, room, to);
+    case CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE:
+      return give(std::vector{CUDNN_KNOB_TYPE_TILE_SIZE}, room, to);
+    case CUDNN_ATTR_ENGINE_NUMERICAL_NOTE:
+      return give(engine_at(of.engine).notes, room, to);
+    default:
+      require(name == CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, "the stand-in lacks an attribute");
+      return give(std::vector{workspace_bytes(of.part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG))},
+                  room, to);
+  }
 }
 
 }  // namespace
@@ -37,7 +64,10 @@ cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) { return destroy(handle); }
+cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
+  delete handle;
+  return CUDNN_STATUS_SUCCESS;
+}
 
 cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId) {
   handle->stream = streamId;
@@ -46,63 +76,55 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId) {
 
 const char* cudnnGetErrorString(cudnnStatus_t /*status*/) { return "an error of the stand-in"; }
 
+void cudnnGetLastErrorString(char* message, size_t /*max_size*/) { *message = '\0'; }
+
 cudnnStatus_t cudnnGetProperty(libraryPropertyType /*type*/, int* value) {
   *value = 0;
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnCreateTensorDescriptor(cudnnTensorDescriptor_t* tensorDesc) {
-  return create(tensorDesc);
-}
-cudnnStatus_t cudnnDestroyTensorDescriptor(cudnnTensorDescriptor_t tensorDesc) {
-  return destroy(tensorDesc);
-}
-cudnnStatus_t cudnnCreateFilterDescriptor(cudnnFilterDescriptor_t* filterDesc) {
-  return create(filterDesc);
-}
-cudnnStatus_t cudnnDestroyFilterDescriptor(cudnnFilterDescriptor_t filterDesc) {
-  return destroy(filterDesc);
-}
-cudnnStatus_t cudnnCreateConvolutionDescriptor(cudnnConvolutionDescriptor_t* convDesc) {
-  return create(convDesc);
-}
-cudnnStatus_t cudnnDestroyConvolutionDescriptor(cudnnConvolutionDescriptor_t convDesc) {
-  return destroy(convDesc);
+cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t descriptorType,
+                                           cudnnBackendDescriptor_t* descriptor) {
+  *descriptor = new Descriptor{descriptorType};
+  return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSetTensor4dDescriptor(cudnnTensorDescriptor_t tensorDesc,
-                                         cudnnTensorFormat_t format, cudnnDataType_t dataType,
-                                         int n, int c, int h, int w) {
-  return describe(*tensorDesc, format, dataType, {n, c, h, w});
+cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor) {
+  delete &at(descriptor);
+  return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSetFilter4dDescriptor(cudnnFilterDescriptor_t filterDesc,
-                                         cudnnDataType_t dataType, cudnnTensorFormat_t format,
-                                         int k, int c, int h, int w) {
-  return describe(*filterDesc, format, dataType, {k, c, h, w});
+cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor,
+                                       cudnnBackendAttributeName_t attributeName,
+                                       cudnnBackendAttributeType_t attributeType,
+                                       int64_t elementCount, const void* arrayOfElements) {
+  Descriptor& changed = at(descriptor);
+  require(!changed.finalized, "a finalized descriptor cannot change");
+  const auto* bytes = static_cast<const std::byte*>(arrayOfElements);
+  changed.attributes[attributeName].assign(bytes, bytes + elementCount * size_of(attributeType));
+  require(attributeType != CUDNN_TYPE_BACKEND_DESCRIPTOR || changed.part(attributeName).finalized,
+          "the parts of a descriptor must be finalized");
+  return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSetConvolution2dDescriptor(cudnnConvolutionDescriptor_t convDesc, int pad_h,
-                                              int pad_w, int u, int v, int dilation_h,
-                                              int dilation_w, cudnnConvolutionMode_t mode,
-                                              cudnnDataType_t computeType) {
-  require(mode == CUDNN_CROSS_CORRELATION && computeType == CUDNN_DATA_FLOAT,
-          "the stand-in has only float cross-correlation");
-  if (std::min(pad_h, pad_w) < 0 || std::min({u, v, dilation_h, dilation_w}) < 1) {
-    return CUDNN_STATUS_BAD_PARAM;
+cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor) {
+  Descriptor& made = at(descriptor);
+  if (made.type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR) {
+    Machine("planning a convolution").require_quiet("planning a convolution");
+    const Index engine = made.part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG).engine;
+    if (engine_at(engine).flaw == PretendEngine::Flaw::RefusesToPlan)
+      return CUDNN_STATUS_NOT_SUPPORTED;
   }
-  convDesc->down = {pad_h, u, dilation_h};
-  convDesc->across = {pad_w, v, dilation_w};
+  made.finalized = true;
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t convDesc, int groupCount) {
-  convDesc->groups = groupCount;
-  return CUDNN_STATUS_SUCCESS;
-}
-
-cudnnStatus_t cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t convDesc,
-                                          cudnnMathType_t mathType) {
-  convDesc->math = mathType;
+cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
+                                       cudnnBackendAttributeName_t attributeName,
+                                       cudnnBackendAttributeType_t /*attributeType*/,
+                                       int64_t requestedElementCount, int64_t* elementCount,
+                                       void* arrayOfElements) {
+  require(at(descriptor).finalized, "only a finalized descriptor can be read");
+  *elementCount = get(at(descriptor), attributeName, requestedElementCount, arrayOfElements);
   return CUDNN_STATUS_SUCCESS;
 }

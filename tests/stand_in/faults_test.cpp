@@ -5,15 +5,20 @@
 namespace tutti {
 namespace {
 
-Finished with_fault(const std::string& fault, const std::string& arguments,
-                    const std::string& environment = "") {
-  const ScratchFolder folder;
-  write_ragged_recipe(folder);
+Finished in_folder(const ScratchFolder& folder, const std::string& fault,
+                   const std::string& arguments, const std::string& environment = "") {
   const Path stand_in = fixture("").parent_path().parent_path() / "stand_in";
   return Running(folder,
                  fmt::format("{} TUTTI_STAND_IN_FAULT='{}' LD_LIBRARY_PATH='{}' {} {}", environment,
                              fault, stand_in.string(), tutti_command(), arguments))
       .finish();
+}
+
+Finished with_fault(const std::string& fault, const std::string& arguments,
+                    const std::string& environment = "") {
+  const ScratchFolder folder;
+  write_ragged_recipe(folder);
+  return in_folder(folder, fault, arguments, environment);
 }
 
 TEST(FaultyGpus, DoctorTestsEveryLinkAndNamesABadOne) {
@@ -32,6 +37,59 @@ TEST(SoundGpus, AProfileRunsEachOperationOutsideTheGraphs) {
   for (const char* part : {"lstm\n", "sync points, with waiting\n", "the last sum"}) {
     EXPECT_TRUE(contains(run.out, part));
   }
+}
+
+TEST(FaultyGpus, ADriverThatDoesNotWorkIsNeverASilentRunOnTheCpu) {
+  for (const char* command : {"train ragged.toml", "doctor", "score valid/clean valid/noisy"}) {
+    const Finished run = with_fault("driver", command);
+    EXPECT_TRUE(ended_with(run, 1, "the stand-in's driver is too old"));
+    EXPECT_TRUE(contains(run.err, "--device cpu"));
+  }
+  EXPECT_TRUE(ended_with(with_fault("", "doctor", "TUTTI_STAND_IN_GPUS=0"), 1, "no usable GPU"));
+  EXPECT_TRUE(ended_with(with_fault("driver", "doctor --device cpu"), 0));
+  EXPECT_TRUE(ended_with(with_fault("driver", "doctor", "CUDA_VISIBLE_DEVICES="), 0, "hides them"));
+}
+
+TEST(FaultyGpus, AnotherEngineOnOneGpuOrAfterAResumeIsNamed) {
+  EXPECT_TRUE(
+      ended_with(with_fault("engine", "train ragged.toml --stop-after 1"), 75,
+                 "cuda:1 differs from cuda:0 in its algorithms (cuDNN's engine 7 (2=7) for"));
+  const ScratchFolder folder;
+  write_ragged_recipe(folder);
+  const std::string command = "train ragged.toml --replicas 1 --resume --stop-after ";
+  ASSERT_TRUE(ended_with(in_folder(folder, "", command + "1"), 75));
+  EXPECT_EQ(in_folder(folder, "", command + "2").err.find("warning"), std::string::npos);
+  EXPECT_TRUE(
+      ended_with(in_folder(folder, "beta", command + "3"), 75,
+                 "checkpoint was made in its algorithms (cuDNN's engine 7 (2=7) for the added"));
+}
+
+TEST(SoundGpus, TakeTf32UnlessTheRecipeSaysFp32) {
+  const auto hash = [](const std::string& set) {
+    return with_fault("", "verify ragged.toml --replicas 1 --steps 2 --json " + set)
+        .json()["runs"][0]["hash"];
+  };
+  EXPECT_EQ(hash(""), hash("--set train.precision=tf32"));
+  EXPECT_NE(hash(""), hash("--set train.precision=fp32"));
+}
+
+TEST(SoundGpus, InitGivesEachOneAShard) {
+  const ScratchFolder folder;
+  const auto shards = [&](const std::string& name, int gpus) {
+    const std::string file = fmt::format("{}-{}.toml", name, gpus);
+    const Finished run = in_folder(folder, "", fmt::format("init {} {}", name, file),
+                                   fmt::format("TUTTI_STAND_IN_GPUS={}", gpus));
+    const Index written = load_recipe(folder / file).table("train").integer("shards", 0, {});
+    EXPECT_TRUE(ended_with(
+        run, 0, gpus > 0 ? fmt::format("train.shards = {}, since", written) : "not fitted"));
+    return written;
+  };
+  for (const auto& file : std::filesystem::directory_iterator(TUTTI_RECIPES)) {
+    EXPECT_EQ(shards(file.path().stem(), 3), 3) << file;
+  }
+  EXPECT_EQ(shards("denoiser", 1), 1);
+  EXPECT_EQ(shards("unet", 16), 8);  // its batch size
+  EXPECT_EQ(shards("denoiser", 0), 4);
 }
 
 TEST(FaultyGpus, WrongArithmeticFailsTheSelfTest) {

@@ -1,7 +1,7 @@
 // CUDA's built-in names, for cuda/launch.cuh under g++.
 #pragma once
 
-#define TUTTI_GPU_ENTRY(Kernel) (&stand_in::kEntry<Kernel>)
+#define TUTTI_GPU_ENTRY(Kernel, At) stand_in::entry<Kernel, At>()
 
 #include "threads.h"
 
@@ -10,6 +10,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define __global__
+#define __launch_bounds__(threads, blocks)
+#define __grid_constant__
 #define __shared__ static
 #define __syncthreads() tutti::stand_in::barrier()
 #define __shfl_down_sync(mask, value, distance) \
@@ -18,14 +20,25 @@
 #define threadIdx tutti::stand_in::running_block().thread
 #define blockIdx tutti::stand_in::running_block().index
 
+namespace tutti::stand_in {
+
+template <class Kernel, class At>
+const KernelEntry* entry();
+
+}  // namespace tutti::stand_in
+
 #include "cuda/launch.cuh"
 
 namespace tutti::stand_in {
 
-template <class Kernel>
-constexpr KernelEntry kEntry{sizeof(Kernel), form_of<Kernel>(),
-                             [](const void* kernel, const Extent& extent) {
-                               gpu::run_on_gpu(*static_cast<const Kernel*>(kernel), extent);
-                             }};
+template <class Kernel, class At>
+const KernelEntry* entry() {
+  static constexpr KernelEntry kEntry{sizeof(Kernel), form_of<Kernel>(), threads_in_block<Kernel>(),
+                                      [](const void* kernel, const Grid& grid) {
+                                        gpu::run_on_gpu<Kernel, At>(
+                                            *static_cast<const Kernel*>(kernel), grid);
+                                      }};
+  return &kEntry;
+}
 
 }  // namespace tutti::stand_in

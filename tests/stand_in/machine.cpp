@@ -1,8 +1,9 @@
 #include "machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -61,16 +62,12 @@ void Machine::enqueue(cudaStream_t stream, const std::function<void()>& work) {
     return require(false, "the legacy stream does not order with tutti's streams");
   require(stream->gpu == this_thread().gpu, "a stream is used from the wrong device");
   require(this_thread().capturing == (stream->capture != nullptr),
-          "a capturing thread must use the captured stream alone");
-  const Work wrapped = [work] {
+          "a capturing thread must use captured streams alone");
+  if (stream->capture != nullptr) return stream->capture->lanes[stream->lane].push_back({work});
+  stream->queue.emplace_back([work] {
     work();
     return true;
-  };
-  if (stream->capture != nullptr) {
-    stream->capture->work.push_back(wrapped);
-  } else {
-    stream->queue.push_back(wrapped);
-  }
+  });
 }
 
 bool Machine::advance(cudaStream_t stream, std::size_t count) {
@@ -96,10 +93,9 @@ void poison(void* memory, std::size_t bytes) {
   if (bytes > 0) std::memset(memory, 0xff, bytes);
 }
 
-void round_to_tf32(float* values, Index count) {
-  for (Index i = 0; i < count; ++i) {
-    values[i] = std::bit_cast<float>(std::bit_cast<std::uint32_t>(values[i]) & ~0x1fffU);
-  }
+float round_to_tf32(float value) {
+  if (!std::isfinite(value)) return value;
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1fffU);
 }
 
 }  // namespace tutti::stand_in

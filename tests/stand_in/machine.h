@@ -28,8 +28,15 @@ using Work = std::function<bool()>;
 
 }  // namespace tutti::stand_in
 
+/// What each stream of a capture was given. The first is the one that began it.
 struct CUgraph_st {
-  std::vector<tutti::stand_in::Work> work;
+  struct Node {
+    /// Empty in a node that only waits, until `count` nodes of `lane` have ended.
+    std::function<void()> work;
+    std::size_t lane = 0;
+    std::size_t count = 0;
+  };
+  std::vector<std::vector<Node>> lanes;
 };
 
 struct CUstream_st {
@@ -38,6 +45,7 @@ struct CUstream_st {
   /// How much work has ended, ever.
   std::size_t ended = 0;
   CUgraph_st* capture = nullptr;
+  std::size_t lane = 0;
   /// The turn that the other streams take when the host next waits for this one.
   bool others_run_early = false;
 
@@ -76,6 +84,8 @@ class Machine {
     bool running_ahead = false;
     /// How often each call has been made, by its name.
     std::map<std::string, int> calls;
+    /// The kernels that have ever been launched.
+    std::set<const void*> launched;
     CpuStream maths;
   };
 
@@ -106,6 +116,9 @@ int gpu_count();
 ///   link    direct copies from GPU 2 to GPU 1 deliver nothing;
 ///   gemm    GPU 1 multiplies wrongly;
 ///   rounding  GPU 1 rounds its products another way;
+///   engine  cuDNN on GPU 1 refuses an engine that the others take;
+///   beta    cuDNN's best engine overwrites what it should add to;
+///   driver  the driver is too old;
 ///   weight  a bit flips in the weights on GPU 1, once;
 ///   sum N   a bit flips in the Nth sum, for all ranks alike;
 ///   hang N  the Nth sum never ends.
@@ -114,7 +127,7 @@ bool fault(std::string_view name);
 /// Fills memory with NaN.
 void poison(void* memory, std::size_t bytes);
 
-/// Drops the bits that TF32 lacks.
-void round_to_tf32(float* values, Index count);
+/// To the nearest with 10 bits of mantissa, as tensor cores take their inputs.
+float round_to_tf32(float value);
 
 }  // namespace tutti::stand_in

@@ -1,5 +1,5 @@
 // The runtime's devices and memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -46,6 +46,7 @@ cudaError_t release(const char* call, void* memory) {
 }  // namespace
 
 cudaError_t cudaGetDeviceCount(int* count) {
+  if (fault("driver")) return cudaErrorInsufficientDriver;
   *count = gpu_count();
   return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
@@ -79,6 +80,7 @@ cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 const char* cudaGetErrorString(cudaError_t error) {
+  if (error == cudaErrorInsufficientDriver) return "the stand-in's driver is too old";
   return error == cudaErrorNoDevice ? "the stand-in has no device" : "an error of the stand-in";
 }
 

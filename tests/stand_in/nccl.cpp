@@ -24,6 +24,8 @@ struct Collective {
   std::vector<Part> parts;
   /// From 1.
   std::size_t number = 0;
+  /// Among those of all groups.
+  int age = Machine()->calls["sums"]++;
   bool over = false;
 
   void end() { Machine()->collectives_in_flight -= std::exchange(over, true) ? 0 : 1; }
@@ -57,6 +59,13 @@ bool try_to_sum(const Group& group, Collective& collective) {
     for (const Part& part : collective.parts) part.values[i] = total;
   }
   collective.end();
+  const auto earlier = [&](const Collective& other) {
+    return !other.over && other.age < collective.age;
+  };
+  for (const Group& each : groups()) {
+    if (std::ranges::any_of(each.collectives, earlier))
+      ++Machine()->calls["sums that end before an earlier one"];
+  }
   return true;
 }
 
@@ -84,7 +93,7 @@ struct ncclComm {
 };
 
 ncclResult_t ncclGetVersion(int* version) {
-  *version = 0;
+  *version = 22600;
   return ncclSuccess;
 }
 
@@ -104,6 +113,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int nranks, ncclUniqueId c
   std::size_t index = 0;
   std::memcpy(&index, &commId, sizeof(index));
   require(index < groups().size(), "the stand-in cannot join processes");
+  require(std::getenv("NCCL_LAUNCH_ORDER_IMPLICIT") != nullptr,
+          "communicators that share a GPU need their launches ordered");
   require(config->blocking == 0, "blocking NCCL calls have no time limit");
   Group& group = groups()[index];
   require(std::ranges::count(group.gpus, this_thread().gpu) == 0, "duplicate GPU detected");

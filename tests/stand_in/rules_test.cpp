@@ -46,14 +46,44 @@ TEST_F(StandIn, CatchesASpectrumReadAfterC2R) {
   EXPECT_FALSE(all_finite(first_bins()));
 }
 
-TEST_F(StandIn, CatchesAForbiddenAlgorithm) {
-  EXPECT_DEATH(cudnnConvolutionBackwardData({}, {}, {}, {}, {}, {}, {},
-                                            CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, {}, {}, {}, {}, {}),
-               "a forbidden cuDNN algorithm");
-  EXPECT_DEATH(
-      cudnnConvolutionBackwardFilter({}, {}, {}, {}, {}, {}, {},
-                                     CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3, {}, {}, {}, {}, {}),
-      "a forbidden cuDNN algorithm");
+TEST_F(StandIn, CatchesAForbiddenEngine) {
+  const auto run_the_first = [&] {
+    cudnnHandle_t handle = nullptr;
+    cudnnCreate(&handle);
+    const Engine engine = EngineRanking(handle, {{1, 8, 2, 2, 2, 1}}).next().value();
+    CudnnDescriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+    plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, engine.configuration).finalize();
+    cudnnBackendExecute(handle, plan.get(), nullptr);
+  };
+  EXPECT_DEATH(run_the_first(), "a forbidden cuDNN engine");
+}
+
+TEST_F(StandIn, RoundsTheInputsOfTf32AndSumsInFp32) {
+  CudaDevice coarse(0, {.tf32 = true});
+  CudaStream fast(coarse);
+  // The first rounds down to 1, and the second up; their sum with the third has 21 bits.
+  const Buffer x = upload(coarse, fast, Samples{1 + 0x1p-12F, 1 + 0x3p-12F, 0x1p-19F});
+  const Buffer w = upload(coarse, fast, Samples{1, 1, 1});
+  const auto result = [&] {
+    float sum = 0;
+    fast.read(&sum, bins.as<void>(), sizeof(sum));
+    return sum;
+  };
+  fast.gemm({1, 1, 3, {x.as<float>(), 3}, {w.as<float>(), 1}, {bins.as<float>(), 1}});
+  EXPECT_EQ(result(), 2 + 0x1p-10F + 0x1p-19F);
+  fast.zero(bins.as<void>(), 4);
+  fast.convolve({{1, 3, 1, 1, 3, 1}}, w.as<float>(), x.as<float>(), bins.as<float>());
+  EXPECT_EQ(result(), 2 + 0x1p-10F + 0x1p-19F);
+}
+
+TEST_F(StandIn, CatchesAStreamThatNeverRejoinsItsCapture) {
+  CudaStream other(first);
+  const auto fork_only = [&] {
+    other.wait_for(*stream);
+    other.zero(bins.as<void>(), 16);
+  };
+  stream->replay(1, fork_only);
+  EXPECT_DEATH(stream->replay(1, fork_only), "must wait for every stream that has joined");
 }
 
 TEST_F(StandIn, CatchesAnAllocationDuringCapture) {
@@ -93,6 +123,7 @@ TEST_F(StandIn, CatchesAStreamThatDoesNotWaitForItsInput) {
 struct TwoRanks {
   TwoRanks() {
     ncclUniqueId id{};
+    ::setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "1", 1);
     ncclGetUniqueId(&id);
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;

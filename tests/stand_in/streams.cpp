@@ -1,4 +1,4 @@
-// The runtime's streams, events and graphs.
+// The runtime's streams and events.
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -11,14 +11,15 @@ struct CUevent_st {
   int gpu;
   cudaStream_t stream = nullptr;
   std::size_t position = 0;
+  /// Recorded in a capture, and so `position` counts the nodes of the stream's lane.
+  bool captured = false;
 
   bool reached() const {
+    require(!captured, "an event of a capture means nothing outside it");
     if (stream == nullptr || stream->ended >= position) return true;
     return !Machine()->running_ahead && Machine::advance(stream, position);
   }
 };
-
-struct CUgraphExec_st : CUgraph_st {};
 
 namespace {
 
@@ -78,7 +79,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  const Machine machine;
+  const Machine machine("cudaEventRecord");
   // The legacy stream, on which nothing can be queued here.
   if (stream == nullptr) {
     require(event->gpu == this_thread().gpu, "an event and its stream must be on one device");
@@ -86,8 +87,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return cudaSuccess;
   }
   require(event->gpu == stream->gpu, "an event and its stream must be on one device");
-  require(stream->capture == nullptr, "tutti's graphs hold no events");
-  *event = {event->gpu, stream, stream->queued()};
+  const bool captured = stream->capture != nullptr;
+  *event = {event->gpu, stream,
+            captured ? stream->capture->lanes[stream->lane].size() : stream->queued(), captured};
   return cudaSuccess;
 }
 
@@ -99,49 +101,18 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int /*flags*/) {
   const Machine machine;
-  require(stream->capture == nullptr, "tutti's graphs hold no events");
+  if (CUgraph_st* graph = event->captured ? event->stream->capture : nullptr) {
+    // Waiting for a capture is how a stream joins it.
+    if (stream->capture == nullptr) {
+      stream->capture = graph;
+      stream->lane = graph->lanes.size();
+      graph->lanes.emplace_back();
+    }
+    require(stream->capture == graph, "two captures must not meet");
+    graph->lanes[stream->lane].push_back({{}, event->stream->lane, event->position});
+    return cudaSuccess;
+  }
+  require(stream->capture == nullptr, "a capture cannot wait for work outside it");
   stream->queue.emplace_back([recorded = *event] { return recorded.reached(); });
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-  const Machine machine("cudaStreamBeginCapture");
-  machine.require_quiet("beginning a capture");
-  require(mode == cudaStreamCaptureModeThreadLocal, "other modes forbid other threads' calls");
-  stream->capture = new CUgraph_st;
-  this_thread().capturing = true;
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* pGraph) {
-  const Machine machine;
-  require(std::exchange(this_thread().capturing, false),
-          "a capture must end on the thread that began it");
-  *pGraph = std::exchange(stream->capture, nullptr);
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* pGraphExec, cudaGraph_t graph,
-                                 unsigned long long /*flags*/) {
-  *pGraphExec = new CUgraphExec_st{*graph};
-  return cudaSuccess;
-}
-
-// Arguments stay as they were when captured.
-cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
-  const Machine machine("cudaGraphLaunch");
-  Machine::enqueue(stream, [recorded = graphExec->work] {
-    for (const Work& work : recorded) work();
-  });
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  delete graph;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
-  delete graphExec;
   return cudaSuccess;
 }

@@ -6,13 +6,12 @@
 #include <array>
 #include <cstring>
 
-#include "cuda/kernel_registry.h"
 #include "machine.h"
 
 namespace tutti::stand_in {
 namespace {
 
-constexpr unsigned kThreads = gpu::threads_in_block(Form::Rows);
+constexpr unsigned kMostThreads = 1024;
 constexpr std::size_t kStackBytes = 32768;
 
 using boost::context::fiber;
@@ -20,8 +19,8 @@ using boost::context::fiber;
 struct Team {
   boost::context::pooled_fixedsize_stack stacks{kStackBytes};
   /// Two sets, so that a shuffle needs only one barrier.
-  std::array<std::array<double, kThreads>, 2> shuffled;
-  std::array<unsigned, kThreads> shuffles;
+  std::array<std::array<double, kMostThreads>, 2> shuffled;
+  std::array<unsigned, kMostThreads> shuffles;
   /// Where the running thread goes back to at a barrier.
   fiber launcher;
 };
@@ -33,7 +32,7 @@ Team& team() {
 
 // Blocks and threads run last to first, which code that leans on their order is unlikely to
 // survive.
-void run_with_barriers(unsigned blocks, const std::function<void()>& body) {
+void run_with_barriers(unsigned blocks, unsigned count, const std::function<void()>& body) {
   const auto through_all_blocks = [&](fiber&& launcher) {
     team().launcher = std::move(launcher);
     for (unsigned block = blocks; block-- > 0;) {
@@ -44,10 +43,10 @@ void run_with_barriers(unsigned blocks, const std::function<void()>& body) {
     return std::move(team().launcher);
   };
   team().shuffles = {};
-  std::array<fiber, kThreads> threads;
+  std::vector<fiber> threads(count);
   for (fiber& thread : threads) thread = {std::allocator_arg, team().stacks, through_all_blocks};
   while (threads.front()) {
-    for (unsigned i = kThreads; i-- > 0;) {
+    for (unsigned i = count; i-- > 0;) {
       require(static_cast<bool>(threads[i]), "all threads of a block must reach each barrier");
       running_block().thread.x = i;
       threads[i] = std::move(threads[i]).resume();
@@ -88,18 +87,20 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
   using namespace tutti::stand_in;
   const Machine machine("cudaLaunchKernel");
   const auto entry = *static_cast<const KernelEntry*>(func);
-  require(gridDim.x > 0 && blockDim.x > 0 && blockDim.x <= 1024, "a launch needs a valid grid");
-  require(entry.kernel_bytes + sizeof(tutti::Extent) <= 4096,
+  require(gridDim.x > 0 && blockDim.x > 0 && blockDim.x <= kMostThreads,
+          "a launch needs a valid grid");
+  require(entry.kernel_bytes + sizeof(tutti::Grid) <= 4096,
           "a kernel's arguments must fit in 4 KiB");
-  require(entry.form != tutti::Form::Rows || blockDim.x == kThreads, "a team has a fixed size");
+  require(static_cast<int>(blockDim.x) == entry.threads, "a kernel's blocks have a fixed size");
+  machine->launched.insert(func);
 
   std::vector<const void*> kernel(entry.kernel_bytes / sizeof(void*) + 1);
   std::memcpy(kernel.data(), args[0], entry.kernel_bytes);
-  const auto extent = *static_cast<const tutti::Extent*>(args[1]);
+  const auto grid = *static_cast<const tutti::Grid*>(args[1]);
   Machine::enqueue(stream, [=] {
-    const auto body = [&] { entry.run_thread(kernel.data(), extent); };
-    if (entry.form == tutti::Form::Rows) {
-      run_with_barriers(gridDim.x, body);
+    const auto body = [&] { entry.run_thread(kernel.data(), grid); };
+    if (entry.form != tutti::Form::Map) {
+      run_with_barriers(gridDim.x, blockDim.x, body);
     } else {
       run_independently(gridDim.x, blockDim.x, body);
     }

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "device/kernel.h"
+#include "device/grid.h"
 
 namespace tutti::stand_in {
 
@@ -26,7 +26,8 @@ double shuffle_down(double value, int distance);
 struct KernelEntry {
   std::size_t kernel_bytes;
   Form form;
-  void (*run_thread)(const void* kernel, const Extent& extent);
+  int threads;
+  void (*run_thread)(const void* kernel, const Grid& grid);
 };
 
 }  // namespace tutti::stand_in

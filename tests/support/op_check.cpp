@@ -72,21 +72,35 @@ Samples run_op(Device& device, const OpCase& op) {
   return evaluate(evaluator, op, op.values(), false).output;
 }
 
+std::vector<Samples> run_with_gradients(Device& device, const OpCase& op) {
+  Evaluator evaluator(device);
+  return evaluate(evaluator, op, op.values(), true).gradients;
+}
+
+void expect_alike(Device& device, const OpCase& op, Device& other_device, const OpCase& other) {
+  Evaluator theirs(other_device);
+  Evaluator ours(device);
+  const Outcome wanted = evaluate(theirs, other, other.values(), true);
+  const Outcome got = evaluate(ours, op, op.values(), true);
+  EXPECT_TRUE(all_near(got.output, wanted.output, 2e-5 * rms(wanted.output)));
+  for (std::size_t i = 0; i < wanted.gradients.size(); ++i) {
+    EXPECT_TRUE(all_near(got.gradients[i], wanted.gradients[i], 2e-5 * rms(wanted.gradients[i])))
+        << "input " << i;
+  }
+}
+
 void check_gradients(Device& device, const OpCase& op) {
   constexpr float kStep = 1.0F / 256;
   const std::vector<Samples> values = op.values();
   CpuDevice cpu;
   cpu.enter();
-  Evaluator on_cpu(cpu);
+  expect_alike(device, op, cpu, op);
   Evaluator evaluator(device);
-  const Outcome wanted = evaluate(on_cpu, op, values, true);
   const Outcome got = evaluate(evaluator, op, values, true);
-  EXPECT_TRUE(all_near(got.output, wanted.output, 2e-5 * rms(wanted.output)));
 
   for (std::size_t input = 0; input < values.size(); ++input) {
     SCOPED_TRACE(testing::Message() << "input " << input);
     const Samples& gradient = got.gradients[input];
-    EXPECT_TRUE(all_near(gradient, wanted.gradients[input], 2e-5 * rms(wanted.gradients[input])));
     for (std::uint64_t seed = 100; seed < 103; ++seed) {
       const Samples direction = uniform_noise(std::ssize(gradient), seed);
       const auto objective_at = [&](float step) {

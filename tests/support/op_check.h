@@ -19,6 +19,11 @@ struct OpCase {
 };
 
 Samples run_op(Device& device, const OpCase& op);
+/// Gives the gradient of each input.
+std::vector<Samples> run_with_gradients(Device& device, const OpCase& op);
+
+/// The two give the same output and gradients, but for rounding.
+void expect_alike(Device& device, const OpCase& op, Device& other_device, const OpCase& other);
 
 /// Checks each input's gradient against central differences along random directions, and the
 /// output and gradients, value by value, against the CPU's.

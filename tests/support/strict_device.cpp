@@ -24,7 +24,7 @@ std::uint32_t* guard_of(void* tensor, Index bytes) {
 class StrictStream final : public CpuStream {
  public:
   void launch(const KernelCall& call) override {
-    const Extent items = items_of(call.form, call.extent);
+    const Extent items = call.extent.items();
     std::vector<Index> order(items.count());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, generator_);

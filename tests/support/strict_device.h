@@ -10,8 +10,10 @@ namespace tutti {
 class StrictDevice final : public CpuDevice {
  public:
   std::string name() const override { return "strict"; }
-  /// A GPU's: whole shards at once, a warm-up, and buckets.
-  DeviceTraits traits() const override { return {.warm_up_runs = 1, .bucket_bytes = 2048}; }
+  /// A GPU's: whole shards at once, a warm-up, buckets, and its forms of the kernels.
+  DeviceTraits traits() const override {
+    return {.warm_up_runs = 1, .bucket_bytes = 2048, .gpu_kernels = true};
+  }
   Buffer allocate(Index bytes) override;
   std::unique_ptr<Stream> make_stream() override;
 };

@@ -1,0 +1,68 @@
+#include "engine/ledger.h"
+
+#include <algorithm>
+
+#include "engine/feeder.h"
+
+namespace tutti {
+namespace {
+
+class LedgerLink final : public Communicator {
+ public:
+  LedgerLink(int size, Bookkeeper& books) : size_(size), books_(books) {}
+
+  int rank() const override { return 0; }
+  int size() const override { return size_; }
+  void meet() override {}
+  void abandon() noexcept override {}
+  void sum(std::span<std::int64_t> values, Stream& /*stream*/) override {
+    if (size_ > 1) books_.book_copy(static_cast<Index>(values.size_bytes()));
+  }
+
+ private:
+  int size_;
+  Bookkeeper& books_;
+};
+
+/// The last operation of a stretch to write into the table.
+const char* waiting_operation(const Plan& plan, const Stretch& stretch) {
+  const auto in_table = [&](int block) { return plan.blocks[block].home == Block::Home::Table; };
+  for (Index i = stretch.steps.end() - 1;; --i) {
+    const Step& step = plan.steps.at(i);
+    const auto writes = [&](int block) {
+      return block >= 0 && in_table(block) && plan.blocks[block].first_step == i;
+    };
+    if (std::ranges::any_of(step.blocks, writes)) return name_of(*plan.graph, step);
+  }
+}
+
+}  // namespace
+
+Ledger ledger_of(const Task& task, const TrainOptions& options, int replicas) {
+  Bookkeeper books;
+  const Placement placement{make_ledger_device(books),
+                            std::make_unique<LedgerLink>(replicas, books)};
+  const Batching batching(options, task.epoch_size());
+  const ShardPlans plans(task, options, batching, placement.device->traits());
+  const Course course;
+  const Run run{task, options, batching, plans, course};
+  const std::vector<std::string> names(replicas);
+  Replica replica(run, placement, names);
+
+  const Batch batch = batching.batch(1);
+  const LoadedStep loaded = Feeder(run, replica.shards().own(), {1, 1}, 1).next();
+  if (loaded.failure) std::rethrow_exception(loaded.failure);
+  replica.feed(batch, loaded.inputs);
+  replica.queue_step(batch, loaded.inputs, true, [] { return Requests{}; });
+  replica.update(batch, {}, options.optimizer.lr, 1);
+
+  Ledger ledger = books.ledger();
+  const Plan& plan = plans.any().plan;
+  for (const Stretch& stretch : plan.stretches) {
+    if (stretch.table.count == 0) continue;
+    ledger[waiting_operation(plan, stretch)].sync_points += batch.micro_batches;
+  }
+  return ledger;
+}
+
+}  // namespace tutti

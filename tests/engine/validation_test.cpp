@@ -1,0 +1,76 @@
+#include <atomic>
+#include <thread>
+
+#include "cpu/cpu_device.h"
+#include "engine/feeder.h"
+#include "engine/measure_all.h"
+#include "ops/add.h"
+#include "support/samples.h"
+
+namespace tutti {
+namespace {
+
+/// Example i gives 2i, by way of the device. It counts what it is asked to do on the test's thread.
+struct Doubling final : Validation {
+  Index size() const override { return 11; }
+  Index width() const override { return 1; }
+  Metrics summarise(std::span<const double> /*table*/) const override { return {}; }
+
+  Measurement load(Index example) const override {
+    if (example == bad) throw InputError("example {} is bad", example);
+    count_if_here();
+    auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+    const Value x = graph->input({example + 1});
+    const Value sum = add(x, x);
+    graph->keep(sum);
+    const auto fetch = [=, this](const Evaluator& evaluator) -> Measurement::Score {
+      return [this, last = evaluator.read(sum).back()] {
+        count_if_here();
+        return std::vector<double>{last};
+      };
+    };
+    return {std::move(graph), {Samples(example + 1, static_cast<float>(example))}, fetch};
+  }
+
+  void count_if_here() const { on_this_thread += std::this_thread::get_id() == here ? 1 : 0; }
+
+  Index bad = -1;
+  std::thread::id here = std::this_thread::get_id();
+  mutable std::atomic<int> on_this_thread = 0;
+};
+
+class Validating : public testing::Test {
+ protected:
+  bool measure(const ValidationShare& share, Index turns = 99) {
+    return measure_share(
+        validation, share, evaluator, [&] { return turns-- == 0; }, table);
+  }
+
+  Doubling validation;
+  CpuDevice device;
+  Evaluator evaluator{device};
+  std::vector<double> table = std::vector<double>(11, -1);
+};
+
+TEST_F(Validating, FillsItsOwnRowsAndNeitherLoadsNorScoresOnTheDevicesThread) {
+  EXPECT_TRUE(measure({.replica = 1, .replicas = 3, .threads = 2}));
+  EXPECT_TRUE(measure({.replica = 12, .replicas = 13}));
+  EXPECT_EQ(table, (std::vector<double>{-1, 2, -1, -1, 8, -1, -1, 14, -1, -1, 20}));
+  EXPECT_EQ(validation.on_this_thread, 0);
+}
+
+TEST_F(Validating, StopsWhenInterruptedOrAtABadExample) {
+  EXPECT_FALSE(measure({.threads = 4}, 2));
+  EXPECT_EQ(std::ranges::count(table, -1), 9);
+  validation.bad = 7;
+  EXPECT_EQ(message_of<InputError>([&] { measure({.threads = 4}); }), "example 7 is bad");
+}
+
+TEST(Loaders, TakeAReplicasShareOfTheCoresAsFarAsMemoryAllows) {
+  EXPECT_EQ(loader_count(4, 8 << 20, 128), 32);
+  EXPECT_EQ(loader_count(1, 256 << 20, 128), 8);
+  EXPECT_EQ(loader_count(8, 8 << 20, 4), 2);
+}
+
+}  // namespace
+}  // namespace tutti
