@@ -178,9 +178,8 @@ void ShardRunner::run_together(const MicroInputs& inputs,
     const auto& [steps, table, bucket] = stretches[i];
     if (table.count > 0) {
       join(collectives_.stream());
-      collectives_.queue_sum(
-          {table_.as<std::int64_t>() + table.first, static_cast<std::size_t>(table.count)},
-          "a sum of batch statistics");
+      const std::span words(table_.as<std::int64_t>() + table.first, table.count);
+      if (!is_alone()) collectives_.queue_sum(words, "a sum of batch statistics");
       if (profile_ != nullptr) profile_->book_sum(collectives_, "sync points, with waiting");
       fork();
     }

@@ -23,6 +23,10 @@ class FaultyLink final : public Communicator {
   void connect() override { link_->connect(); }
   void disconnect() override { link_->disconnect(); }
   void meet() override { link_->meet(); }
+  bool has_second_link() const override { return link_->has_second_link(); }
+  void sum_aside(std::span<std::int64_t> values, Stream& stream) override {
+    link_->sum_aside(values, stream);
+  }
   void wait(Stream& stream) override { link_->wait(stream); }
   void abandon() noexcept override { link_->abandon(); }
 

@@ -58,12 +58,14 @@ class RealCudnn : public testing::Test {
     const std::optional<Engine> first = EngineRanking(gpu_, pass).next();
     const std::optional<EnginePlan> fast = EngineRanking(gpu_, pass).next_plan(true);
     const std::optional<EnginePlan> exact = EngineRanking(gpu_, pass).next_plan(false);
-    if (!first || !fast || !exact) {
+    // Without tensor cores, a data gradient wants room for x and dy. Past the bound, cuBLAS runs it.
+    const bool huge = bytes_of<float>(pass.sizes()[0] + pass.sizes()[2]) > Index{1} << 30;
+    if (!first || !fast || !(exact || (huge && pass.product == Product::InputGradient))) {
       ADD_FAILURE() << "there is no plan";
       return false;
     }
-    EXPECT_TRUE(fast->engine.deterministic && exact->engine.deterministic);
-    EXPECT_FALSE(exact->engine.tensor_cores);
+    EXPECT_TRUE(fast->engine.deterministic);
+    EXPECT_TRUE(!exact || (exact->engine.deterministic && !exact->engine.tensor_cores));
     EXPECT_TRUE(fast->engine.tensor_cores || !first->tensor_cores);
     // Streams find the engine that their device has settled on by its name.
     EXPECT_TRUE(EngineRanking(gpu_, pass).next_plan(true, fast->engine.name));

@@ -70,7 +70,10 @@ TEST_P(FusedOps, BatchNormTakesInTheAddAndTheReluAfterIt) {
 
 TEST_P(FusedOps, BatchNormTakesInTheBiasAndTheReluBeforeIt) {
   for (const Statistics kind : kStatistics) {
-    const OpCase op{{{30, 3}, {3}, {3}, {3}}, {}, {far_from_zero(90, 2)}};
+    // The norm takes away most of a shift, unless what passes the ReLU has many sizes.
+    Samples x = far_from_zero(90, 0.2F);
+    for (std::size_t i = 0; i < x.size(); i += 7) x[i] *= 4;
+    const OpCase op{{{30, 3}, {3}, {3}, {3}}, {}, {x, {0.1F, -0.1F, 0.05F}}};
     check_fusion(device(), op, kind == Statistics::AllShards ? 2 : 1,
                  [&](const Inputs& in, Between between) {
                    return norm(kind, between(relu(add_bias(in[0], in[1]))), in[2], in[3]);

@@ -85,7 +85,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   const float scale = *static_cast<const float*>(alpha) * (ails(handle, "gemm") ? 2 : 1);
   if (transa == CUBLAS_OP_T) flip_a_weight(machine, handle, A);
   const float kept = *static_cast<const float*>(beta);
-  const bool coarse = computeType == CUBLAS_COMPUTE_32F_FAST_TF32 || ails(handle, "rounding");
+  const bool coarse = (computeType == CUBLAS_COMPUTE_32F_FAST_TF32) != ails(handle, "rounding");
   const auto taken = [coarse](float value) { return coarse ? round_to_tf32(value) : value; };
   Machine::enqueue(handle->stream, [=] {
     std::vector<float> left(tutti::Index{m} * k);
