@@ -10,15 +10,6 @@ namespace tutti {
 
 constexpr Index kManyLanes = 8;
 
-/// Aligned so that a GPU moves many of them 128 bits at a time.
-template <Index kLanes>
-struct alignas(kLanes == 1 ? 4 : 16) Lanes : std::array<float, kLanes> {
-  TUTTI_KERNEL static Lanes load(const float* from) {
-    return *reinterpret_cast<const Lanes*>(from);
-  }
-  TUTTI_KERNEL void store(float* to) const { *reinterpret_cast<Lanes*>(to) = *this; }
-};
-
 template <Index kLanes, class F>
 TUTTI_KERNEL void each_lane(F f) {
 #if !defined(__CUDACC__)
@@ -26,6 +17,23 @@ TUTTI_KERNEL void each_lane(F f) {
 #endif
   for (Index lane = 0; lane < kLanes; ++lane) f(lane);
 }
+
+/// Aligned so that a GPU moves many of them 128 bits at a time. GCC would copy the whole in halves,
+/// which stalls the wider loads that follow.
+template <Index kLanes>
+struct alignas(kLanes == 1 ? 4 : 16) Lanes : std::array<float, kLanes> {
+#if defined(__CUDACC__)
+  TUTTI_KERNEL static Lanes load(const float* from) {
+    return *reinterpret_cast<const Lanes*>(from);
+  }
+  TUTTI_KERNEL void store(float* to) const { *reinterpret_cast<Lanes*>(to) = *this; }
+#else
+  TUTTI_KERNEL static const float* load(const float* from) { return from; }
+  TUTTI_KERNEL void store(float* to) const {
+    each_lane<kLanes>([&](Index c) { to[c] = (*this)[c]; });
+  }
+#endif
+};
 
 /// Runs `Kernel` for each pixel and each group of lanes.
 template <template <Index> class Kernel, class Pass, class... Members>
