@@ -24,11 +24,11 @@ tutti_folder(src/graph USES tutti_device)
 tutti_folder(src/ops USES tutti_graph)
 tutti_folder(losses USES tutti_ops tutti_recipe)
 tutti_folder(src/library PRIVATE tutti_losses tutti_cpu tutti_cuda OpenMP::OpenMP_CXX)
-tutti_folder(src/models USES tutti_ops tutti_recipe PRIVATE tutti_cpu nlohmann_json::nlohmann_json)
+tutti_folder(src/models USES tutti_ops tutti_recipe PRIVATE nlohmann_json::nlohmann_json)
 tutti_folder(src/optim USES tutti_ops tutti_recipe)
 tutti_folder(src/metrics USES tutti_core PRIVATE tutti_cpu)
 tutti_folder(data USES tutti_ops tutti_recipe PRIVATE PkgConfig::sndfile PkgConfig::codecs PkgConfig::soxr
-  PkgConfig::images PkgConfig::zlib PkgConfig::pcre tutti_cpu
+  PkgConfig::images PkgConfig::zlib PkgConfig::pcre PkgConfig::text tutti_cpu
   nlohmann_json::nlohmann_json)
 tutti_folder(src/engine USES tutti_optim tutti_data PRIVATE tutti_cpu)
 tutti_folder(src/tasks USES tutti_engine tutti_losses tutti_models tutti_metrics)

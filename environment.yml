@@ -26,6 +26,7 @@ dependencies:
   - fmt>=9
   - nlohmann_json>=3.11
   - pcre2
+  - libutf8proc
   - xxhash
   - isa-l
   - libabseil

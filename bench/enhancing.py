@@ -20,8 +20,9 @@ from recipes import DEFAULT_TUTTI, to_toml
 from versus_pytorch import TUNED_MALLOC
 
 MODELS: dict[str, dict[str, Any]] = {
-    "mask": {"type": "mask"},
-    "demucs": {"type": "demucs", "hidden": 48},
+    # Normalised as their PyTorch twins are.
+    "mask": {"type": "mask", "normalize": False},
+    "demucs": {"type": "demucs", "hidden": 48, "normalize": True},
     "non-causal": {"type": "demucs", "hidden": 48, "causal": False},
     "cleanunet": {"type": "cleanunet"},
 }

@@ -60,7 +60,8 @@ std::vector<BuildPart> build_parts() {
       {"formats", "toml++ @tomlplusplus_VERSION@, nlohmann-json @nlohmann_json_VERSION@, "
                   "ONNX @onnx_version@, protobuf @Protobuf_VERSION@, zlib @zlib_VERSION@"},
       {"other", "Abseil @reports_absl_strings_VERSION@, CLI11 @CLI11_VERSION@, fmt @fmt_VERSION@, "
-                "ISA-L @reports_libisal_VERSION@, PCRE2 @pcre_VERSION@, xxHash @xxhash_VERSION@"}};
+                "ISA-L @reports_libisal_VERSION@, PCRE2 @pcre_VERSION@, "
+                "utf8proc @text_libutf8proc_VERSION@, xxHash @xxhash_VERSION@"}};
 }
 std::map<std::string, std::string> shipped_recipes() { return {@recipes@}; }
 }

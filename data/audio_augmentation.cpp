@@ -119,6 +119,7 @@ class Clipping final : public AudioAugmentation {
   }
 
   double usual_probability() const override { return 0.25; }
+  bool degrades() const override { return true; }
 
  private:
   Spread level_;
@@ -140,6 +141,7 @@ class Lowpass final : public AudioAugmentation {
   }
 
   double usual_probability() const override { return 0.25; }
+  bool degrades() const override { return !filters_target_; }
 
  private:
   double top_;

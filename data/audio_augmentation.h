@@ -35,6 +35,8 @@ class AudioAugmentation {
 
   virtual void apply(Mixture& mixture, const Surroundings& around, Random& random) const = 0;
   virtual double usual_probability() const { return 1; }
+  /// Whether it does harm that the model should undo.
+  virtual bool degrades() const { return false; }
   /// Whether all examples of a batch get the same random numbers.
   virtual bool spans_batch() const { return false; }
   /// The most samples that it takes away. So many more are read.

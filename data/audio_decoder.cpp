@@ -1,6 +1,9 @@
 #include "data/audio_decoder.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
+#include <charconv>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
@@ -25,16 +28,51 @@ void check_single_flac(const InputFile& file) {
     throw InputError("{} is several FLAC files in one; split it", file.path().string());
 }
 
+/// A comment may name other loudspeakers than the usual ones.
+Speakers flac_speakers(const InputFile& file, Index channels) {
+  constexpr unsigned kComments = 4;
+  constexpr unsigned kLast = 0x80;
+  constexpr std::string_view kKey = "waveformatextensible_channel_mask=0x";
+  Speakers speakers = usual_speakers(channels);
+  for (Index at = 4; at + 4 <= file.size();) {
+    const std::uint64_t header = unsigned_in(file.read({at, 4}), true);
+    const Range body{at + 4, static_cast<Index>(header & 0xFF'FFFFU)};
+    if ((header >> 24U & ~kLast) == kComments) {
+      const std::string text = absl::AsciiStrToLower(file.read(body));
+      if (const std::size_t key = text.find(kKey); key != std::string::npos) {
+        // The next comment's length follows at once, and may look like a digit.
+        const std::size_t end =
+            key + unsigned_in(text.substr(std::max<std::size_t>(key, 4) - 4, 4), false);
+        std::from_chars(text.data() + key + kKey.size(),
+                        text.data() + std::clamp(end, key + kKey.size(), text.size()), speakers,
+                        16);
+      }
+    }
+    at = (header >> 24U & kLast) != 0 ? file.size() : body.end();
+  }
+  return speakers;
+}
+
+/// Such as ambisonics: only Opus's mapping family 1 has loudspeakers.
+bool is_unmapped_opus(const InputFile& file) {
+  const std::string start = file.read({0, 128});
+  const std::size_t head = start.find("OpusHead");
+  return head != std::string::npos && head + 18 < start.size() && start[head + 18] != 1;
+}
+
 class SndfileDecoder final : public AudioDecoder {
  public:
   explicit SndfileDecoder(const InputFile& input)
       : input_(input), file_(open_sound_file(input.path(), SFM_READ, header_, input.path())) {
     info = {.rate = header_.samplerate, .channels = header_.channels, .format = header_.format};
+    if (info.channels <= 2) return;
+    order = stored_order();
+    info.speakers = is_flac() ? flac_speakers(input, info.channels) : speakers_in(order);
   }
 
   void measure() override {
     if (is_ogg()) check_ogg_pages(input_);
-    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC) check_single_flac(input_);
+    if (is_flac()) check_single_flac(input_);
     info.frames = header_.frames == SF_COUNT_MAX ? count_frames() : header_.frames;
   }
 
@@ -57,6 +95,15 @@ class SndfileDecoder final : public AudioDecoder {
 
  private:
   bool is_ogg() const { return (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG; }
+  bool is_flac() const { return (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC; }
+
+  SpeakerOrder stored_order() const {
+    if (is_ogg()) return is_unmapped_opus(input_) ? SpeakerOrder() : ogg_order(info.channels);
+    std::vector<int> map(info.channels);
+    sf_command(file_.get(), SFC_GET_CHANNEL_MAP_INFO, map.data(),
+               static_cast<int>(bytes_of<int>(info.channels)));
+    return order_of_map(map);
+  }
 
   Index count_frames() {
     Samples block(8192 * info.channels);
@@ -72,9 +119,7 @@ class SndfileDecoder final : public AudioDecoder {
   SoundFile file_;
 };
 
-}  // namespace
-
-std::unique_ptr<AudioDecoder> open_decoder(const InputFile& file) {
+std::unique_ptr<AudioDecoder> choose_decoder(const InputFile& file) {
   if (file.size() == 0) throw InputError("{} is empty", file.path().string());
   if (const auto samples = examine_header(file)) return open_plain(file, *samples);
   if (starts_as_mpeg(file)) return open_mpeg(file.path());
@@ -82,6 +127,14 @@ std::unique_ptr<AudioDecoder> open_decoder(const InputFile& file) {
   const int coding = decoder->info.format & SF_FORMAT_SUBMASK;
   if (coding < SF_FORMAT_MPEG_LAYER_I || coding > SF_FORMAT_MPEG_LAYER_III) return decoder;
   return open_mpeg(file.path());
+}
+
+}  // namespace
+
+std::unique_ptr<AudioDecoder> open_decoder(const InputFile& file) {
+  auto decoder = choose_decoder(file);
+  if (const auto wave = parse_wave_header(reader_of(file))) decoder->info.speakers = wave->speakers;
+  return decoder;
 }
 
 }  // namespace tutti

@@ -14,6 +14,8 @@ class AudioDecoder {
 
   /// The rate, channels and format. A length is there only after `measure`.
   AudioInfo info;
+  /// Of what `read` gives, unless that is WAV's.
+  SpeakerOrder order;
 
   /// Finds the true length, even if that takes reading the file. Call it first, if at all.
   virtual void measure() = 0;

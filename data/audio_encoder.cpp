@@ -19,12 +19,14 @@ float on_grid(float sample, int sample_format) {
 }
 
 /// Adds the samples that had to be clipped to `clipped`.
-Samples interleave(const Channels& channels, Range frames, int sample_format, Index& clipped) {
+Samples interleave(const Channels& channels, std::span<const Index> places, Range frames,
+                   int sample_format, Index& clipped) {
   const bool bounded = sample_format != SF_FORMAT_FLOAT && sample_format != SF_FORMAT_DOUBLE;
   Samples block;
   block.reserve(frames.count * channels.size());
   for (Index i = frames.first; i < frames.end(); ++i) {
-    for (const Samples& channel : channels) {
+    for (const Index place : places) {
+      const Samples& channel = channels[place];
       const bool clips = bounded && std::abs(channel[i]) > 1;
       clipped += clips ? 1 : 0;
       block.push_back(clips ? std::copysign(1.0F, channel[i]) : on_grid(channel[i], sample_format));
@@ -35,18 +37,21 @@ Samples interleave(const Channels& channels, Range frames, int sample_format, In
 
 }  // namespace
 
-Index encode_audio(SoundFile file, int format, const std::string& name,
+Index encode_audio(SoundFile file, const AudioInfo& info, const std::string& name,
                    const AudioProducer& produce) {
   constexpr Index kMostFrames = 8192;
   // With clipping on, the scale is the one used for reading. The peak chunk holds the time.
   sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
   sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
+  const bool ogg = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
+  const std::vector<Index> places =
+      places_in_memory(ogg ? ogg_order(info.channels) : SpeakerOrder(), info.channels);
   Index clipped = 0;
   produce([&](const Channels& channels) {
     for (Index done = 0; done < frames_in(channels); done += kMostFrames) {
       const Index count = std::min(kMostFrames, frames_in(channels) - done);
       const Samples block =
-          interleave(channels, {done, count}, format & SF_FORMAT_SUBMASK, clipped);
+          interleave(channels, places, {done, count}, info.format & SF_FORMAT_SUBMASK, clipped);
       if (sf_writef_float(file.get(), block.data(), count) != count) {
         throw Error("cannot write {}: {}", name, sf_strerror(file.get()));
       }

@@ -7,7 +7,7 @@
 namespace tutti {
 
 /// Writes all that `produce` gives, closes the file, and returns how many samples clipped.
-Index encode_audio(SoundFile file, int format, const std::string& name,
+Index encode_audio(SoundFile file, const AudioInfo& info, const std::string& name,
                    const AudioProducer& produce);
 
 /// At least 1, which no codec exceeds.

@@ -23,6 +23,7 @@ class Cursor {
         decoder_->info.channels != info.channels) {
       throw InputError("{} has changed since it was first read", path.string());
     }
+    places_ = places_in_memory(decoder_->order, info.channels);
     for (Index at = first > 0 ? decoder_->approach(first, info) : 0; at < first;) {
       at += next_block(first - at);
     }
@@ -36,7 +37,7 @@ class Cursor {
         throw InputError("{} holds samples that are not finite", path_.string());
       }
       for (Index c = 0; c < info_.channels; ++c) {
-        float* channel = &audio.channels[c][done];
+        float* channel = &audio.channels[places_[c]][done];
         for (Index i = 0; i < frames; ++i) channel[i] = block_[i * info_.channels + c];
       }
       done += frames;
@@ -55,6 +56,7 @@ class Cursor {
   const Path& path_;
   const AudioInfo& info_;
   std::unique_ptr<AudioDecoder> decoder_;
+  std::vector<Index> places_;
   Samples block_;
 };
 

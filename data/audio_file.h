@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/files.h"
+#include "data/speakers.h"
 
 namespace tutti {
 
@@ -20,6 +21,7 @@ struct AudioInfo {
   Index bytes = 0;
   /// Places in a long MP3, which has no table of its own to seek by.
   std::vector<Index> landmarks;
+  Speakers speakers = 0;
 };
 
 struct Audio {

@@ -12,92 +12,22 @@
 namespace tutti {
 namespace {
 
-constexpr int kMaxChunks = 4096;
 /// Fewer bytes after the samples count as padding.
 constexpr Index kMaxStrayBytes = 4096;
 constexpr Index kMaxZeroBytes = Index{1} << 17;
-/// Stands for any larger size, so that sums cannot overflow.
-constexpr Index kHuge = Index{1} << 60;
-
-/// How a container cuts itself into chunks.
-struct Chunking {
-  Index first;
-  Index name_bytes;
-  Index size_bytes;
-  Index alignment;
-  bool big_endian;
-  bool size_counts_header = false;
-};
 
 constexpr Chunking kAiff{12, 4, 4, 2, true};
 
-class Chunks {
- public:
-  Chunks(const InputFile& file, Chunking chunking) : file_(file), chunking_(chunking) {}
-
-  /// The body of the first chunk of that name, as its header declares it.
-  std::optional<Range> find(std::string_view name) {
-    Index at = chunking_.first;
-    for (int count = 0; count < kMaxChunks && at + header_bytes() <= file_.size(); ++count) {
-      const Range body = body_at(at);
-      if (file_.read({at, 4}) == name) return body;
-      at = body.first + round_up(body.count, chunking_.alignment);
-      // Some programs leave out the byte that should follow a chunk of odd size.
-      if (chunking_.alignment == 2 && at != body.end() && !starts_at(at) &&
-          is_name(file_.read({body.end(), 4}))) {
-        at = body.end();
-        irregular_ = true;
-      }
-    }
-    return std::nullopt;
-  }
-
-  /// Whether `place` is followed by nothing, another chunk or a tag, rather than by samples.
-  bool ends_cleanly(Range place) const {
-    if (place.end() > file_.size()) return false;
-    const auto clean = [&](Index at) {
-      const std::string next = file_.read({at, 4});
-      return next.empty() || next.starts_with("ID3") || next.starts_with("TAG") || next == "APET" ||
-             next == "LIST" || (starts_at(at) && next != file_.read({0, 4}));
-    };
-    return clean(place.end()) || clean(place.end() + place.count % 2);
-  }
-
-  Index number(Index at, Index bytes) const {
-    const std::uint64_t value = unsigned_in(file_.read({at, bytes}), chunking_.big_endian);
-    return static_cast<Index>(std::min<std::uint64_t>(value, kHuge));
-  }
-
-  bool irregular() const { return irregular_; }
-
- private:
-  static bool is_name(std::string_view text) {
-    return std::ranges::count_if(text, [](char c) { return c >= ' ' && c <= '~'; }) == 4;
-  }
-
-  Index header_bytes() const { return chunking_.name_bytes + chunking_.size_bytes; }
-
-  Range body_at(Index at) const {
-    const Index size = number(at + chunking_.name_bytes, chunking_.size_bytes);
-    return {at + header_bytes(),
-            std::max<Index>(size - (chunking_.size_counts_header ? header_bytes() : 0), 0)};
-  }
-
-  bool starts_at(Index at) const {
-    return is_name(file_.read({at, 4})) && body_at(at).end() <= file_.size();
-  }
-
-  const InputFile& file_;
-  Chunking chunking_;
-  bool irregular_ = false;
-};
-
-/// What programs write when they cannot go back to fill in the size: nothing, all ones, or nearly
-/// 2 GiB. SoX has values of its own for WAV and AIFF.
-bool is_placeholder(Index size) {
-  return size == 0 || (size >= 0x7EFF'0000 && size <= 0x7F00'0100) ||
-         (size >= 0x7FFF'0000 && size <= 0x8000'0000) ||
-         (size >= 0xFFFF'0000 && size <= 0xFFFF'FFFF) || size >= kHuge / 2;
+/// Whether `place` is followed by nothing, another chunk or a tag, rather than by samples.
+bool ends_cleanly(const InputFile& file, const Chunks& chunks, Range place) {
+  if (place.end() > file.size()) return false;
+  const auto clean = [&](Index at) {
+    const std::string next = file.read({at, 4});
+    const std::optional<Range> chunk = chunks.body_at(at);
+    return next.empty() || next.starts_with("ID3") || next.starts_with("TAG") || next == "APET" ||
+           next == "LIST" || (chunk && chunk->end() <= file.size() && next != file.read({0, 4}));
+  };
+  return clean(place.end()) || clean(place.end() + place.count % 2);
 }
 
 void check_present(const InputFile& file, Range samples) {
@@ -117,7 +47,7 @@ bool settle_length(const InputFile& file, const Chunks& chunks, Range& samples) 
     return true;
   }
   check_present(file, samples);
-  if (chunks.ends_cleanly(samples)) return false;
+  if (ends_cleanly(file, chunks, samples)) return false;
   if (is_placeholder(samples.count)) {
     samples.count = std::max<Index>(file.size() - samples.first, 0);
     return true;
@@ -133,42 +63,18 @@ bool settle_length(const InputFile& file, const Chunks& chunks, Range& samples) 
       file.path().string(), stray, samples.count);
 }
 
-std::optional<PlainSamples> examine_wave(const InputFile& file, Chunking chunking, int container) {
-  Chunks chunks(file, chunking);
-  const std::optional<Range> format = chunks.find("fmt ");
-  std::optional<Range> data = chunks.find("data");
-  if (!format || !data) return std::nullopt;
-  if (container == SF_FORMAT_RF64 && data->count == 0xFFFF'FFFF) {
-    if (const auto sizes = chunks.find("ds64")) data->count = chunks.number(sizes->first + 8, 8);
-  }
-  const bool piped = settle_length(file, chunks, *data);
-
-  const auto field = [&](Index at, Index bytes) {
-    return chunks.number(format->first + at, bytes);
-  };
-  constexpr Index kIntegers = 1;
-  constexpr Index kFloats = 3;
-  constexpr Index kExtensible = 0xFFFE;
-  // In a big-endian file, SoX has the coding in the other half of its field.
-  const bool shifted = chunking.big_endian && field(0, 2) == kExtensible && field(24, 2) != 0;
-  const Index coding = field(0, 2) == kExtensible ? field(24, shifted ? 2 : 4) : field(0, 2);
-  const Index channels = field(2, 2);
-  const Index bits = field(14, 2);
-  if ((coding != kIntegers && coding != kFloats) || channels == 0) return std::nullopt;
-  // A sample may have more room than its bits need. libsndfile looks into those of 24 in 32.
-  const Index room = field(12, 2) / channels;
-  const bool roomy = room > ceil_div(bits, 8) && field(8, 4) == field(4, 4) * field(12, 2) &&
-                     !(bits == 24 && room == 4);
-  const Index width = roomy ? room : ceil_div(bits, 8);
-  if (!piped && !roomy && !shifted && !chunks.irregular() && (coding == kFloats || width <= 4)) {
-    return std::nullopt;
-  }
-  return PlainSamples{
-      *data, field(4, 4), channels, width, coding == kFloats, chunking.big_endian, container};
+std::optional<PlainSamples> examine_wave(const InputFile& file, WaveHeader wave) {
+  const bool piped = settle_length(file, Chunks(reader_of(file), wave.chunking), wave.data);
+  const bool floats = wave.coding == WaveHeader::kFloats;
+  const bool plain = (floats || wave.coding == WaveHeader::kIntegers) && wave.channels > 0;
+  if (!plain || (!piped && !wave.unusual)) return std::nullopt;
+  return PlainSamples{wave.data,     wave.rate, wave.channels,
+                      wave.width,    floats,    wave.chunking.big_endian,
+                      wave.container};
 }
 
 std::optional<PlainSamples> examine_caf(const InputFile& file) {
-  Chunks chunks(file, {8, 4, 8, 1, true});
+  Chunks chunks(reader_of(file), {8, 4, 8, 1, true});
   const std::optional<Range> format = chunks.find("desc");
   const std::optional<Range> data = chunks.find("data");
   if (!format || !data) return std::nullopt;
@@ -190,7 +96,7 @@ std::optional<PlainSamples> examine_caf(const InputFile& file) {
 
 /// For a container whose open lengths libsndfile settles itself.
 void check_length(const InputFile& file, Range samples) {
-  settle_length(file, Chunks(file, kAiff), samples);
+  settle_length(file, Chunks(reader_of(file), kAiff), samples);
 }
 
 void examine_sphere(const InputFile& file) {
@@ -214,24 +120,16 @@ void examine_sphere(const InputFile& file) {
 
 }  // namespace
 
-std::uint64_t unsigned_in(std::string_view bytes, bool big_endian) {
-  std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    value = value << 8U | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
-  }
-  return value;
+ByteReader reader_of(const InputFile& file) {
+  return [&file](Range bytes) { return file.read(bytes); };
 }
 
 std::optional<PlainSamples> examine_header(const InputFile& file) {
+  if (const auto wave = parse_wave_header(reader_of(file))) return examine_wave(file, *wave);
   const std::string magic = file.read({0, 4});
-  if (magic == "RIFF" || magic == "RIFX") {
-    return examine_wave(file, {12, 4, 4, 2, magic == "RIFX"}, SF_FORMAT_WAV);
-  }
-  if (magic == "RF64") return examine_wave(file, {12, 4, 4, 2, false}, SF_FORMAT_RF64);
-  if (magic == "riff") return examine_wave(file, {40, 16, 8, 8, false, true}, SF_FORMAT_W64);
   if (magic == "caff") return examine_caf(file);
   if (magic == "FORM") {
-    if (const auto sound = Chunks(file, kAiff).find("SSND")) {
+    if (const auto sound = Chunks(reader_of(file), kAiff).find("SSND")) {
       check_length(file, *sound);
     }
   } else if (magic == ".snd") {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/input_file.h"
+#include "data/wave_header.h"
 
 namespace tutti {
 
@@ -26,7 +27,7 @@ struct PlainSamples {
 /// samples only where libsndfile would not find them.
 std::optional<PlainSamples> examine_header(const InputFile& file);
 
-/// The whole number that up to eight bytes stand for.
-std::uint64_t unsigned_in(std::string_view bytes, bool big_endian);
+/// `file` must outlive it.
+ByteReader reader_of(const InputFile& file);
 
 }  // namespace tutti

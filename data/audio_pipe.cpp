@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "core/error.h"
 #include "core/floats.h"
 #include "core/terminal.h"
 #include "data/audio_encoder.h"
+#include "data/wave_header.h"
 
 namespace tutti {
 namespace {
@@ -58,9 +58,12 @@ SoundFile open_bare_samples(std::string& bytes, int mode, const AudioInfo& info)
                             return count;
                           },
                       .tell = [](void*) { return sf_count_t{0}; }};
+  const int order = mode == SFM_READ && (info.format & SF_FORMAT_ENDMASK) == SF_ENDIAN_BIG
+                        ? SF_ENDIAN_BIG
+                        : SF_ENDIAN_LITTLE;
   SF_INFO sound{.samplerate = static_cast<int>(info.rate),
                 .channels = static_cast<int>(info.channels),
-                .format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | (info.format & SF_FORMAT_SUBMASK)};
+                .format = SF_FORMAT_RAW | order | (info.format & SF_FORMAT_SUBMASK)};
   SoundFile file(sf_open_virtual(&calls, mode, &sound, &bytes), sf_close);
   if (!file) throw Error("cannot convert bare samples: {}", sf_strerror(nullptr));
   return file;
@@ -68,24 +71,13 @@ SoundFile open_bare_samples(std::string& bytes, int mode, const AudioInfo& info)
 
 Index frame_bytes(const AudioInfo& info) { return info.channels * sample_bytes(info.format); }
 
-Index little_endian(const std::string& bytes, std::size_t offset, std::size_t width) {
-  Index value = 0;
-  if (offset + width <= bytes.size()) std::memcpy(&value, &bytes[offset], width);
-  return value;
-}
-
-/// From the body of a "fmt " chunk. The format is 0 for samples that a pipe cannot carry.
-AudioInfo wav_layout(const std::string& body) {
-  constexpr Index kExtensible = 0xFFFE;
-  const Index tag = little_endian(body, little_endian(body, 0, 2) == kExtensible ? 24 : 0, 2);
-  AudioInfo info{kUnknownLength, little_endian(body, 4, 4), little_endian(body, 2, 2)};
+/// 0 for samples that a pipe cannot carry.
+int piped_format(const WaveHeader& header) {
   for (const WavSamples& samples : kPipedSamples) {
-    const Index bytes = info.channels * sample_bytes(samples.format);
-    if (samples.tag == tag && bytes == little_endian(body, 12, 2)) {
-      info.format = SF_FORMAT_WAV | samples.format;
-    }
+    if (samples.tag != header.coding || sample_bytes(samples.format) != header.width) continue;
+    return SF_FORMAT_WAV | samples.format | (header.chunking.big_endian ? SF_ENDIAN_BIG : 0);
   }
-  return info;
+  return 0;
 }
 
 }  // namespace
@@ -103,29 +95,26 @@ int piped_wav_format(int format) {
 PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
     : pipe_(std::move(pipe)), info_(raw.value_or(AudioInfo())) {
   if (raw) return;
-  constexpr Index kLargestChunk = Index{1} << 24;
+  constexpr Index kLargestHeader = Index{1} << 24;
   const auto refusal = [&](const char* reason) {
     return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw",
                       pipe_.name(), reason);
   };
-  const auto take = [&](Index count) {
-    if (count > kLargestChunk) throw refusal("has a damaged header");
-    std::string bytes(count, '\0');
-    if (pipe_.read(bytes) < count) throw refusal("ended before its first sample");
-    return bytes;
-  };
-  const std::string start = take(12);
-  if (!(start.starts_with("RIFF") || start.starts_with("RF64")) || !start.ends_with("WAVE")) {
-    throw refusal("does not start as a WAV does");
-  }
-  Index wide_size = 0;
-  std::string chunk = take(8);
-  for (; !chunk.starts_with("data"); chunk = take(8)) {
-    const std::string body = take(round_up(little_endian(chunk, 4, 4), 2));
-    if (chunk.starts_with("fmt ")) info_ = wav_layout(body);
-    // Without its top byte, so that no sum can overflow.
-    if (chunk.starts_with("ds64")) wide_size = little_endian(body, 8, 7);
-  }
+  std::string taken;
+  const std::optional<WaveHeader> header = parse_wave_header([&](Range bytes) {
+    if (bytes.end() > kLargestHeader) throw refusal("has a damaged header");
+    std::string more(std::max<Index>(bytes.end() - std::ssize(taken), 0), '\0');
+    if (pipe_.read(more) < std::ssize(more)) throw refusal("ended before its first sample");
+    taken += more;
+    return taken.substr(bytes.first, bytes.count);
+  });
+  if (!header) throw refusal("does not start as a WAV does");
+  if (std::ssize(taken) != header->data.first) throw refusal("has its format after its samples");
+  info_ = {.frames = kUnknownLength,
+           .rate = header->rate,
+           .channels = header->channels,
+           .format = piped_format(*header),
+           .speakers = header->speakers};
   if (info_.format == 0) throw refusal("has samples of another kind");
   if (info_.rate < kMinSampleRate || info_.rate > kMaxSampleRate || info_.channels < 1 ||
       info_.channels > kMaxAudioChannels) {
@@ -133,11 +122,7 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
                      counted(info_.channels, "channel"), info_.rate, kMaxAudioChannels,
                      kMinSampleRate, kMaxSampleRate);
   }
-  // A writer that cannot know the length gives 0, or about the most that 31 or 32 bits hold.
-  const Index size = little_endian(chunk, 4, 4);
-  const Index announced =
-      size % 0x8000'0000 < 0x7FF0'0000 && size != 0x8000'0000 ? size : wide_size;
-  if (announced > 0) info_.frames = announced / frame_bytes(info_);
+  if (!is_placeholder(header->data.count)) info_.frames = header->data.count / frame_bytes(info_);
 }
 
 void PipeReader::play(const ChannelSink& sink, Index most) const {
@@ -176,7 +161,10 @@ std::string wav_header(const AudioInfo& info, bool room) {
   const bool wide = exceeds_32_bits(info);
   const bool sized = !wide && info.frames != kUnknownLength;
   const Index data = info.frames * frame_bytes(info);
-  const Index rest = (wide || room ? 72 : 36) + round_up(std::max<Index>(data, 0), 2);
+  const bool extensible = needs_speaker_mask(info.speakers, info.channels);
+  const Index format_bytes = extensible ? 40 : 16;
+  const Index rest =
+      (wide || room ? 56 : 20) + format_bytes + round_up(std::max<Index>(data, 0), 2);
   std::string header;
   const auto put = [&](const char* text, int bytes, std::initializer_list<Index> values) {
     header += text;
@@ -189,10 +177,16 @@ std::string wav_header(const AudioInfo& info, bool room) {
     put("", 8, {rest, data, info.frames});
     put("", 4, {0});
   }
-  put("fmt ", 4, {16});
-  put("", 2, {piped_samples(info.format)->tag, info.channels});
+  const Index tag = piped_samples(info.format)->tag;
+  put("fmt ", 4, {format_bytes});
+  put("", 2, {extensible ? WaveHeader::kExtensible : tag, info.channels});
   put("", 4, {info.rate, info.rate * frame_bytes(info)});
   put("", 2, {frame_bytes(info), 8 * sample_bytes(info.format)});
+  if (extensible) {
+    put("", 2, {22, 8 * sample_bytes(info.format)});
+    // The tag starts a GUID.
+    put("", 4, {info.speakers, tag, 0x0010'0000, 0xAA00'0080, 0x719B'3800});
+  }
   put("data", 4, {sized ? data : kNoSize});
   return header;
 }
@@ -209,7 +203,7 @@ Index pour_audio(const Descriptor& out, const AudioInfo& info, const AudioProduc
   AudioInfo written = info;
   written.frames = 0;
   const Index clipped =
-      encode_audio(std::move(encoder), info.format, out.name(), [&](const ChannelSink& encode) {
+      encode_audio(std::move(encoder), info, out.name(), [&](const ChannelSink& encode) {
         produce([&](const Channels& channels) {
           encode(channels);
           out.write(bytes);

@@ -5,9 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/parallel.h"
 #include "core/terminal.h"
-#include "data/pair_fit.h"
 
 namespace tutti {
 namespace {
@@ -63,27 +61,6 @@ void warn_of_copies(Corpus& corpus, const Split& scored, std::string_view title)
       fmt::format("training also holds {{}} of {}, so its scores will flatter the model", title));
 }
 
-void warn_of_misfits(Corpus& corpus) {
-  std::vector<const Recording*> pairs;
-  std::unordered_set<std::string_view> seen;
-  for (const Split* split : {&corpus.train, &corpus.valid, &corpus.test}) {
-    for (const Recording& pair : split->recordings) {
-      if (pair.noisy && seen.insert(pair.noisy->path_text()).second) pairs.push_back(&pair);
-    }
-  }
-  std::vector<Suspect> misfits(pairs.size());
-  for_each_in_parallel(std::ssize(pairs), [&](Index i) {
-    misfits[i] = misfit_of(pairs[i]->clean, pairs[i]->noisy.value());
-  });
-  for (const auto& [kind, what] : kMisfits) {
-    std::vector<Suspect> found;
-    for (const Suspect& misfit : misfits) {
-      if (misfit.kind == kind) found.push_back(misfit);
-    }
-    warn_of(corpus, std::move(found), "pair", what);
-  }
-}
-
 }  // namespace
 
 void review_levels(Corpus& corpus) {
@@ -103,7 +80,7 @@ void review_levels(Corpus& corpus) {
   warn_of_copies(corpus, corpus.test, "[data.test]");
 }
 
-void review_closely(Corpus& corpus) {
+void review_clipping(Corpus& corpus) {
   std::vector<Suspect> clipped;
   for (const Clip* clip : clips_of(corpus)) {
     // In a quiet file, the steps of its integers make flat tops.
@@ -113,7 +90,6 @@ void review_closely(Corpus& corpus) {
                        fmt::format("in {:.2g}% of its samples", 100 * levels.flat_share)});
   }
   warn_of(corpus, std::move(clipped), "file", "found clipping in {}");
-  warn_of_misfits(corpus);
 }
 
 }  // namespace tutti

@@ -8,7 +8,6 @@ namespace tutti {
 /// Silence, integer scale, and content that training shares with another split. It reads nothing.
 void review_levels(Corpus& corpus);
 
-/// Clipping, and pairs that do not fit together. It reads a part of each pair.
-void review_closely(Corpus& corpus);
+void review_clipping(Corpus& corpus);
 
 }  // namespace tutti

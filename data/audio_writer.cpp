@@ -1,6 +1,7 @@
 #include "data/audio_writer.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "core/leftover.h"
 #include "data/audio_encoder.h"
+#include "data/audio_header.h"
 #include "data/audio_pipe.h"
 
 namespace tutti {
@@ -57,6 +59,53 @@ SF_INFO sound_info(const AudioInfo& info, int format) {
           .format = format};
 }
 
+[[noreturn]] void refuse_speakers(const Path& path, const AudioInfo& info) {
+  throw InputError(
+      "{} cannot say which loudspeakers its {} channels are for (mask {:#x}), so players would "
+      "move them; write a .wav",
+      path.string(), info.channels, info.speakers);
+}
+
+bool has_channel_map(int format) {
+  const int container = format & SF_FORMAT_TYPEMASK;
+  return container == SF_FORMAT_AIFF || container == SF_FORMAT_CAF;
+}
+
+/// With a header that can name the loudspeakers, if they need one.
+int format_for_speakers(const Path& path, const AudioInfo& info) {
+  const SF_INFO extensible = sound_info(info, SF_FORMAT_WAVEX | (info.format & SF_FORMAT_SUBMASK));
+  if (is_wav(info.format) && needs_speaker_mask(info.speakers, info.channels) &&
+      sf_format_check(&extensible) == SF_TRUE) {
+    return extensible.format;
+  }
+  const bool named =
+      (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_RF64 || has_channel_map(info.format);
+  if (!named && !is_usual(info.speakers, info.channels)) refuse_speakers(path, info);
+  return info.format;
+}
+
+void set_channel_map(SNDFILE* file, const Path& path, const AudioInfo& info) {
+  if (info.channels <= 2 || info.speakers == 0) return;
+  const bool usual = is_usual(info.speakers, info.channels);
+  std::vector<int> map =
+      map_of(usual ? usual_speakers(info.channels) : info.speakers, info.channels);
+  const auto bytes = static_cast<int>(bytes_of<int>(std::ssize(map)));
+  const bool set =
+      !map.empty() && sf_command(file, SFC_SET_CHANNEL_MAP_INFO, map.data(), bytes) == SF_TRUE;
+  if (!set && !usual) refuse_speakers(path, info);
+}
+
+/// libsndfile guesses a mask from the number of channels, and cannot be told that there is none.
+void set_speaker_mask(const Path& written, const AudioInfo& info) {
+  if (info.speakers == 0 && info.channels <= 2) return;
+  const InputFile input(written);
+  const std::optional<WaveHeader> wave = parse_wave_header(reader_of(input));
+  if (!wave || !wave->speakers_place) return;
+  const Descriptor file(::open(written.c_str(), O_WRONLY | O_CLOEXEC), written);
+  ::lseek(file.number(), *wave->speakers_place, SEEK_SET);
+  file.write({reinterpret_cast<const char*>(&info.speakers), sizeof(info.speakers)});
+}
+
 /// For a length that is not known beforehand.
 AudioProducer within_limit(const Path& path, const AudioInfo& info, const AudioProducer& produce) {
   return [&path, info, &produce](const ChannelSink& sink) {
@@ -100,7 +149,9 @@ int fitting_format(const Path& path, const AudioInfo& info) {
   constexpr std::array kUnlimited{SF_FORMAT_RF64, SF_FORMAT_W64,  SF_FORMAT_CAF, SF_FORMAT_AU,
                                   SF_FORMAT_NIST, SF_FORMAT_FLAC, SF_FORMAT_OGG, SF_FORMAT_MPEG};
   const int container = info.format & SF_FORMAT_TYPEMASK;
-  if (!exceeds_32_bits(info) || std::ranges::count(kUnlimited, container) > 0) return info.format;
+  if (!exceeds_32_bits(info) || std::ranges::count(kUnlimited, container) > 0) {
+    return format_for_speakers(path, info);
+  }
   const SF_INFO wide = sound_info(info, SF_FORMAT_RF64 | (info.format & SF_FORMAT_SUBMASK));
   if (is_wav(info.format) && sf_format_check(&wide) == SF_TRUE) return wide.format;
   throw InputError("{} would pass the 4 GiB that its format holds; write a .w64, .caf or .flac",
@@ -121,8 +172,10 @@ Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& 
     }
     SoundFile file(nullptr, sf_close);
     leftover.emplace(partial, [&] { file = open_sound_file(partial, SFM_WRITE, sound, path); });
-    clipped = encode_audio(std::move(file), info.format, path,
+    if (has_channel_map(info.format)) set_channel_map(file.get(), path, info);
+    clipped = encode_audio(std::move(file), info, path,
                            endless ? within_limit(path, info, produce) : produce);
+    set_speaker_mask(partial, info);
   });
   return clipped;
 }

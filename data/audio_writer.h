@@ -19,7 +19,8 @@ int output_format(const Path& path, const AudioInfo& like);
 /// The container and sample format of `like`, in the container's usual byte order.
 int format_like(const AudioInfo& like);
 int float_wav_format();
-/// The format of `info`, or RF64 for a WAV past 4 GiB. Throws an InputError if there is none.
+/// The format of `info`, or for a WAV the form that its length and loudspeakers need. Throws an
+/// InputError if there is none.
 int fitting_format(const Path& path, const AudioInfo& info);
 
 /// All or nothing. Integer formats clip rather than wrap; returns how many samples did.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdio>
+#include <optional>
 #include <span>
 
 #include "core/files.h"
@@ -15,6 +16,9 @@ constexpr Index kMaxImagePixels = Index{1} << 27;
 
 enum class Colours { Grey, Palette, Rgb, Cmyk };
 
+/// What a channel after the colours means.
+enum class Alpha { Straight, Premultiplied, Unused };
+
 struct Bitmap {
   /// Before `orientation` is applied.
   ImageSize size;
@@ -25,6 +29,11 @@ struct Bitmap {
   /// The sample that stands for full light, or for full ink.
   Index full = 255;
   std::vector<std::array<std::uint8_t, 3>> palette;
+  /// Of the palette's first colours; the others are opaque.
+  std::vector<std::uint8_t> palette_alpha;
+  /// A grey or colour that stands for transparency.
+  std::optional<std::array<Index, 3>> clear_colour;
+  Alpha alpha = Alpha::Straight;
   /// [height, width, channels].
   std::vector<std::uint16_t> samples;
 };

@@ -1,12 +1,14 @@
 #include "data/classes.h"
 
 #include <strings.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <memory>
 
 namespace tutti {
 namespace {
@@ -50,9 +52,15 @@ bool is_utf8(const std::string& text) {
   }
 }
 
+std::string composed(const std::string& label) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> text(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(label.c_str())), std::free);
+  return text ? reinterpret_cast<const char*>(text.get()) : label;
+}
+
 std::string plain_label(const std::string& label) {
   const std::optional<double> value = value_of(label);
-  if (!value || *value != std::floor(*value) || std::abs(*value) >= 0x1p53) return label;
+  if (!value || *value != std::floor(*value) || std::abs(*value) >= 0x1p53) return composed(label);
   return std::to_string(static_cast<Index>(*value));
 }
 

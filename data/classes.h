@@ -19,7 +19,10 @@ bool is_number(const std::string& label);
 /// Such as "NaN": what a table holds where a value is missing.
 bool marks_a_gap(const std::string& label);
 
-/// "1" for "1.0", "01" or "1e0". Anything but a whole number stays as it is.
+/// In Unicode's composed form. Text that is not UTF-8 stays as it is.
+std::string composed(const std::string& label);
+
+/// "1" for "1.0", "01" or "1e0". Anything but a whole number is only composed.
 std::string plain_label(const std::string& label);
 
 /// "0", "1" and so on.

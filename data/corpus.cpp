@@ -5,6 +5,7 @@
 #include "data/audio_cache.h"
 #include "data/audio_review.h"
 #include "data/noise_leaks.h"
+#include "data/pair_review.h"
 #include "data/pairing.h"
 #include "data/reverb.h"
 
@@ -20,7 +21,8 @@ class Indexer {
         cache_(std::make_shared<AudioCache>(options.cache_bytes)) {}
 
   Split index(const SplitOptions& options) {
-    Split split{.snr_db = options.snr_db, .channels = options_.channels};
+    Split split{
+        .snr_db = options.snr_db, .channels = options_.channels, .augment = options.augment};
     for (const NoiseOptions& noise : options.noise) split.noise.push_back(index_noise(noise));
     for (const AugmentStep& step : options.augment) {
       split.responses.push_back(index_responses(step.change->responses()));
@@ -123,10 +125,15 @@ class Indexer {
   std::shared_ptr<AudioCache> cache_;
 };
 
-void hold_out(Corpus& corpus, const HoldOut& rule) {
+void hold_out(Corpus& corpus, const HoldOut& rule, bool degraded) {
   Split& train = corpus.train;
   corpus.valid = {rule.take_from(train.recordings, &Recording::name, "file", corpus), train.noise,
                   train.snr_db, train.channels};
+  for (std::size_t i = 0; degraded && i < train.augment.size(); ++i) {
+    if (!train.augment[i].change->degrades()) continue;
+    corpus.valid.augment.push_back(train.augment[i]);
+    corpus.valid.responses.push_back(train.responses[i]);
+  }
   part_pair_noise(corpus);
 }
 
@@ -148,11 +155,14 @@ Corpus index_corpus(const DataOptions& options, FileIndex& index, Scrutiny scrut
   corpus.train = indexer.index(options.train);
   if (options.valid) corpus.valid = indexer.index(*options.valid);
   if (options.test) corpus.test = indexer.index(*options.test);
-  if (options.hold_out) hold_out(corpus, *options.hold_out);
-  if (options.valid) warn_of_pair_noise(corpus, corpus.valid, "valid");
-  if (options.test) warn_of_pair_noise(corpus, corpus.test, "test");
+  if (options.hold_out) hold_out(corpus, *options.hold_out, options.degrade_validation);
+  if (options.valid && options.hold_out_noise) withhold_pair_noise(corpus, corpus.valid, "valid");
+  if (options.test && options.hold_out_noise) withhold_pair_noise(corpus, corpus.test, "test");
   review_levels(corpus);
-  if (scrutiny == Scrutiny::Close) review_closely(corpus);
+  if (scrutiny == Scrutiny::Close) review_clipping(corpus);
+  if (options.check_pairs || scrutiny == Scrutiny::Close) {
+    review_pairs(corpus, index, options.check_pairs);
+  }
   return corpus;
 }
 

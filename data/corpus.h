@@ -17,11 +17,12 @@ struct Recording {
 
 struct Split {
   std::vector<Recording> recordings;
-  /// Empty for recorded pairs.
+  /// Empty for recorded pairs, and for speech that is only degraded.
   std::vector<NoiseSource> noise;
   Spread snr_db;
   ChannelLayout channels;
-  /// For each step of `augment`.
+  std::vector<AugmentStep> augment;
+  /// For each step of that.
   std::vector<std::vector<Clip>> responses;
 
   double seconds() const;

@@ -56,30 +56,44 @@ std::vector<NoiseOptions> read_noise(const Table& split) {
   return noise;
 }
 
-SplitOptions read_split(const Table& split) {
+bool degrades(const AugmentStep& step) { return step.change->degrades() && step.probability > 0; }
+
+/// Without an `augment` of its own, a split that is not of recorded pairs gets `inherited`.
+SplitOptions read_split(const Table& split, Index rate, const std::vector<AugmentStep>& inherited) {
   SplitOptions options;
   read_clean(split, options);
   options.noisy = read_sources(split, "noisy");
   options.noise = read_noise(split);
   options.selection = Selection(split, "clean");
   const bool has_snr = split.has("snr_db");
-  split.has("augment");
+  const bool has_augment = split.has("augment");
   split.finish();
   const bool paired = !options.noisy.entries.empty();
+  const bool mixed = !options.noise.empty();
   if (options.clean.entries.empty()) split.missing("clean");
-  if (paired == !options.noise.empty()) {
-    split.fail(R"(needs either "noisy", for recorded pairs, or "noise", to mix with the speech)");
+  options.augment = has_augment || paired ? read_audio_augmentations(split, rate) : inherited;
+  if (paired ? mixed : !mixed && std::ranges::none_of(options.augment, degrades)) {
+    split.fail(R"(needs either "noisy", for recorded pairs, or "noise", to mix with the speech; )"
+               R"(or only an "augment" that degrades it, such as reverb)");
   }
-  if (paired && has_snr) split.fail("snr_db", "applies only to mixing, not to recorded pairs");
-  if (!paired) options.snr_db = read_spread(split, "snr_db", {0, 15}, kDecibels);
+  if (!mixed && has_snr) split.fail("snr_db", R"(applies only to mixing, with "noise")");
+  if (mixed) options.snr_db = read_spread(split, "snr_db", {0, 15}, kDecibels);
   return options;
 }
 
-std::optional<SplitOptions> read_whole_split(const Table& data, std::string_view key) {
+std::optional<SplitOptions> read_whole_split(const Table& data, std::string_view key,
+                                             const DataOptions& so_far) {
   if (!data.has(key)) return std::nullopt;
   const Table split = data.table(key);
-  SplitOptions options = read_split(split);
-  if (split.has("augment")) split.fail("augment", "applies only to [data.train]");
+  std::vector<AugmentStep> inherited;
+  if (so_far.degrade_validation) {
+    std::ranges::copy_if(so_far.train.augment, std::back_inserter(inherited), degrades);
+  }
+  SplitOptions options = read_split(split, so_far.sample_rate, inherited);
+  for (const AugmentStep& step : options.augment) {
+    if (!step.change->spans_batch() && step.change->margin() == 0) continue;
+    split.fail("augment", "has a remix or shift, which applies only to [data.train]");
+  }
   if (std::ranges::count(options.weights, 1.0) != std::ssize(options.weights)) {
     split.fail("clean", "takes a weight only in [data.train]; here each file counts once");
   }
@@ -110,8 +124,9 @@ DataOptions read_data_shape(const Table& data) {
   DataOptions options{.sample_rate = rate,
                       .segment = read_duration(data, "segment_seconds", rate),
                       .channels = read_channel_layout(data)};
-  for (const char* key : {"stride_seconds", "valid_fraction", "group_by", "cache_mb", "on_error",
-                          "train", "valid", "test"}) {
+  for (const char* key :
+       {"stride_seconds", "valid_fraction", "group_by", "cache_mb", "on_error", "check_pairs",
+        "hold_out_noise", "degrade_validation", "train", "valid", "test"}) {
     data.has(key);
   }
   data.finish();
@@ -125,10 +140,12 @@ DataOptions read_data_options(const Table& data) {
   }
   options.cache_bytes = read_cache_bytes(data);
   options.on_error = read_on_error(data);
-  options.train = read_split(data.table("train"));
-  options.train.augment = read_audio_augmentations(data.table("train"), options.sample_rate);
-  options.valid = read_whole_split(data, "valid");
-  options.test = read_whole_split(data, "test");
+  options.check_pairs = data.flag("check_pairs", true);
+  options.degrade_validation = data.flag("degrade_validation", true);
+  options.hold_out_noise = data.flag("hold_out_noise", true);
+  options.train = read_split(data.table("train"), options.sample_rate, {});
+  options.valid = read_whole_split(data, "valid", options);
+  options.test = read_whole_split(data, "test", options);
   options.hold_out = HoldOut::read(data);
   return options;
 }

@@ -15,7 +15,7 @@ struct NoiseOptions {
   double weight = 1;
 };
 
-/// Pairs if `noisy` has entries; otherwise `clean` is mixed with `noise`.
+/// Pairs if `noisy` has entries; otherwise `clean` is mixed with `noise`, degraded, or both.
 struct SplitOptions {
   Sources clean;
   /// One for each entry of `clean`.
@@ -36,6 +36,11 @@ struct DataOptions {
   std::optional<Index> stride;
   Index cache_bytes = 0;
   OnError on_error = OnError::Stop;
+  bool check_pairs = true;
+  /// Whether validation and testing get training's degradations.
+  bool degrade_validation = true;
+  /// Whether training does without the noise of pairs that [data.valid] or [data.test] has.
+  bool hold_out_noise = true;
   std::optional<HoldOut> hold_out;
   SplitOptions train;
   std::optional<SplitOptions> valid;

@@ -36,6 +36,7 @@ class PngReader {
         bitmap.palette.push_back({colour.red, colour.green, colour.blue});
       }
     }
+    read_transparency(bitmap);
     return bitmap;
   }
 
@@ -71,6 +72,20 @@ class PngReader {
   }
 
  private:
+  void read_transparency(Bitmap& bitmap) const {
+    png_byte* alphas = nullptr;
+    int count = 0;
+    png_color_16* clear = nullptr;
+    if (png_get_tRNS(png_, info_, &alphas, &count, &clear) == 0) return;
+    if (bitmap.colours == Colours::Palette) {
+      bitmap.palette_alpha.assign(alphas, alphas + count);
+    } else if (bitmap.colours == Colours::Rgb) {
+      bitmap.clear_colour = {clear->red, clear->green, clear->blue};
+    } else {
+      bitmap.clear_colour = {clear->gray, clear->gray, clear->gray};
+    }
+  }
+
   [[noreturn]] static void fail(png_struct* png, const char* cause) {
     refuse_damaged(*static_cast<const Path*>(png_get_error_ptr(png)), "PNG", cause);
   }

@@ -52,6 +52,7 @@ class TiffReader {
     bitmap.full = (Index{1} << bits) - 1;
     const Index extra = bitmap.channels - colour_channels(bitmap.colours);
     if (extra < 0 || extra > 1) unsupported(fmt::format("{} bands", bitmap.channels));
+    bitmap.alpha = alpha();
     if (bitmap.colours == Colours::Palette) read_palette(bitmap);
     return bitmap;
   }
@@ -73,7 +74,9 @@ class TiffReader {
       }
     }
     if (tag(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MINISWHITE) return;
-    for (std::uint16_t& sample : bitmap.samples) sample = bitmap.full - sample;
+    for (std::size_t i = 0; i < bitmap.samples.size(); i += bitmap.channels) {
+      bitmap.samples[i] = bitmap.full - bitmap.samples[i];
+    }
   }
 
  private:
@@ -132,6 +135,14 @@ class TiffReader {
     }
     TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     return Colours::Rgb;
+  }
+
+  Alpha alpha() const {
+    std::uint16_t count = 0;
+    std::uint16_t* kinds = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    if (count == 0 || kinds[0] == EXTRASAMPLE_UNSPECIFIED) return Alpha::Unused;
+    return kinds[0] == EXTRASAMPLE_ASSOCALPHA ? Alpha::Premultiplied : Alpha::Straight;
   }
 
   void read_palette(Bitmap& bitmap) const {

@@ -41,6 +41,8 @@ Mixture load_span(const Split& split, const Recording& recording, Index part, Ra
   if (recording.noisy) {
     other = recording.noisy->path();
     mixture.noisy = read_part(*recording.noisy, split.channels.mode, part, span);
+  } else if (split.noise.empty()) {
+    mixture.noisy = mixture.speech;
   } else {
     const double snr_db = split.snr_db.draw(random);
     Noise noise = draw_noise(split.noise, split.channels.count, span.count, clip.rate(), random);
@@ -54,6 +56,21 @@ Mixture load_span(const Split& split, const Recording& recording, Index part, Ra
   return mixture;
 }
 
+/// A `spotless` input would equal its target, which leaves nothing to score. So it is degraded.
+std::vector<bool> choose_steps(const std::vector<AugmentStep>& steps, bool spotless,
+                               Random& random) {
+  std::vector<bool> chosen(steps.size());
+  std::vector<std::size_t> degrading;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    chosen[i] = random.uniform(0, 1) < steps[i].probability;
+    if (!steps[i].change->degrades() || steps[i].probability == 0) continue;
+    degrading.push_back(i);
+    spotless = spotless && !chosen[i];
+  }
+  if (spotless && !degrading.empty()) chosen[degrading[random.below(std::ssize(degrading))]] = true;
+  return chosen;
+}
+
 Example example_of(Mixture mixture) {
   return {interleaved(std::move(mixture.noisy)), interleaved(std::move(mixture.clean)),
           std::move(mixture.origin)};
@@ -63,7 +80,7 @@ Example example_of(Mixture mixture) {
 
 Segments::Segments(Split split, SegmentOptions options)
     : split_(std::move(split)), options_(std::move(options)), window_(options_.length) {
-  for (const AugmentStep& step : options_.augment) window_ += step.change->margin();
+  for (const AugmentStep& step : split_.augment) window_ += step.change->margin();
   std::map<double, Pool> by_weight;
   for (Index i = 0; i < std::ssize(split_.recordings); ++i) {
     const Recording& recording = split_.recordings[i];
@@ -119,7 +136,7 @@ Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
   const Index seat = position % options_.batch_size;
   const Range batch{position - seat, std::min(options_.batch_size, size_ - position + seat)};
   for (Index i = 0; i < steps; ++i) {
-    const AugmentStep& step = options_.augment[i];
+    const AugmentStep& step = split_.augment[i];
     Random random(seed, fmt::format("augment {}", i), epoch,
                   step.change->spans_batch() ? batch.first : number);
     if (random.uniform(0, 1) >= step.probability) continue;
@@ -134,7 +151,7 @@ Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
 }
 
 Example Segments::load(Index epoch, Index number) const {
-  Mixture mixture = augmented(epoch, number, std::ssize(options_.augment));
+  Mixture mixture = augmented(epoch, number, std::ssize(split_.augment));
   mixture.shorten(options_.length);
   return example_of(std::move(mixture));
 }
@@ -161,8 +178,14 @@ Example WholeFiles::load(Index number) const {
   const Place place = place_of(ends_, number);
   const Recording& recording = split_.recordings.at(place.file);
   Random random(stable_hash(recording.name), "validation", 0, place.number);
-  return example_of(
-      load_span(split_, recording, place.number, {0, recording.clean.length()}, random));
+  Mixture mixture =
+      load_span(split_, recording, place.number, {0, recording.clean.length()}, random);
+  const bool spotless = !recording.noisy && split_.noise.empty();
+  const std::vector<bool> chosen = choose_steps(split_.augment, spotless, random);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (chosen[i]) split_.augment[i].change->apply(mixture, {rate(), split_.responses[i]}, random);
+  }
+  return example_of(std::move(mixture));
 }
 
 }  // namespace tutti

@@ -20,7 +20,6 @@ struct SegmentOptions {
   std::uint64_t seed;
   /// Puts the segments on a grid.
   std::optional<Index> stride;
-  std::vector<AugmentStep> augment;
   /// Of the global batch, across which `remix` shuffles.
   Index batch_size = 1;
 };
@@ -57,8 +56,8 @@ class Segments {
   Index size_ = 0;
 };
 
-/// Validation examples. Their noise depends on the file's name alone, so that epochs and runs with
-/// different seeds can be compared.
+/// Validation examples. Their noise and degradations depend on the file's name alone, so that
+/// epochs and runs with different seeds can be compared.
 class WholeFiles {
  public:
   explicit WholeFiles(Split split);

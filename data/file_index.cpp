@@ -17,7 +17,7 @@ namespace tutti {
 namespace {
 
 /// Raise it when a reader changes what it finds or refuses.
-constexpr std::uint64_t kIndexVersion = 2;
+constexpr std::uint64_t kIndexVersion = 3;
 constexpr std::size_t kRecordWords = 5;
 
 std::string_view bytes_of_words(std::span<const std::uint64_t> words) {
@@ -92,23 +92,12 @@ std::vector<FileIndex::Finding> FileIndex::find(std::span<const std::string> pat
                                                 const std::function<Facts(const Path&)>& examine) {
   if (paths.empty()) return {};
   now_doing("indexing the data");
-  const std::string_view shared = shared_folder(paths);
-  const Path file =
-      folder_ / fmt::format("{:016x}", stable_hash(fmt::format("{} {}", kind, shared)));
-  std::error_code absent;
-  Records saved;
-  if (!folder_.empty() && is_regular_file(file, absent)) {
-    try {
-      saved = decode(read_file(file, Index{1} << 36));
-    } catch (const InputError&) {
-      // The files are read again, and `save` reports what is wrong with the folder.
-    }
-  }
-
+  const Path file = file_for(paths, kind);
+  Records saved = load(file);
   std::vector<Finding> findings(paths.size());
   std::vector<Record> records(paths.size());
   std::atomic<bool> news = false;
-  SlowReading progress(shared, std::ssize(paths));
+  SlowReading progress(shared_folder(paths), std::ssize(paths));
   for_each_in_parallel(std::ssize(paths), [&](Index i) {
     try {
       // The stamp comes first, so a file that changes meanwhile is read again next time.
@@ -139,6 +128,52 @@ std::vector<FileIndex::Finding> FileIndex::find(std::span<const std::string> pat
   }
   if (news) save(file, saved);
   return findings;
+}
+
+std::vector<FileIndex::Facts> FileIndex::derive(std::span<const std::string> paths,
+                                                std::span<const std::uint64_t> contents,
+                                                std::string_view kind,
+                                                const std::function<Facts(Index)>& examine) {
+  if (paths.empty()) return {};
+  const Path file = file_for(paths, kind);
+  Records saved = load(file);
+  const auto key_of = [&](Index i) { return stable_hash(fmt::format("{} {}", kind, paths[i])); };
+  const auto wanted = [&](Index i) {
+    return Record{.stamp = contents[i], .kind = stable_hash(kind)};
+  };
+  std::vector<Facts> facts(paths.size());
+  std::atomic<bool> news = false;
+  SlowReading progress(shared_folder(paths), std::ssize(paths));
+  for_each_in_parallel(std::ssize(paths), [&](Index i) {
+    const Record* old = known(saved, key_of(i), wanted(i));
+    facts[i] = old != nullptr ? old->facts : examine(i);
+    if (old == nullptr) news = true;
+    progress.count_one();
+    beat();
+  });
+  for (Index i = 0; i < std::ssize(paths); ++i) {
+    Record record = wanted(i);
+    record.facts = facts[i];
+    saved[key_of(i)] = records_[key_of(i)] = record;
+  }
+  if (news) save(file, saved);
+  return facts;
+}
+
+Path FileIndex::file_for(std::span<const std::string> paths, std::string_view kind) const {
+  const std::string name = fmt::format("{} {}", kind, shared_folder(paths));
+  return folder_ / fmt::format("{:016x}", stable_hash(name));
+}
+
+FileIndex::Records FileIndex::load(const Path& file) const {
+  std::error_code absent;
+  if (folder_.empty() || !is_regular_file(file, absent)) return {};
+  try {
+    return decode(read_file(file, Index{1} << 36));
+  } catch (const InputError&) {
+    // The files are read again, and `save` reports what is wrong with the folder.
+    return {};
+  }
 }
 
 const FileIndex::Record* FileIndex::known(const Records& saved, std::uint64_t path,

@@ -40,6 +40,12 @@ class FileIndex {
   std::vector<Finding> find(std::span<const std::string> paths, std::string_view kind,
                             const std::function<Facts(const Path&)>& examine);
 
+  /// The same for what follows from files that have been found. Each of `paths` has a hash of all
+  /// the `contents` that its facts depend on. `examine` gets its number, and may throw.
+  std::vector<Facts> derive(std::span<const std::string> paths,
+                            std::span<const std::uint64_t> contents, std::string_view kind,
+                            const std::function<Facts(Index)>& examine);
+
   /// Of a file that `find` has seen with that stamp.
   std::optional<std::uint64_t> content_hash(const std::string& path, std::uint64_t stamp) const;
 
@@ -61,6 +67,8 @@ class FileIndex {
   static std::string encode(const Records& records);
   static Records decode(std::string_view bytes);
   const Record* known(const Records& saved, std::uint64_t path, const Record& wanted) const;
+  Path file_for(std::span<const std::string> paths, std::string_view kind) const;
+  Records load(const Path& file) const;
   void save(const Path& file, const Records& records);
 
   Path folder_;

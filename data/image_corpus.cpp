@@ -10,6 +10,7 @@
 #include "core/terminal.h"
 #include "data/class_balance.h"
 #include "data/classes.h"
+#include "data/false_classes.h"
 #include "data/image_file.h"
 
 namespace tutti {
@@ -63,7 +64,7 @@ class ImageIndexer {
     warn_of_copies(corpus_.valid, "validation");
     warn_of_copies(corpus_.test, "[data.test]");
     warn_of_conflicts();
-    corpus_.suspect(blank_, fmt::format("found {} of a single colour; alpha does not count",
+    corpus_.suspect(blank_, fmt::format("found {} of a single colour on a white ground",
                                         counted(std::ssize(blank_), "image")));
     check_class_balance(corpus_, options_.target);
     return std::move(corpus_);
@@ -153,6 +154,7 @@ class ImageIndexer {
     const bool as_counted = classes == numbered_classes(std::ssize(found));
     if (!classes.empty() && !as_counted) return;
     classes = found;
+    refuse_false_classes();
     if (classes.size() < 2 || std::ssize(classes) > kMaxClasses) {
       corpus_.refuse(
           fmt::format(R"({} has {} different labels, the first "{}"; tutti takes 2 to {})",
@@ -167,6 +169,14 @@ class ImageIndexer {
       corpus_.refuse(fmt::format(R"({}: the name of the folder "{}" is not UTF-8; rename it)",
                                  options_.train.where, name));
     }
+  }
+
+  void refuse_false_classes() {
+    const auto cause = options_.train.table ? several_labels(corpus_.train.entries)
+                                            : splits_as_classes(corpus_.train.entries);
+    if (!cause) return;
+    corpus_.refuse(fmt::format("{} {}. If these classes are meant, list them in data.classes",
+                               options_.train.where, *cause));
   }
 
   void hold_out(const HoldOut& rule) {

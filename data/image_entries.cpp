@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/terminal.h"
+#include "data/classes.h"
 #include "data/pairing.h"
 
 namespace tutti {
@@ -14,7 +15,7 @@ Entries from_folders(const ImageSplitOptions& options, Remarks& remarks) {
   Entries entries;
   for (ListedFile& file : list_sources(options.images, list_images, remarks)) {
     const std::size_t slash = file.name.find('/');
-    std::string label = slash == std::string::npos ? "" : file.name.substr(0, slash);
+    std::string label = slash == std::string::npos ? "" : composed(file.name.substr(0, slash));
     entries.push_back({std::move(file.name), std::move(label), std::move(file.path)});
   }
   return entries;

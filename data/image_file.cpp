@@ -33,6 +33,14 @@ std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel) {
   return {light(sample[0]), light(sample[1]), light(sample[2])};
 }
 
+float opacity_at(const Bitmap& bitmap, Index pixel, const std::array<Index, 3>& colour) {
+  const std::uint16_t* sample = &bitmap.samples[pixel * bitmap.channels];
+  if (sample[0] < bitmap.palette_alpha.size()) return bitmap.palette_alpha[sample[0]] / 255.0F;
+  if (colour == bitmap.clear_colour) return 0;
+  if (bitmap.channels == colour_channels(bitmap.colours) || bitmap.alpha == Alpha::Unused) return 1;
+  return sample[bitmap.channels - 1] / static_cast<float>(bitmap.full);
+}
+
 Bitmap decode(const Path& path) {
   // Opening a named pipe would wait for a writer.
   std::error_code unknown;
@@ -84,13 +92,18 @@ Image to_image(const Bitmap& bitmap, Index channels) {
   Image image{bitmap.size, channels, std::vector<float>(bitmap.size.pixels() * channels)};
   for (Index pixel = 0; pixel < bitmap.size.pixels(); ++pixel) {
     const std::array<Index, 3> colour = colour_at(bitmap, pixel);
+    const float opacity = opacity_at(bitmap, pixel, colour);
+    const float share = bitmap.alpha == Alpha::Premultiplied ? 1 : opacity;
+    const auto on_white = [&](float light) {
+      return std::min(light / full * share + (1 - opacity), 1.0F);
+    };
     if (channels == 1) {
       // The weights of ITU-R 601. As whole numbers, they leave a grey that was saved as RGB exact.
       const Index luma = 299 * colour[0] + 587 * colour[1] + 114 * colour[2];
-      image.values[pixel] = static_cast<float>(static_cast<double>(luma) / 1000) / full;
+      image.values[pixel] = on_white(static_cast<float>(static_cast<double>(luma) / 1000));
     } else {
       for (Index c = 0; c < 3; ++c)
-        image.values[3 * pixel + c] = static_cast<float>(colour[c]) / full;
+        image.values[3 * pixel + c] = on_white(static_cast<float>(colour[c]));
     }
   }
   return reoriented(std::move(image), bitmap.orientation);

@@ -10,7 +10,8 @@ bool has_image_extension(const Path& path);
 
 Bitmap read_bitmap(const Path& path);
 
-/// Upright, from 0 to 1, with 1 or 3 `channels`. Alpha, gamma and colour profiles are ignored.
+/// Upright, from 0 to 1, with 1 or 3 `channels`. What is transparent lies on white. Gamma and
+/// colour profiles are ignored.
 Image to_image(const Bitmap& bitmap, Index channels);
 Image read_image(const Path& path, Index channels);
 

@@ -31,6 +31,30 @@ void check_grey(const Bitmap& bitmap, const Path& path) {
   }
 }
 
+/// Programs that shrink a grey image give it a palette, in any order. Its greys are then the mask,
+/// and this puts them in place of the indices. Any other palette only colours class numbers.
+void take_greys_from_palette(Bitmap& bitmap, const MaskCoding& coding) {
+  std::vector<bool> used(bitmap.palette.size());
+  for (Index i = 0; i < std::ssize(bitmap.samples); i += bitmap.channels) {
+    used[bitmap.samples[i]] = true;
+  }
+  for (Index i = 0; i < std::ssize(used); ++i) {
+    // An empty mask must be read as the others with its palette are.
+    if (!used[i] && i >= coding.classes) continue;
+    const auto [red, green, blue] = bitmap.palette[i];
+    const bool valid =
+        red < coding.classes || red == coding.ignore || (coding.classes == 2 && red == 255);
+    const bool repeated =
+        std::count(bitmap.palette.begin(), bitmap.palette.begin() + i, bitmap.palette[i]) > 0;
+    if (red != green || red != blue || !valid || (used[i] && repeated)) return;
+    // Index 1 in white is the foreground, even if 255 is the value to ignore.
+    if (red == coding.ignore && i == coding.classes - 1 && bitmap.palette[0][0] == 0) return;
+  }
+  for (Index i = 0; i < std::ssize(bitmap.samples); i += bitmap.channels) {
+    bitmap.samples[i] = bitmap.palette[bitmap.samples[i]][0];
+  }
+}
+
 [[noreturn]] void refuse_value(const Path& path, Index value, const MaskCoding& coding) {
   if (coding.classes == 2) {
     throw InputError(
@@ -47,8 +71,9 @@ void check_grey(const Bitmap& bitmap, const Path& path) {
 }  // namespace
 
 Image read_mask(const Path& path, const MaskCoding& coding) {
-  const Bitmap bitmap = read_bitmap(path);
+  Bitmap bitmap = read_bitmap(path);
   check_grey(bitmap, path);
+  if (bitmap.colours == Colours::Palette) take_greys_from_palette(bitmap, coding);
   Image mask{bitmap.size, 1, std::vector<float>(bitmap.size.pixels())};
   // With both 1 and 255 in a file, one of them means something else.
   std::optional<Index> foreground;

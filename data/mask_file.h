@@ -16,8 +16,8 @@ struct MaskCoding {
   std::optional<Index> ignore;
 };
 
-/// Upright, with one channel. A palette's indices count, not its colours. Throws an InputError for
-/// a value that `coding` lacks.
+/// Upright, with one channel. A palette's indices count, unless its greys are values of `coding`.
+/// Throws an InputError for a value that `coding` lacks.
 Image read_mask(const Path& path, const MaskCoding& coding);
 
 /// Also refuses a mask of another size than the image. Without a `mask`, reads only the image.

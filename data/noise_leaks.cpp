@@ -5,8 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "core/terminal.h"
-
 namespace tutti {
 namespace {
 
@@ -50,19 +48,20 @@ void part_pair_noise(Corpus& corpus) {
   }
 }
 
-void warn_of_pair_noise(Corpus& corpus, const Split& scored, std::string_view title) {
+void withhold_pair_noise(Corpus& corpus, const Split& scored, std::string_view title) {
   for (std::size_t i = 0; i < corpus.train.noise.size(); ++i) {
-    const std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
+    std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
     if (files == nullptr) continue;
     const std::set<Path> paths = real_paths(scored);
-    const Index shared = std::ranges::count_if(*files, [&](const NoiseFile& file) {
+    std::erase_if(*files, [&](const NoiseFile& file) {
       return paths.contains(canonical(file.speech->path()));
     });
-    if (shared == 0) continue;
-    corpus.warnings.push_back(
-        fmt::format("data.train.noise[{}] takes the noise of {} of [data.{}], so its scores will "
-                    "flatter the model; give that entry an exclude",
-                    i, counted(shared, "file"), title));
+    if (!files->empty()) continue;
+    corpus.refuse(
+        fmt::format("all the noise of data.train.noise[{}] is that of [data.{}], so its scores "
+                    "would flatter the "
+                    "model; if that is meant, set data.hold_out_noise = false",
+                    i, title));
   }
 }
 

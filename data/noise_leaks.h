@@ -8,7 +8,7 @@ namespace tutti {
 /// After a hold-out, the noise of the held-out pairs serves validation alone.
 void part_pair_noise(Corpus& corpus);
 
-/// Warns if training takes noise from the pairs of `scored`, which is [data.`title`].
-void warn_of_pair_noise(Corpus& corpus, const Split& scored, std::string_view title);
+/// Training takes no noise from the pairs of `scored`, which is [data.`title`].
+void withhold_pair_noise(Corpus& corpus, const Split& scored, std::string_view title);
 
 }  // namespace tutti

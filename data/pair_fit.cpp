@@ -90,7 +90,7 @@ bool seems_swapped(const Samples& clean, const Samples& noisy, Index rate) {
 
 }  // namespace
 
-Suspect misfit_of(const Clip& clean, const Clip& noisy) {
+PairFit fit_of(const Clip& clean, const Clip& noisy) {
   const Index rate = clean.rate();
   const Index length = std::min(clean.length(), kSearchedSeconds * rate);
   const Samples start = clean.read(0, {0, length});
@@ -100,19 +100,26 @@ Suspect misfit_of(const Clip& clean, const Clip& noisy) {
   // Too little to judge by; silence has a warning of its own.
   if (part.count < rate / 10 || dot(target, target) == 0 || dot(input, input) == 0) return {};
 
-  const std::string& path = noisy.path_text();
-  if (clean.levels().hash == noisy.levels().hash) return {"identical", path};
+  // Only files that have been indexed have a hash.
+  if (clean.levels().hash != 0 && clean.levels().hash == noisy.levels().hash) {
+    return {PairFit::kIdentical};
+  }
   const Match match = match_of(target, input);
   if (match.clear && std::abs(match.best) > 1.1F * std::abs(match.aligned)) {
-    const Index lag = std::abs(match.lag);
-    return {"offset", path,
-            fmt::format("is {} by {:.3g} ms", match.lag > 0 ? "late" : "early",
-                        1000.0 * static_cast<double>(lag) / static_cast<double>(rate))};
+    return {PairFit::kOffset, match.lag};
   }
   const double likeness = dot(target, input) / std::sqrt(dot(target, target) * dot(input, input));
-  if (std::abs(likeness) < 0.05 && std::abs(match.aligned) < 0.05F) return {"unrelated", path};
-  if (likeness < 0 && match.aligned < 0) return {"inverted", path};
-  return seems_swapped(target, input, rate) ? Suspect{"swapped", path} : Suspect{};
+  if (std::abs(likeness) < 0.05 && std::abs(match.aligned) < 0.05F) return {PairFit::kUnrelated};
+  if (likeness < 0 && match.aligned < 0) return {PairFit::kInverted};
+  return {seems_swapped(target, input, rate) ? PairFit::kSwapped : PairFit::kSound};
+}
+
+Suspect suspect_of(const PairFit& fit, const Clip& noisy) {
+  Suspect suspect{std::string(kMisfits.at(fit.kind).first), noisy.path_text()};
+  if (fit.kind != PairFit::kOffset) return suspect;
+  const double delay = 1000.0 * static_cast<double>(fit.lag) / static_cast<double>(noisy.rate());
+  suspect.detail = fmt::format("is {} by {:.3g} ms", delay > 0 ? "late" : "early", std::abs(delay));
+  return suspect;
 }
 
 }  // namespace tutti

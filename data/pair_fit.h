@@ -17,7 +17,18 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMisfits{
     {"identical", "the two sides are the same in {}"},
 }};
 
-/// Of no kind if nothing is wrong. It looks at the loudest four seconds near the start.
-Suspect misfit_of(const Clip& clean, const Clip& noisy);
+struct PairFit {
+  /// In the order of kMisfits.
+  enum Kind : Index { kOffset, kSwapped, kInverted, kUnrelated, kIdentical, kSound };
+  Kind kind = kSound;
+  /// With kOffset: by how many samples the noisy side is late.
+  Index lag = 0;
+};
+
+/// It looks at the loudest four seconds near the start.
+PairFit fit_of(const Clip& clean, const Clip& noisy);
+
+/// For a pair that is not sound.
+Suspect suspect_of(const PairFit& fit, const Clip& noisy);
 
 }  // namespace tutti

@@ -35,13 +35,17 @@ Index normalise_direct_sound(Channels& taps, Index rate) {
   return peak - nearest.begin();
 }
 
-/// One channel of `taps` serves all of the signal's.
+/// One channel of `taps` serves all of the signal's. The signal keeps its power: so speech keeps
+/// its ratio to the noise, and a model learns to keep the level.
 Channels in_room(Channels signal, const Channels& taps, Index direct, Index reach) {
+  const double before = energy_of(signal);
   for (std::size_t c = 0; c < signal.size(); ++c) {
     const std::span<const float> own = taps[c % taps.size()];
     signal[c] =
         convolve(signal[c], own.first(std::min(direct + 1 + reach, std::ssize(own))), direct);
   }
+  const double after = energy_of(signal);
+  amplify(signal, static_cast<float>(after > 0 ? std::sqrt(before / after) : 1));
   return signal;
 }
 
@@ -68,12 +72,6 @@ class Reverb final : public AudioAugmentation {
       mixture.clean = in_room(std::move(mixture.clean), taps, direct,
                               target_ == "early" ? early_ : mixture.length());
     }
-    // The speech keeps its power, and so its ratio to the noise.
-    const double energy = energy_of(wet);
-    const auto gain =
-        static_cast<float>(energy > 0 ? std::sqrt(energy_of(mixture.speech) / energy) : 1);
-    amplify(wet, gain);
-    amplify(mixture.clean, gain);
     for (Index c = 0; c < count; ++c) {
       for (Index t = 0; t < std::ssize(wet[c]); ++t) {
         mixture.noisy[c][t] = wet[c][t] + (mixture.noisy[c][t] - mixture.speech[c][t]);
@@ -84,6 +82,7 @@ class Reverb final : public AudioAugmentation {
   }
 
   double usual_probability() const override { return 0.5; }
+  bool degrades() const override { return target_ != "reverberant"; }
   Sources responses() const override { return responses_; }
 
  private:

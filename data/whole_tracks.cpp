@@ -153,7 +153,7 @@ Track WholeTracks::with_noise(const Track& clean, Index file) const {
 
 ExampleTracks WholeTracks::open(Index file) const {
   const Recording& recording = split().recordings[file];
-  if (recording.clean.length() <= kPieceFrames) return load(file);
+  if (recording.clean.length() <= kPieceFrames || !split().augment.empty()) return load(file);
   const Track clean = example_channels(recording.clean);
   Track noisy = recording.noisy ? example_channels(*recording.noisy) : with_noise(clean, file);
   // Two rates can round to lengths that differ slightly.

@@ -22,7 +22,8 @@ class WholeTracks {
   /// Their numbers in `files()`.
   Range examples(Index file) const { return examples_[file]; }
 
-  /// A long file that is mixed with noise is read once here, to find the levels.
+  /// A long file that is mixed with noise is read once here, to find the levels. One that is
+  /// degraded is held whole.
   ExampleTracks open(Index file) const;
 
  private:

@@ -1,6 +1,7 @@
 // What every loss provides.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct LossTerm {
   /// Empty for a loss of one term, which goes by the loss's own name.
   std::string name;
   double weight = 1;
+  /// Whether it is the same for an estimate that is upside down.
+  bool phase_blind = false;
 };
 
 class Loss {
@@ -31,6 +34,10 @@ class Loss {
 
   /// Whether an estimate of pure silence still gets a gradient.
   virtual bool moves_silence() const { return true; }
+
+  /// For a loss that leaves the estimate's level open: one of a single term that holds it there.
+  /// Training adds that to the gradient.
+  virtual std::shared_ptr<const Loss> level_anchor() const { return nullptr; }
 
   /// Whether it must see two channels at once.
   virtual bool needs_stereo() const { return false; }

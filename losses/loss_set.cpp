@@ -40,9 +40,12 @@ constexpr auto kReserved = std::to_array<std::string_view>(
 constexpr auto kAlsoMetrics = std::to_array<std::string_view>(
     {"dice", "iou", "si_sdr", "snr", "stoi", "estoi", "segmental_snr", "lsd"});
 
-std::string term_name(const std::string& loss, const LossTerm& term) {
-  if (!term.name.empty()) return loss + "." + term.name;
-  return std::ranges::count(kAlsoMetrics, loss) > 0 ? loss + "_loss" : loss;
+/// `losses` has the names of all.
+std::string term_name(const std::string& loss, const LossTerm& term, const Table& losses) {
+  if (term.name.empty() && std::ranges::count(kAlsoMetrics, loss) == 0) return loss;
+  std::string name = term.name.empty() ? loss + "_loss" : loss + "." + term.name;
+  while (std::ranges::count(losses.keys(), name) > 0) name += "_loss";
+  return name;
 }
 
 }  // namespace
@@ -58,7 +61,10 @@ LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domai
     losses_.push_back(waveforms_ ? make_by_type(kWaveformLosses, options, name)
                                  : make_by_type(kLogitLosses, options, name));
     for (const LossTerm& term : losses_.back()->terms()) {
-      terms_.push_back({term_name(name, term), weight * term.weight});
+      terms_.push_back({term_name(name, term, table), weight * term.weight, term.phase_blind});
+    }
+    if (const auto anchor = losses_.back()->level_anchor(); anchor && weight > 0) {
+      anchors_.emplace_back(anchor, weight * anchor->terms().front().weight);
     }
     moves_silence_ = moves_silence_ || (weight > 0 && losses_.back()->moves_silence());
   }
@@ -66,6 +72,8 @@ LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domai
     table.fail(std::string("needs a loss with a weight above zero, such as an empty table ") +
                (waveforms_ ? "[loss.l1]" : "[loss.cross_entropy] or [loss.bce]"));
   }
+  const auto sees_phase = [](const LossTerm& term) { return term.weight > 0 && !term.phase_blind; };
+  if (anchors_.empty() && std::ranges::none_of(terms_, sees_phase)) starter_ = make_l1_loss(table);
 }
 
 Value LossSet::build(Value estimate, Value reference, double scale, Index sample_rate) const {
@@ -75,6 +83,33 @@ Value LossSet::build(Value estimate, Value reference, double scale, Index sample
   parts.reserve(losses_.size());
   for (const auto& loss : losses_) parts.push_back(loss->build(estimate, reference, sample_rate));
   return combine(parts, scale);
+}
+
+Value LossSet::build_for_training(Value estimate, Value reference, double scale, Index sample_rate,
+                                  std::optional<Value> ramp) const {
+  expect_shapes(estimate.shape() == reference.shape(), "a loss", {estimate, reference});
+  std::vector<Value> parts;
+  std::vector<double> weights;
+  std::vector<double> at_first;
+  const auto build = [&](const Loss& loss) {
+    parts.push_back(loss.build(estimate, reference, sample_rate));
+  };
+  const auto weigh = [&](double first, double last) {
+    at_first.push_back(scale * first);
+    weights.push_back(scale * last);
+  };
+  for (const auto& loss : losses_) build(*loss);
+  for (const LossTerm& term : terms_) weigh(term.phase_blind ? 0 : term.weight, term.weight);
+  for (const auto& [anchor, weight] : anchors_) {
+    build(*anchor);
+    weigh(weight, weight);
+  }
+  if (!ramp) return objective(parts, std::move(weights));
+  if (starter_) {
+    build(*starter_);
+    weigh(1, 0);
+  }
+  return objective(parts, std::move(weights), WeightRamp{*ramp, std::move(at_first)});
 }
 
 Value LossSet::combine(const std::vector<Value>& parts, double scale) const {

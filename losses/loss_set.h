@@ -21,6 +21,11 @@ class LossSet {
   /// Without a sample rate, a loss that speaks of frequencies is an InputError.
   Value build(Value estimate, Value reference, double scale = 1, Index sample_rate = 0) const;
 
+  /// The same for training on waveforms. Terms that are blind to the phase weigh `ramp` times as
+  /// much, which is one float from 0 to 1. The vector goes on with terms that only steer.
+  Value build_for_training(Value estimate, Value reference, double scale, Index sample_rate,
+                           std::optional<Value> ramp) const;
+
   /// Likewise, from what each of `losses()` has built.
   Value combine(const std::vector<Value>& parts, double scale) const;
   const std::vector<std::shared_ptr<const Loss>>& losses() const { return losses_; }
@@ -38,6 +43,10 @@ class LossSet {
   std::vector<std::shared_ptr<const Loss>> losses_;
   /// With full names and weights.
   std::vector<LossTerm> terms_;
+  /// Each with the weight of its term.
+  std::vector<std::pair<std::shared_ptr<const Loss>, double>> anchors_;
+  /// Leads while the ramp is low, if no term could.
+  std::shared_ptr<const Loss> starter_;
   bool moves_silence_ = false;
 };
 

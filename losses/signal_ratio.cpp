@@ -43,11 +43,20 @@ struct SignalRatios {
 
 class SignalRatioLoss final : public WaveformLoss {
  public:
-  SignalRatioLoss(const Table& table, bool scale_invariant)
-      : eps_(table.number("eps", 1e-8, {1e-20, 1})), scale_invariant_(scale_invariant) {}
+  SignalRatioLoss(double eps, bool scale_invariant, double weight = 1, double level_weight = 0)
+      : eps_(eps),
+        scale_invariant_(scale_invariant),
+        weight_(weight),
+        level_weight_(level_weight) {}
 
-  std::vector<LossTerm> terms() const override { return {{}}; }
-  bool moves_silence() const override { return !scale_invariant_; }
+  std::vector<LossTerm> terms() const override { return {{"", weight_, scale_invariant_}}; }
+  bool moves_silence() const override { return !scale_invariant_ || level_weight_ > 0; }
+
+  // At its best scale, an estimate's SNR grows with its SI-SDR, so the two do not pull apart.
+  std::shared_ptr<const Loss> level_anchor() const override {
+    return level_weight_ > 0 ? std::make_shared<SignalRatioLoss>(eps_, false, level_weight_)
+                             : nullptr;
+  }
 
   PieceValues build_piece(Value estimate, Value reference, Index /*sample_rate*/,
                           const LossPiece& piece) const override {
@@ -66,16 +75,22 @@ class SignalRatioLoss final : public WaveformLoss {
  private:
   double eps_;
   bool scale_invariant_;
+  double weight_;
+  double level_weight_;
 };
+
+double read_eps(const Table& table) { return table.number("eps", 1e-8, {1e-20, 1}); }
 
 }  // namespace
 
 std::unique_ptr<Loss> make_si_sdr_loss(const Table& table) {
-  return std::make_unique<SignalRatioLoss>(table, true);
+  const double eps = read_eps(table);
+  return std::make_unique<SignalRatioLoss>(eps, true, 1,
+                                           table.number("level_weight", 0.1, kNotNegative));
 }
 
 std::unique_ptr<Loss> make_snr_loss(const Table& table) {
-  return std::make_unique<SignalRatioLoss>(table, false);
+  return std::make_unique<SignalRatioLoss>(read_eps(table), false);
 }
 
 }  // namespace tutti

@@ -125,7 +125,8 @@ class StftLoss final : public WaveformLoss {
   std::vector<LossTerm> terms() const override {
     std::vector<LossTerm> named;
     named.reserve(terms_.size());
-    for (const StftTerm& term : terms_) named.push_back({term.key, term.weight});
+    for (const StftTerm& term : terms_)
+      named.push_back({term.key, term.weight, term.mean != kCompressedComplex});
     return named;
   }
   Index shortest_signal() const override { return spectral_.padding() + 1; }

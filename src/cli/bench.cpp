@@ -76,6 +76,26 @@ class Bench final : public Command {
     if (ledger_ && (guards_ || profile_)) {
       throw InputError("--ledger times nothing, so it does not go with --guards or --profile");
     }
+    std::vector<std::string> unused{"data.train",
+                                    "data.valid",
+                                    "data.test",
+                                    "data.valid_fraction",
+                                    "data.group_by",
+                                    "data.stride_seconds",
+                                    "data.cache_mb",
+                                    "data.on_error",
+                                    "data.check_pairs",
+                                    "data.hold_out_noise",
+                                    "data.degrade_validation",
+                                    "train.steps",
+                                    "train.epochs",
+                                    "train.checkpoint_every",
+                                    "train.keep_checkpoints",
+                                    "train.early_stop",
+                                    "train.monitor",
+                                    "train.phase_warmup_steps"};
+    if (loss_only_) unused.emplace_back("model");
+    overrides_.check_used("bench", {}, unused);
     const auto experiment = read_experiment(load_recipe(recipe_, overrides_),
                                             Benchmark{kWarmUpSteps + steps_, loss_only_});
     const TrainOptions& options = experiment->options();

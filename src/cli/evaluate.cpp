@@ -1,6 +1,7 @@
 #include "cli/audio_evaluation.h"
 #include "cli/cleaning_flags.h"
 #include "cli/metric_lines.h"
+#include "cli/scored_model.h"
 #include "core/terminal.h"
 #include "engine/measure_all.h"
 #include "models/model_file.h"
@@ -26,8 +27,8 @@ void print(const Evaluation& result) {
 class Evaluate final : public Command {
  public:
   CommandHelp help() const override {
-    return {"evaluate", "Score a run's best model on its validation or test data",
-            "The result is also saved in the run's eval/, where `tutti compare` finds it.\n\n"
+    return {"evaluate", "Score a model on its validation or test data",
+            "The result for a run's best model is saved in its eval/, for `tutti compare`.\n\n"
             "Examples:\n"
             "  tutti evaluate runs/denoiser --save-audio cleaned/\n"
             "  tutti evaluate runs/denoiser --external 'pesq=python3 pesq_wb.py'\n"
@@ -36,7 +37,8 @@ class Evaluate final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.required("RUN", "", run_, "A run folder");
+    arguments.required("RUN", "", run_,
+                       "A run folder for its best model, a checkpoint or a model file");
     arguments.choice("--split", split_, {"valid", "test"},
                      "Which data to score (default: test, if the recipe has it)");
     arguments.optional("--save-audio", "DIR", audio_.folder, "Write the enhanced files there");
@@ -51,13 +53,11 @@ class Evaluate final : public Command {
   }
 
   void run() override {
-    const RunFiles files(run_);
-    if (!exists(files.recipe))
-      throw InputError("{} is not a run folder: it has no recipe.toml", run_);
-    const Table recipe = load_recipe(files.recipe, overrides_);
+    const auto [file, recipe, run] = find_scored_model(run_, overrides_);
     const auto experiment = read_experiment(recipe);
     const ScoredSplit split = choose_split(recipe.table("data"), *experiment);
-    const SafetensorsReader model(model_path(run_));
+    check_overrides(recipe);
+    const SafetensorsReader model(file);
     const auto scoring = experiment->make_scoring(split, recipe_of(model));
     audio_.cleaning = cleaning_.options();
 
@@ -70,11 +70,30 @@ class Evaluate final : public Command {
     } else {
       score_images(*experiment, *scoring, model, result);
     }
-    keep_external_scores(result, evaluation_path(files, split_));
-    report(result, evaluation_path(files, split_));
+    if (run) keep_external_scores(result, evaluation_path(*run, split_));
+    report(result, run);
   }
 
  private:
+  void check_overrides(const Table& recipe) const {
+    std::vector<std::string> used{"model", "loss", "train.timeout_seconds", "data.on_error",
+                                  "data." + split_};
+    if (!recipe.table("data").has(split_)) {
+      used.insert(used.end(), {"data.train", "data.valid_fraction", "data.group_by"});
+    }
+    if (recipe.text("task", kRequired) == "enhance") {
+      used.insert(used.end(),
+                  {"data.sample_rate", "data.channel_mode", "data.channels", "data.check_pairs",
+                   "data.degrade_validation", "data.train.augment"});
+    } else {
+      used.insert(used.end(), {"data.classes", "data.ignore", "data.cache_mb", "train.batch_size",
+                               "train.shards"});
+    }
+    // One split may have to make room for the other.
+    Overrides{overrides_.set}.check_used(fmt::format("evaluate --split {}", split_), used,
+                                         {"", "model.freeze"});
+  }
+
   void score_images(const Experiment& experiment, const Scoring& scoring,
                     const SafetensorsReader& model, Evaluation& result) {
     if (!audio_.folder.empty() || !audio_.scorers.empty() || !cleaning_.settings().empty()) {
@@ -92,7 +111,7 @@ class Evaluate final : public Command {
     result.origin.data = fingerprint_of(result.details);
   }
 
-  void report(const Evaluation& result, const Path& saved) const {
+  void report(const Evaluation& result, const std::optional<RunFiles>& run) const {
     const std::string text = result.text();
     if (json_) {
       fmt::print("{}", text);
@@ -100,7 +119,7 @@ class Evaluate final : public Command {
       print(result);
     }
     try {
-      write_file(saved, text);
+      if (run) write_file(evaluation_path(*run, split_), text);
     } catch (const Error& error) {
       warn(error.what());  // someone else's run can still be scored
     }

@@ -33,6 +33,11 @@ class Import final : public Command {
   }
 
   void run() override {
+    overrides_.check_used(
+        "import",
+        {"task", "model", "data.sample_rate", "data.channel_mode", "data.channels", "data.level_db",
+         "data.size", "data.classes", "data.mean", "data.std"},
+        {"", "model.weights", "model.freeze"});
     const Table recipe = load_recipe(recipe_, overrides_);
     const Domain domain = check_outline(recipe, false);
     const SafetensorsReader weights(weights_);
@@ -45,8 +50,9 @@ class Import final : public Command {
       warn(fmt::format("the recipe has no data.sample_rate; taking {} Hz", kUsualRate));
     }
     const ChannelLayout channels = read_channel_layout(data);
-    const Model model = waveform_model(recipe, channels);
-    write(model, model_recipe(model, read_sample_rate(data, kUsualRate), channels), weights);
+    const Model model =
+        waveform_model(recipe, read_sample_rate(data, kUsualRate), channels, weights_);
+    write(model, model_recipe(model, channels, read_level_db(data)), weights);
   }
 
  private:
@@ -57,7 +63,7 @@ class Import final : public Command {
     if (!image.model.signature().provisional) return image;
     const std::string last = image.model.parameters().all().back().name;
     for (const auto& [name, entry] : weights.entries()) {
-      if ((name != last && name != "module." + last) || entry.shape.empty()) continue;
+      if ((name != last && !name.ends_with("." + last)) || entry.shape.empty()) continue;
       if (entry.shape.front() < 2 || entry.shape.front() > kMaxClasses) break;
       image.format.classes = numbered_classes(entry.shape.front());
       warn(fmt::format("the recipe has no data.classes; naming them 0 to {}",

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <cstdio>
 
 #include "cli/build_info.h"
@@ -13,6 +14,17 @@
 
 namespace tutti {
 namespace {
+
+/// CLI11 would take a leading zero for octal.
+std::string as_decimal(std::string& text) {
+  Index value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] =
+      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+  if (error != std::errc() || stop != end) return text + " is not a whole number";
+  text = std::to_string(value);
+  return "";
+}
 
 class ParserArguments final : public Arguments {
  public:
@@ -45,6 +57,7 @@ class ParserArguments final : public Arguments {
   void integer(const char* name, Index& value, Index low, Index high, const char* help) override {
     app_.add_option(name, value, help)
         ->type_name("N")
+        ->transform(CLI::Validator(as_decimal, ""))
         ->check(CLI::Range(low, high).description(""));
   }
 
@@ -54,6 +67,7 @@ class ParserArguments final : public Arguments {
         ->type_name("N,N")
         ->delimiter(',')
         ->allow_extra_args(false)
+        ->transform(CLI::Validator(as_decimal, ""))
         ->check(CLI::Range(low, high).description(""));
   }
 

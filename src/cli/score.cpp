@@ -1,11 +1,14 @@
 #include <cmath>
+#include <map>
 
 #include "cli/device_choice.h"
 #include "cli/metric_lines.h"
 #include "cli/protected_files.h"
 #include "core/leftover.h"
+#include "core/parallel.h"
 #include "data/audio_writer.h"
 #include "data/clip.h"
+#include "data/pair_fit.h"
 #include "data/pairing.h"
 #include "engine/share_out.h"
 #include "report/file_progress.h"
@@ -20,6 +23,29 @@ struct ClipPair {
   Clip reference;
   Clip estimate;
 };
+
+/// In milliseconds. It warns of them, and of estimates that are upside down or of something else.
+std::vector<double> find_delays(const std::vector<ClipPair>& pairs) {
+  std::vector<PairFit> fits(pairs.size());
+  for_each_in_parallel(std::ssize(pairs),
+                       [&](Index i) { fits[i] = fit_of(pairs[i].reference, pairs[i].estimate); });
+  std::vector<double> delays(pairs.size());
+  std::map<PairFit::Kind, std::vector<Suspect>> found;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const Clip& estimate = pairs[i].estimate;
+    if (fits[i].kind != PairFit::kSound)
+      found[fits[i].kind].push_back(suspect_of(fits[i], estimate));
+    delays[i] = 1000.0 * static_cast<double>(fits[i].lag) / static_cast<double>(estimate.rate());
+  }
+  Remarks remarks;
+  remarks.suspect(found[PairFit::kOffset],
+                  "a delay spoils these scores, so align the estimates first");
+  remarks.suspect(found[PairFit::kInverted],
+                  "these estimates have the opposite sign of their references");
+  remarks.suspect(found[PairFit::kUnrelated], "these estimates show no trace of their references");
+  remarks.announce();
+  return delays;
+}
 
 class ScoreCommand final : public Command {
  public:
@@ -47,6 +73,7 @@ class ScoreCommand final : public Command {
   }
 
   void run() override {
+    overrides_.check_used("score", {"loss"}, {""});
     const Table recipe =
         recipe_.empty() ? parse_recipe("[loss.l1]\n[loss.stft]", "the default loss", overrides_)
                         : load_recipe(recipe_, overrides_);
@@ -57,9 +84,11 @@ class ScoreCommand final : public Command {
     const std::vector<ClipPair> pairs = open_pairs();
     remove_leftovers_on_signals();
     const std::vector<Metrics> scores = score_all(pairs, losses);
+    const std::vector<double> delays = find_delays(pairs);
     Json per_file = Json::array();
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       per_file.push_back(with_metrics({{"path", pairs[i].estimate.path().string()}}, scores[i]));
+      if (delays[i] != 0) per_file.back()["delay_ms"] = delays[i];
     }
     print(mean_of(scores), per_file);
   }

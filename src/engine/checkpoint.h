@@ -16,6 +16,8 @@ struct RunState {
   bool closed = true;
   Index refused = 0;
   Index refused_in_a_row = 0;
+  /// For the next step; see gradient_scale.h.
+  Index gradient_shift = 0;
 
   /// Sums over the accepted steps since the last row.
   Metrics window;

@@ -34,7 +34,8 @@ LoadedStep Feeder::load(Index step) const {
     for (Index micro = 0; micro < batch.micro_batches; ++micro) {
       for (Index shard = shards_.first; shard < shards_.end(); ++shard) {
         const auto examples = run_.batching.examples(batch.epoch, batch.shard(micro, shard));
-        inputs[micro].push_back(examples.empty() ? nullptr : run_.task.load(batch.epoch, examples));
+        inputs[micro].push_back(examples.empty() ? nullptr
+                                                 : run_.task.load(step, batch.epoch, examples));
         beat();
       }
     }

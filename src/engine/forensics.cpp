@@ -126,7 +126,7 @@ class Inquest {
   ShardInputs load(std::span<const Index> some) const {
     std::vector<Index> filled(examples_.size());
     for (std::size_t i = 0; i < filled.size(); ++i) filled[i] = some[i % some.size()];
-    return run_.task.load(batch_.epoch, filled);
+    return run_.task.load(state_.step, batch_.epoch, filled);
   }
 
   std::string fault_text() const {

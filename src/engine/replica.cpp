@@ -63,6 +63,7 @@ Replica::Replica(const Run& run, const Placement& placement, const std::vector<s
                       ? placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.first))
                       : Buffer()),
       header_((model_.is_shared() ? own_header_ : model_.memory().sums).as<std::int64_t>()),
+      gain_on_device_(placement.device->allocate(sizeof(gain_))),
       shards_(
           plans_, shards_of(options_, collectives_.rank(), collectives_.size()), *placement.device,
           collectives_, model_.memory().weights.as<float>(),
@@ -70,7 +71,8 @@ Replica::Replica(const Run& run, const Placement& placement, const std::vector<s
            .parameter_faults = sums(layout_.parameter_faults).data(),
            .shard_faults = sums(layout_.shard_faults).data(),
            .limit = fixed_point::limit(options_.shards * options_.accumulate),
-           .locks = model_.is_shared() ? model_.memory().gradient_locks : std::span<std::mutex>()},
+           .locks = model_.is_shared() ? model_.memory().gradient_locks : std::span<std::mutex>(),
+           .gain = gain_on_device_.as<float>()},
           sums(layout_.counts).data(), profile_),
       evaluator_(
           *placement.device,
@@ -83,6 +85,7 @@ void Replica::start(std::span<const float> weights, std::span<const float> optim
     model_.load(weights, optimizer_state, average);
   };
   now_doing("warming up");
+  shift_gradient(0);
   reset();
   for (int run = 0; run < plans_.any().plan.traits.warm_up_runs; ++run) {
     shards_.warm_up();
@@ -94,6 +97,12 @@ void Replica::start(std::span<const float> weights, std::span<const float> optim
     collectives_.meet("a meeting before the first step");
   }
   collectives_.connect();
+}
+
+void Replica::shift_gradient(Index shift) {
+  const float gain = std::ldexp(1.0F, static_cast<int>(std::min<Index>(shift, 100)));
+  if (std::exchange(gain_, gain) == gain) return;
+  stream().write(gain_on_device_.as<void>(), &gain_, sizeof(gain_));
 }
 
 void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool checksums,
@@ -139,7 +148,7 @@ StepResult Replica::judge(const Batch& batch) {
   StepResult result{
       .terms = std::vector<double>(count),
       .counts = Words(&header[layout_.counts.first], &header[layout_.counts.end()]),
-      .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm]))};
+      .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm])) / gain_};
   for (std::size_t i = 0; i < kRequests.size(); ++i) {
     result.requests.*kRequests[i] = header[layout_.requests.first + i] != 0;
   }
@@ -167,7 +176,7 @@ void Replica::update(const Batch& batch, const StepResult& result, double lr, In
   const Label label(stream(), "step");
   book(kTheRest);
   update_statistics(batch.micro_batches);
-  model_.update(options_.optimizer.clip_factor(result.gradient_norm), lr, number);
+  model_.update(options_.optimizer.clip_factor(result.gradient_norm) / gain_, lr, number);
   stream().zero(header_, bytes_of<std::int64_t>(layout_.gradient.first));
   book("optimizer");
 }

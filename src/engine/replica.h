@@ -52,6 +52,8 @@ class Replica {
   // A step is feed, queue_step and judge, and then update or discard. The next step may be fed
   // before this one is judged, so that its copy overlaps the work.
   void feed(const Batch& batch, const StepInputs& inputs) { shards_.feed(batch, 0, inputs.at(0)); }
+  /// For the steps from now on, in bits. Call it only between steps.
+  void shift_gradient(Index shift);
   /// `requests` is asked as late as can be.
   void queue_step(const Batch& batch, const StepInputs& inputs, bool checksums,
                   const std::function<Requests()>& requests);
@@ -120,6 +122,9 @@ class Replica {
   /// Empty unless the model is shared.
   Buffer own_header_;
   std::int64_t* header_;
+  /// Two to the shift, here and on the device.
+  float gain_ = 0;
+  Buffer gain_on_device_;
   ShardRunner shards_;
   Evaluator evaluator_;
 };

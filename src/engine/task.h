@@ -50,7 +50,8 @@ class Task {
 
   /// The number of examples in an epoch.
   virtual Index epoch_size() const = 0;
-  virtual ShardInputs load(Index epoch, std::span<const Index> examples) const = 0;
+  /// Steps and epochs count from 1.
+  virtual ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const = 0;
 
   /// The files that an example comes from, for messages.
   virtual std::string origin(Index /*epoch*/, Index example) const {

@@ -6,6 +6,7 @@
 #include "core/floats.h"
 #include "core/terminal.h"
 #include "engine/forensics.h"
+#include "engine/gradient_scale.h"
 #include "engine/job.h"
 
 namespace tutti {
@@ -65,15 +66,12 @@ bool TrainingLoop::take_steps() {
     };
     now_at_step(step);
     now_doing("computing");
-    replica_.queue_step(batch, current.inputs, run_.course.checked(step), [&] {
-      return Requests{.pause = run_.course.pause(),
-                      .checkpoint = since_saved_.seconds() >= run_.options.checkpoint_seconds,
-                      .give_up = current.failure != nullptr};
-    });
+    queue_step(batch, current, state_.gradient_shift);
     if (step < last) next = feeder.next();
     feed_next();
-    const StepResult result = replica_.judge(batch);
+    StepResult result = replica_.judge(batch);
     if (result.requests.give_up) give_up(current.failure);
+    if (rescale(batch, current, result)) feed_next();
 
     state_.step = step;
     state_.closed = false;
@@ -86,6 +84,37 @@ bool TrainingLoop::take_steps() {
     const bool pause = after_step(result.requests);
     if (pause || is_over()) return pause;
   }
+}
+
+void TrainingLoop::queue_step(const Batch& batch, const LoadedStep& loaded, Index shift) {
+  replica_.shift_gradient(shift);
+  replica_.queue_step(batch, loaded.inputs, run_.course.checked(state_.step + 1), [&] {
+    return Requests{.pause = run_.course.pause(),
+                    .checkpoint = since_saved_.seconds() >= run_.options.checkpoint_seconds,
+                    .give_up = loaded.failure != nullptr};
+  });
+}
+
+bool TrainingLoop::rescale(const Batch& batch, const LoadedStep& loaded, StepResult& result) {
+  constexpr Index kBitsWorthARepeat = 8;
+  Index shift = state_.gradient_shift;
+  bool repeated = false;
+  const auto repeat = [&](Index with) {
+    replica_.discard();
+    replica_.feed(batch, loaded.inputs);
+    queue_step(batch, loaded, shift = with);
+    result = replica_.judge(batch);
+    repeated = true;
+  };
+  // Only without a shift does an overflow say that the step is at fault.
+  if (!result.refusal.empty() && shift > 0) repeat(0);
+  if (!result.refusal.empty()) return repeated;
+  state_.gradient_shift = fitting_gradient_shift(run_.options, result.gradient_norm);
+  if (const Index sound = shift; state_.gradient_shift >= sound + kBitsWorthARepeat) {
+    repeat(state_.gradient_shift);
+    if (!result.refusal.empty()) repeat(sound);
+  }
+  return repeated;
 }
 
 bool TrainingLoop::after_step(const Requests& requests) {

@@ -22,6 +22,9 @@ class TrainingLoop {
   bool is_due(const Interval& interval) const;
   /// Returns whether the run is to pause.
   bool take_steps();
+  void queue_step(const Batch& batch, const LoadedStep& loaded, Index shift);
+  /// Runs the step again if its gradient was summed at the wrong scale, and returns whether it did.
+  bool rescale(const Batch& batch, const LoadedStep& loaded, StepResult& result);
   bool after_step(const Requests& requests);
   void accept(const StepResult& result);
   void refuse(const StepInputs& inputs, const StepResult& result);

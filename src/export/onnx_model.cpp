@@ -40,11 +40,11 @@ OnnxGraph graph_between(Value x, Value y, const SafetensorsReader& file,
 
 OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool stream) {
   const ChannelLayout channels = read_channel_layout(recipe.table("data"));
-  Json facts{{"task", "enhance"},
-             {"sample_rate", read_sample_rate(recipe.table("data"), kRequired)}};
+  const Index rate = read_sample_rate(recipe.table("data"), kRequired);
+  Json facts{{"task", "enhance"}, {"sample_rate", rate}};
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input({1, 1, channels.count});
-  const Model model = waveform_model(recipe, channels);
+  const Model model = waveform_model(recipe, rate, channels);
   const Value y = model.build(x);
   if (!stream) {
     const auto write = [&](Onnx& o) {

@@ -32,30 +32,6 @@ class PackedState {
   Onnx::Names next_;
 };
 
-/// As ModelStream works it out. Each of the two sums is a double, kept as the sum of two floats.
-Onnx::Name write_running_deviation(Onnx& o, Value input, PackedState& state) {
-  const auto wide = [&](const Onnx::Name& x) { return o.cast(x, OnnxGraph::kDouble); };
-  const auto narrow = [&](const Onnx::Name& x) { return o.cast(x, OnnxGraph::kFloat); };
-  const Onnx::Name mix = o.node("ReduceMean", {wide(o.of(input))}, {{"axes", Shape{1}}});
-  const Onnx::Name terms = o.node("Concat", {mix, o.node("Mul", {mix, mix})}, {{"axis", 1}});
-  const Onnx::Name before = o.node("ReduceSum", {wide(state.take(2, 2)), o.integers({2})});
-  const Onnx::Name time_axis = o.node("Squeeze", {o.integers({2})});
-  const Onnx::Name running = o.node("Add", {o.node("CumSum", {terms, time_axis}), before});
-
-  const Onnx::Name last = o.slice(running, 2, -1, 0);
-  const Onnx::Name rough = narrow(last);
-  state.give(o.node("Concat", {rough, narrow(o.node("Sub", {last, wide(rough)}))}, {{"axis", 2}}));
-
-  const Onnx::Names sums = o.halves(running);
-  const Onnx::Name earlier = wide(o.node("Add", {o.counting(input.length()), Onnx::kPosition}));
-  const Onnx::Name one = wide(o.number(1));
-  const Onnx::Name of_mean =
-      o.node("Div", {o.node("Mul", {sums[0], sums[0]}), o.node("Add", {earlier, one})});
-  const Onnx::Name variance =
-      o.node("Div", {o.node("Sub", {sums[1], of_mean}), o.node("Max", {earlier, one})});
-  return o.node("Sqrt", {o.node("Relu", {narrow(variance)})});
-}
-
 }  // namespace
 
 Onnx::Name write_stream(Onnx& o, const BlockGraph& pass, const Onnx::Name& input) {
@@ -64,7 +40,6 @@ Onnx::Name write_stream(Onnx& o, const BlockGraph& pass, const Onnx::Name& input
       o.node("Reshape", {input, o.integers({0, 0, -1, pass.input.extent(1)})});
   o.define(pass.input, o.node("Reshape", {blocks, o.integers({0, 0, -1})}));
   PackedState state(o);
-  if (pass.deviation) o.define(*pass.deviation, write_running_deviation(o, pass.input, state));
   for (const BlockGraph::State& each : pass.states) {
     o.define(each.before, state.take(each.before.extent(2), each.before.extent(1)));
   }

@@ -117,7 +117,8 @@ void Execution::add_gradients(const Step& step) const {
 void Execution::accumulate(std::span<const Step> group) const {
   constexpr Index kRow = AccumulateGradients::kRow;
   const GradientSink& sink = memory_.gradient;
-  AccumulateGradients kernel{.limit = sink.limit, .shard_faults = sink.shard_faults};
+  AccumulateGradients kernel{
+      .limit = sink.limit, .shard_faults = sink.shard_faults, .gain = sink.gain};
   Index rows = 0;
   const auto run = [&] {
     launch(stream_, kernel, std::exchange(rows, 0));

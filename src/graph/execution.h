@@ -20,6 +20,8 @@ struct GradientSink {
   float limit = 0;
   /// If several threads add into `total`, each holds one of these for the piece that it is at.
   std::span<std::mutex> locks;
+  /// On the device: what each value is multiplied by first. Null for 1.
+  const float* gain = nullptr;
 };
 
 struct ShardMemory {

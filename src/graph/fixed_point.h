@@ -1,5 +1,5 @@
 // Gradients are summed as integer multiples of 2^-40, because integer addition gives the same
-// result in any order.
+// result in any order. engine/gradient_scale.h shifts them first where that would be too coarse.
 #pragma once
 
 #include <cmath>

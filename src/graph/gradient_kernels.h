@@ -43,6 +43,8 @@ struct AccumulateGradients {
   int piece_count;
   float limit;
   std::int64_t* shard_faults;
+  /// A power of two for all values; null for 1.
+  const float* gain;
 
   template <class Team>
   TUTTI_KERNEL void operator()(Index row, const Team& team) const {
@@ -50,8 +52,9 @@ struct AccumulateGradients {
     while (which + 1 < piece_count && pieces[which + 1].first_row <= row) ++which;
     const Piece piece = pieces[which];
     const Index first = (row - piece.first_row) * kRow;
+    const float factor = gain != nullptr ? *gain : 1;
     const auto faults = team.sum(maths::at_most(piece.count - first, Index{kRow}), [&](Index i) {
-      const float value = piece.gradient[first + i];
+      const float value = piece.gradient[first + i] * factor;
       const bool fits = fabsf(value) < limit;
       add_exactly(piece.total + first + i, fixed_point::from_float(fits ? value : 0.0F));
       return std::array{fits ? 0.0F : 1.0F};

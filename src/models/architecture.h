@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "models/normalization.h"
 #include "ops/batch_norm.h"
 #include "ops/domain.h"
 #include "recipe/table.h"
@@ -21,12 +22,9 @@ class Architecture {
   virtual void adjust(const ParameterLayout& /*layout*/, std::span<float> /*weights*/,
                       std::uint64_t /*seed*/) const {}
 
-  /// Whether the last two parameters are the weight and bias of a linear layer that gives the
-  /// waveform, so that negating them turns it upside down.
-  virtual bool has_polarity() const { return false; }
-
-  /// Whether it divides by the deviation of the whole input.
-  virtual bool normalizes() const { return false; }
+  /// What its authors' weights expect, and what they add to the level that scales the output.
+  virtual Normalization own_normalization() const { return Normalization::None; }
+  virtual float output_offset() const { return kLevelOffset; }
 
   /// What the names start with of the parameters that depend on the number of classes.
   virtual std::optional<std::string> head() const { return std::nullopt; }

@@ -5,10 +5,8 @@
 #include "models/wave_u_net.h"
 #include "ops/activation.h"
 #include "ops/add.h"
-#include "ops/deviation.h"
 #include "ops/layers.h"
 #include "ops/resize_time.h"
-#include "ops/scale.h"
 
 namespace tutti {
 namespace {
@@ -19,7 +17,6 @@ struct CleanUNetOptions {
   Index layers;
   Index heads;
   Index feed_forward;
-  bool normalize;
 };
 
 Value normalised(const Builder& net, Value x) { return layer_norm(net / "layer_norm", x, 1e-6); }
@@ -47,12 +44,9 @@ class CleanUNet final : public Architecture {
   Value build(const Builder& net, Value x, Index outputs) const override {
     const CleanUNetOptions& o = options_;
     const Length length = x.length();
-    const Value level = deviation(x);
-    if (o.normalize) x = divide_by_level(x, level, kLevelOffset);
     x = resize_time(x, covered_length(length, o.levels));
     x = wave_u_net(net, x, outputs, o.levels, [&](Value y) { return transformer(net, y, o); });
-    x = cut_time(x, length);
-    return o.normalize ? multiply_by_level(x, level, kLevelOffset) : x;
+    return cut_time(x, length);
   }
 
   void adjust(const ParameterLayout& layout, std::span<float> weights,
@@ -60,8 +54,7 @@ class CleanUNet final : public Architecture {
     rescale_convolutions(layout, weights);
   }
 
-  bool has_polarity() const override { return true; }
-  bool normalizes() const override { return options_.normalize; }
+  Normalization own_normalization() const override { return Normalization::Whole; }
 
  private:
   CleanUNetOptions options_;
@@ -77,8 +70,7 @@ std::unique_ptr<Architecture> make_cleanunet(const Table& table) {
       .width = table.integer("width", 512, kChannels),
       .layers = table.integer("layers", 5, {1, 64}),
       .heads = table.integer("heads", 8, kChannels),
-      .feed_forward = table.integer("feed_forward", 2048, {1, 65536}),
-      .normalize = table.flag("normalize", true)};
+      .feed_forward = table.integer("feed_forward", 2048, {1, 65536})};
   table.finish();
   if (options.width % options.heads != 0) {
     table.fail("heads", fmt::format("is {}, but must divide width, which is {}", options.heads,

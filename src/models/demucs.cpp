@@ -3,10 +3,8 @@
 #include <bit>
 
 #include "models/wave_u_net.h"
-#include "ops/deviation.h"
 #include "ops/layers.h"
 #include "ops/resize_time.h"
-#include "ops/scale.h"
 #include "ops/sinc_resample.h"
 
 namespace tutti {
@@ -16,7 +14,6 @@ struct DemucsOptions {
   WaveUNetOptions levels;
   Index resample;
   bool causal;
-  bool normalize;
 };
 
 Value bottleneck(const Builder& net, Value x, const DemucsOptions& o) {
@@ -32,15 +29,12 @@ class Demucs final : public Architecture {
   Value build(const Builder& net, Value x, Index outputs) const override {
     const DemucsOptions& o = options_;
     const Length length = x.length();
-    const Value level = deviation(x);
-    if (o.normalize) x = divide_by_level(x, level, kLevelOffset);
     x = resize_time(x, ceil_div(covered_length(length * o.resample, o.levels), o.resample));
     for (Index rate = 1; rate < o.resample; rate *= 2) x = double_rate(x);
     x = wave_u_net(net, x, outputs, o.levels,
                    [&](Value y) { return bottleneck(net / "lstm", y, o); });
     for (Index rate = 1; rate < o.resample; rate *= 2) x = halve_rate(x);
-    x = resize_time(x, length);
-    return o.normalize ? multiply_by_level(x, level) : x;
+    return resize_time(x, length);
   }
 
   void adjust(const ParameterLayout& layout, std::span<float> weights,
@@ -48,8 +42,8 @@ class Demucs final : public Architecture {
     rescale_convolutions(layout, weights);
   }
 
-  bool has_polarity() const override { return true; }
-  bool normalizes() const override { return options_.normalize; }
+  Normalization own_normalization() const override { return Normalization::Whole; }
+  float output_offset() const override { return 0; }
 
  private:
   DemucsOptions options_;
@@ -63,8 +57,7 @@ std::unique_ptr<Architecture> make_demucs(const Table& table) {
           table,
           {.hidden = 48, .depth = 5, .kernel = 8, .stride = 4, .growth = 2, .max_hidden = 10000}),
       .resample = table.integer("resample", 4, {1, 8}),
-      .causal = table.flag("causal", true),
-      .normalize = table.flag("normalize", true)};
+      .causal = table.flag("causal", true)};
   table.finish();
   if (!std::has_single_bit(static_cast<unsigned>(options.resample))) {
     table.fail("resample", "must be 1, 2, 4 or 8");

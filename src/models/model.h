@@ -12,17 +12,20 @@ struct Signature {
   Index outputs = 1;
   /// The data has yet to say how many outputs there are.
   bool provisional = false;
+  Index sample_rate = 16000;
 };
 
 class Model {
  public:
-  explicit Model(const Table& table, Signature signature = {});
+  /// `weights` stands in for a `model.weights` that the table lacks.
+  explicit Model(const Table& table, Signature signature = {}, std::optional<Path> weights = {});
 
   Value build(Value x) const;
   const Signature& signature() const { return signature_; }
   const ParameterLayout& parameters() const { return parameters_; }
   std::optional<std::string> head() const { return architecture_->head(); }
-  bool normalizes() const { return architecture_->normalizes(); }
+  Normalization normalization() const { return normalization_; }
+  bool is_pretrained() const { return weights_file_.has_value(); }
 
   /// Those of `model.weights` if the recipe has that key, and otherwise drawn from the seed.
   std::vector<float> initial_weights(std::uint64_t seed) const;
@@ -32,13 +35,13 @@ class Model {
 
  private:
   void try_out(const Table& table);
-  /// For each output channel.
-  std::vector<bool> inverts(std::span<const float> weights) const;
+  Normalization usual_normalization() const;
 
   Signature signature_;
   std::optional<Path> weights_file_;
   std::vector<std::string> frozen_;
   std::shared_ptr<const Architecture> architecture_;
+  Normalization normalization_;
   std::string options_;
   ParameterLayout parameters_;
 };

@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "models/checksum.h"
 #include "models/state_dict.h"
-#include "recipe/recipe.h"
 
 namespace tutti {
 namespace {
@@ -25,10 +24,22 @@ void write_model_file(const Path& path, const std::string& recipe, const Paramet
   write_file(path, encode_with_checksum(to_state_dict(layout, weights), model_metadata(recipe)));
 }
 
+bool is_model_file(const SafetensorsReader& file) {
+  return file.metadata().contains("tutti.version") && file.metadata().contains("tutti.recipe");
+}
+
+Table parse_recorded_recipe(std::string_view text, const std::string& name, Overrides overrides) {
+  const Table stored = parse_recipe(text, name);
+  if (stored.text("task", "") == "enhance" && !stored.table("model").has("normalize")) {
+    overrides.set.insert(overrides.set.begin(), "model.normalize=false");
+  }
+  return parse_recipe(text, name, overrides);
+}
+
 Table recipe_of(const SafetensorsReader& file) {
   const Metadata& metadata = file.metadata();
   const std::string name = file.path().string();
-  if (!metadata.contains("tutti.version") || !metadata.contains("tutti.recipe")) {
+  if (!is_model_file(file)) {
     throw InputError(
         "{} holds weights but no model options; make a model of it with `tutti import`", name);
   }
@@ -41,7 +52,7 @@ Table recipe_of(const SafetensorsReader& file) {
                      kMaxModelRecipeBytes);
   }
   check_intact(file);
-  return parse_recipe(metadata.at("tutti.recipe"), name);
+  return parse_recorded_recipe(metadata.at("tutti.recipe"), name);
 }
 
 }  // namespace tutti

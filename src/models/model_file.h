@@ -6,7 +6,7 @@
 
 #include "graph/parameters.h"
 #include "models/safetensors.h"
-#include "recipe/table.h"
+#include "recipe/recipe.h"
 
 namespace tutti {
 
@@ -16,6 +16,14 @@ Metadata model_metadata(const std::string& recipe);
 
 void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
                       std::span<const float> weights);
+
+/// Rather than a plain state dict. A checkpoint is one too.
+bool is_model_file(const SafetensorsReader& file);
+
+/// A recipe that tutti wrote has every key that its version knew. This gives one that lacks
+/// `model.normalize` the value that it was trained with.
+Table parse_recorded_recipe(std::string_view text, const std::string& name,
+                            Overrides overrides = {});
 
 /// Refuses a plain state dict, a damaged file, and a format newer than this build's.
 Table recipe_of(const SafetensorsReader& file);

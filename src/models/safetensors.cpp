@@ -100,7 +100,7 @@ void SafetensorsReader::parse_header(const std::string& header, Range data) {
     const std::string& name = member.first;
     const nlohmann::json& value = member.second;
     if (name == "__metadata__") {
-      metadata_ = value.get<Metadata>();
+      if (!value.is_null()) metadata_ = value.get<Metadata>();
       continue;
     }
     const auto counts = [&](const char* key) {

@@ -31,6 +31,26 @@ void for_each_value(const Parameter& parameter, F visit) {
                    file.path().string(), problem);
 }
 
+/// What a wrapper has put before every name: the shortest with which the file has the most.
+std::string wrapper_prefix(const SafetensorsReader& file, const ParameterLayout& layout) {
+  if (file.metadata().contains("tutti.version") || file.entries().empty()) return "";
+  // The names are sorted, so the first and the last share what all do.
+  const std::string& first = file.entries().begin()->first;
+  const std::string& last = file.entries().rbegin()->first;
+  const auto found_with = [&](const std::string& prefix) {
+    return std::ranges::count_if(layout.all(), [&](const Parameter& parameter) {
+      return file.entries().contains(prefix + parameter.name);
+    });
+  };
+  constexpr std::size_t kLongest = 256;
+  std::string best;
+  for (std::size_t dot = first.find('.'); dot < kLongest; dot = first.find('.', dot + 1)) {
+    const std::string prefix = first.substr(0, dot + 1);
+    if (last.starts_with(prefix) && found_with(prefix) > found_with(best)) best = prefix;
+  }
+  return best;
+}
+
 }  // namespace
 
 Shape torch_shape(const Parameter& parameter) {
@@ -76,10 +96,11 @@ std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLa
 
 std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout,
                                    const Excuse& excuse) {
-  const bool wrapped =
-      !file.entries().empty() && file.entries().begin()->first.starts_with("module.");
-  const std::string prefix = wrapped ? "module." : "";
-  std::vector<float> weights = read_tensors(file, layout, prefix, excuse);
+  const std::string prefix = wrapper_prefix(file, layout);
+  const std::string average(kAveragePrefix);
+  const bool averaged =
+      !layout.all().empty() && file.entries().contains(average + layout.all().front().name);
+  std::vector<float> weights = read_tensors(file, layout, averaged ? average : prefix, excuse);
   std::set<std::string> expected;
   for (const Parameter& parameter : layout.all()) {
     expected.insert(prefix + parameter.name);

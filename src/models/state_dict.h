@@ -11,6 +11,8 @@ namespace tutti {
 
 /// Starts the names of the tensors that a checkpoint has beside the model's.
 constexpr std::string_view kPrivatePrefix = "tutti.";
+/// And of its moving average of the weights.
+constexpr std::string_view kAveragePrefix = "tutti.average.";
 
 /// The shape that PyTorch gives the parameter.
 Shape torch_shape(const Parameter& parameter);
@@ -22,8 +24,9 @@ std::vector<NamedTensor> to_state_dict(const ParameterLayout& layout,
 /// yes, the parameter is left at zero; otherwise that is an error.
 using Excuse = std::function<bool(const std::string& name, const Parameter& parameter)>;
 
-/// The file must hold exactly the layout's parameters, all finite. Their names may start with the
-/// "module." that PyTorch's data-parallel wrappers add. Its counts of batches are passed over.
+/// The file must hold exactly the layout's parameters, all finite. In another program's file, their
+/// names may share a prefix, such as "module.", and counts of batches are passed over. Of a
+/// checkpoint with a moving average, this gives the average.
 std::vector<float> read_state_dict(const SafetensorsReader& file, const ParameterLayout& layout,
                                    const Excuse& excuse = {});
 

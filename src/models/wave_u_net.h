@@ -16,15 +16,12 @@ struct WaveUNetOptions {
   Index max_hidden;
 };
 
-/// Added to the input's deviation before it divides.
-constexpr float kLevelOffset = 1e-3F;
-
 WaveUNetOptions read_wave_u_net(const Table& table, const WaveUNetOptions& defaults);
 
 /// The shortest length of at least `length` that every strided convolution covers exactly.
 Length covered_length(Length length, const WaveUNetOptions& options);
 
-/// The last two parameters give the waveform. `bottleneck` must keep its input's shape.
+/// `bottleneck` must keep its input's shape.
 Value wave_u_net(const Builder& net, Value x, Index outputs, const WaveUNetOptions& options,
                  const std::function<Value(Value)>& bottleneck);
 

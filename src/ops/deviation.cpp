@@ -3,6 +3,7 @@
 #include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/deviation_kernels.h"
+#include "ops/running_level.h"
 #include "ops/streaming.h"
 
 namespace tutti {
@@ -40,13 +41,17 @@ Onnx::Name write_deviation(Onnx& o, Value x) {
 
 }  // namespace
 
-Value deviation(Value x) {
+Value deviation(Value x, Index sample_rate) {
   const Value y = x.graph().tensor({x.extent(0)});
   const Value means = x.graph().tensor({x.extent(0)});
   x.graph().add(Deviation{x, y, means}, {x}, {y, means});
-  return described(y, {{x},
-                       [](Streaming& s) { return s.deviation(); },
-                       [=](Onnx& o) { return write_deviation(o, x); }});
+  const auto stream = [=](Streaming& s) {
+    Flow flow = s.flow(x);
+    const std::optional<Value> known = s.known_deviation();
+    flow.block = known ? *known : expected_deviation(s, flow.block, sample_rate);
+    return flow;
+  };
+  return described(y, {{x}, stream, [=](Onnx& o) { return write_deviation(o, x); }});
 }
 
 }  // namespace tutti

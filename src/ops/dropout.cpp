@@ -49,7 +49,7 @@ Value dropout(Value x, double p) {
 Value drop_by_keys(Value x, Value keys, double p) {
   expect_shapes(keys.count() == 2 * x.extent(0), Dropout::kName, {x, keys});
   const Value y = x.graph().tensor(x.shape());
-  const auto layer = static_cast<std::uint32_t>(x.graph().next_random_layer()) << 24U;
+  const auto layer = static_cast<std::uint32_t>(x.graph().next_random_layer());
   x.graph().add(Dropout{x, keys, y, p, layer}, {x, keys}, {y});
   return y;
 }

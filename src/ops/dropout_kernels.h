@@ -12,6 +12,7 @@ struct Drop {
   const float* keys;
   float* to;
   Index values;
+  /// Its two bytes go above those.
   std::uint32_t layer;
   std::uint32_t threshold;
   float gain;
@@ -19,8 +20,8 @@ struct Drop {
     const auto key = [&](Index part) {
       return static_cast<std::uint32_t>(keys[2 * example + part]);
     };
-    const bool kept =
-        philox_2x32({static_cast<std::uint32_t>(i), key(0) + layer}, key(1))[0] >= threshold;
+    const bool kept = philox_2x32({static_cast<std::uint32_t>(i), key(0) + (layer << 24U)},
+                                  key(1) + (layer >> 8U << 24U))[0] >= threshold;
     to[example * values + i] = from[example * values + i] * (kept ? gain : 0.0F);
   }
 };

@@ -7,8 +7,15 @@
 
 namespace tutti {
 
+struct WeightRamp {
+  /// One float: at 0 the weights are `start`, and at 1 the objective's own.
+  Value progress;
+  std::vector<double> start;
+};
+
 /// Lines up the doubles of `parts` in one kept vector, and makes the graph minimise that vector's
 /// dot product with `weights`.
-Value objective(const std::vector<Value>& parts, std::vector<double> weights);
+Value objective(const std::vector<Value>& parts, std::vector<double> weights,
+                std::optional<WeightRamp> ramp = {});
 
 }  // namespace tutti

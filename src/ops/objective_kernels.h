@@ -12,4 +12,13 @@ struct StoreDouble {
 };
 TUTTI_SHARE_KERNEL(StoreDouble);
 
+struct StoreRamped {
+  const float* progress;
+  double* to;
+  double start;
+  double end;
+  TUTTI_KERNEL void operator()(Index i) const { to[i] = start + (end - start) * progress[0]; }
+};
+TUTTI_SHARE_KERNEL(StoreRamped);
+
 }  // namespace tutti

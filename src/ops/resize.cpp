@@ -28,6 +28,11 @@ using Rule = Run (*)(float, float, Index);
 std::vector<Run> runs_of(Rule rule, Index sources, Index targets) {
   const float scale = static_cast<float>(sources) / static_cast<float>(targets);
   std::vector<Run> all(targets);
+  // At a whole factor, PyTorch's rounding of `scale` would now and then take the frame before.
+  if (rule == nearest && targets % sources == 0) {
+    for (Index i = 0; i < targets; ++i) all[i] = {i / (targets / sources), {1}};
+    return all;
+  }
   for (Index i = 0; i < targets; ++i) all[i] = rule(static_cast<float>(i), scale, sources - 1);
   return all;
 }

@@ -39,12 +39,13 @@ Index least_block(Value input, Value output) {
   throw InputError("its strides need blocks of more than {} samples", kLongestLeastBlock);
 }
 
-BlockGraph make_block_graph(Value input, Value output, Index block) {
-  return Streaming(input, block).translate(output);
+BlockGraph make_block_graph(Value input, Value output, Index block, bool knows_deviation) {
+  return Streaming(input, block, knows_deviation).translate(output);
 }
 
-Streaming::Streaming(Value input, Index block)
+Streaming::Streaming(Value input, Index block, bool knows_deviation)
     : pass_(start_pass(block, input.extent(2))),
+      knows_deviation_(knows_deviation),
       position_(pass_.graph->length({LengthTerm::Kind::Position}, 0)),
       signal_(pass_.graph->length({LengthTerm::Kind::Signal}, block)) {
   for (const Parameter& each : input.graph().parameters().all()) {
@@ -120,9 +121,9 @@ Length Streaming::start(const Flow& x) const {
   return position_ / (pass_.input.extent(1) / common) * (x.block.extent(1) / common) - x.delay;
 }
 
-Flow Streaming::deviation() {
-  pass_.deviation = pass_.graph->input({1, pass_.input.extent(1), 1});
-  return {*pass_.deviation, 0, signal_};
+std::optional<Value> Streaming::known_deviation() {
+  if (knows_deviation_) pass_.deviation = pass_.graph->input({1, pass_.input.extent(1), 1});
+  return pass_.deviation;
 }
 
 Value Streaming::recall(const Flow& x, Index history, Index back, std::optional<float> fill) {

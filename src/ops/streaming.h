@@ -27,7 +27,8 @@ struct BlockGraph {
   Index delay = 0;
   std::vector<State> states;
   std::vector<Edges> edges;
-  /// Where the model normalises, an input [1, time, 1] with the deviation to use at each sample.
+  /// If the model needs the deviation of the whole signal, and that is known: an input
+  /// [1, time, 1] that holds it for each sample.
   std::optional<Value> deviation;
 };
 
@@ -35,11 +36,11 @@ struct BlockGraph {
 ///
 /// Every block must be a multiple of this. Throws an InputError with the reason if there is none.
 Index least_block(Value input, Value output);
-BlockGraph make_block_graph(Value input, Value output, Index block);
+BlockGraph make_block_graph(Value input, Value output, Index block, bool knows_deviation = false);
 
 class Streaming {
  public:
-  Streaming(Value input, Index block);
+  Streaming(Value input, Index block, bool knows_deviation);
   BlockGraph translate(Value output) &&;
 
   /// These three give the stream's counterpart of something in the model's graph.
@@ -67,13 +68,14 @@ class Streaming {
   }
   void carry(Value state, Value next) { pass_.states.push_back({state, next}); }
 
-  /// Stands for the deviation of the whole input.
-  Flow deviation();
+  /// Of the whole input; empty if the stream is live.
+  std::optional<Value> known_deviation();
 
  private:
   Value recall(const Flow& x, Index history, Index back, std::optional<float> fill);
 
   BlockGraph pass_;
+  bool knows_deviation_;
   Length position_;
   Length signal_;
   Values parameters_;

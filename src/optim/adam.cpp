@@ -19,6 +19,7 @@ class Adam final : public UpdateRule {
   }
 
   Index state_arrays() const override { return 2; }
+  double tolerance(double /*lr*/) const override { return eps_ * 0x1p-13; }
 
   void apply(Stream& stream, const Update& update) const override {
     const auto correction = [&](double beta) { return 1 - std::pow(beta, update.number); };
@@ -33,6 +34,7 @@ class Adam final : public UpdateRule {
                       .square_memory = static_cast<float>(betas_[1]),
                       .square_rate = static_cast<float>(1 - betas_[1]),
                       .step_size = static_cast<float>(update.lr / correction(betas_[0])),
+                      .mean_correction = static_cast<float>(1 / correction(betas_[0])),
                       .root_correction = static_cast<float>(1 / std::sqrt(correction(betas_[1]))),
                       .eps = static_cast<float>(eps_)},
            update.count);

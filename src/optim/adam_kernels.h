@@ -17,8 +17,9 @@ struct AdamUpdate {
   float mean_rate;
   float square_memory;
   float square_rate;
-  /// With the bias corrections: lr / (1 − β1^t), and 1 / sqrt(1 − β2^t).
+  /// With the bias corrections: lr / (1 − β1^t), 1 / (1 − β1^t), and 1 / sqrt(1 − β2^t).
   float step_size;
+  float mean_correction;
   float root_correction;
   float eps;
 
@@ -29,7 +30,11 @@ struct AdamUpdate {
     const float square = square_memory * squares[i] + square_rate * g * g;
     means[i] = mean;
     squares[i] = square;
-    weights[i] = weight * shrink - step_size * (mean / (sqrtf(square) * root_correction + eps));
+    // The square of a gradient under about 1e-18 is lost, and a smaller eps would not bound the
+    // step.
+    const float root = sqrtf(square) * root_correction;
+    const float size = square > 0 ? root : fabsf(mean) * mean_correction;
+    weights[i] = weight * shrink - step_size * (mean / (size + eps));
   }
 
   /// An integer and three floats, each read and written.

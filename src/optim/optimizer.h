@@ -30,6 +30,8 @@ class UpdateRule {
  public:
   virtual ~UpdateRule() = default;
   virtual Index state_arrays() const = 0;
+  /// An error of this size in a gradient makes no difference to a step.
+  virtual double tolerance(double lr) const = 0;
   virtual void apply(Stream& stream, const Update& update) const = 0;
 };
 

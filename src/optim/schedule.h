@@ -34,6 +34,7 @@ class Schedule {
   /// Takes in the score of a validation.
   void note(Plateau& plateau, std::optional<double> score) const;
 
+  Index warmup_steps() const { return warmup_steps_; }
   bool needs_validation() const { return type_ == Type::Plateau; }
   bool depends_on_length() const { return type_ == Type::Cosine; }
 

@@ -1,5 +1,7 @@
 #include "optim/sgd.h"
 
+#include <algorithm>
+
 #include "device/launch.h"
 #include "optim/sgd_kernels.h"
 
@@ -20,6 +22,7 @@ class Sgd final : public UpdateRule {
   }
 
   Index state_arrays() const override { return 1; }
+  double tolerance(double lr) const override { return 0x1p-40 / std::max(lr, 1.0); }
 
   void apply(Stream& stream, const Update& update) const override {
     const bool dampened = momentum_ > 0 && update.number > 1;

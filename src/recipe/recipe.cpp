@@ -1,5 +1,9 @@
 #include "recipe/recipe.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "core/error.h"
 #include "recipe/node.h"
 #include "recipe/values.h"
@@ -115,6 +119,28 @@ Table overridden(Node root, const Overrides& overrides) {
 }
 
 }  // namespace
+
+void Overrides::check_used(std::string_view command, const std::vector<std::string>& used,
+                           const std::vector<std::string>& unused) const {
+  const auto check = [&](const std::string& change, const char* flag) {
+    const Origin origin{fmt::format("{} {}", flag, change)};
+    const std::vector<std::string> parts = split_key(change.substr(0, change.find('=')), origin);
+    const std::string key = fmt::format("{}.", fmt::join(parts, "."));
+    const auto closest = [&](const std::vector<std::string>& entries) {
+      Index longest = -1;
+      for (const std::string& entry : entries) {
+        if (entry.empty() || key.starts_with(entry + "."))
+          longest = std::max(longest, std::ssize(entry));
+      }
+      return longest;
+    };
+    const auto is_inside = [&](const std::string& entry) { return entry.starts_with(key); };
+    if (closest(unused) <= closest(used) || std::ranges::any_of(used, is_inside)) return;
+    throw InputError("{}: {} makes no use of that key; leave it out", origin.place, command);
+  };
+  for (const std::string& change : set) check(change, "--set");
+  for (const std::string& change : unset) check(change, "--unset");
+}
 
 Table load_recipe(const Path& file, const Overrides& overrides) {
   return overridden(load_file(file, 0), overrides);

@@ -12,6 +12,11 @@ struct Overrides {
   /// KEY=VALUE, applied in order, after `unset`.
   std::vector<std::string> set;
   std::vector<std::string> unset;
+
+  /// Refuses a change that `command` would ignore. The longest entry of the two lists that a key
+  /// lies within decides; "" holds every key.
+  void check_used(std::string_view command, const std::vector<std::string>& used,
+                  const std::vector<std::string>& unused) const;
 };
 
 Table load_recipe(const Path& file, const Overrides& overrides = {});

@@ -65,6 +65,10 @@ Node& Table::find_or_add(std::string_view key, std::optional<Node> fallback) con
 
 bool Table::has(std::string_view key) const { return find(key) != nullptr; }
 
+std::string Table::toml_of(std::string_view key) const {
+  return to_inline_toml(find_or_add(key, std::nullopt));
+}
+
 bool Table::holds_table(std::string_view key) const {
   return has(key) && std::holds_alternative<Members>(find(key)->value);
 }

@@ -87,6 +87,9 @@ class Table {
   /// What has been read, with every default filled in, less the keys in `without`.
   std::string to_toml(const std::vector<std::string>& without = {}) const;
 
+  /// The value of a key that it has, as it would follow an equals sign.
+  std::string toml_of(std::string_view key) const;
+
   /// Replaces the defaults that reading has filled in by the values that `recorded` has for those
   /// keys, and returns the changes, as "KEY = VALUE". After any, the recipe must be read afresh.
   std::vector<std::string> take_defaults_from(const Table& recorded,

@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-const std::string kAveragePrefix = std::string(kPrivatePrefix) + "average.";
+const std::string kAverage(kAveragePrefix);
 const std::string kBestPrefix = std::string(kPrivatePrefix) + "best.";
 
 std::string optimizer_prefix(Index array) {
@@ -46,6 +46,7 @@ std::string state_text(const RunState& state) {
                   {"window", window},
                   {"window_counts", state.window_counts},
                   {"window_steps", state.window_steps},
+                  {"gradient_shift", state.gradient_shift},
                   {"best_score", json_of(state.best_score)},
                   {"best_step", state.best_step},
                   {"plateau", json_of(state.plateau.patience)},
@@ -68,6 +69,7 @@ RunState state_from_text(const std::string& text) {
                  .plateau = {patience_in(json.at("plateau")), count_in(json.at("plateau_cuts"))},
                  .early_stop = patience_in(json.at("early_stop")),
                  .stopped = json.at("stopped")};
+  if (json.contains("gradient_shift")) state.gradient_shift = count_in(json.at("gradient_shift"));
   for (const Json& sum : json.at("window")) {
     state.window.push_back({sum.at(0), number_in(sum.at(1)).value_or(NAN)});
   }
@@ -87,7 +89,7 @@ void write_checkpoint(const Path& path, const Checkpoint& checkpoint, const RunD
   for (Index array = 0; array * size < std::ssize(checkpoint.optimizer); ++array) {
     add(optimizer_prefix(array), std::span(checkpoint.optimizer).subspan(array * size, size));
   }
-  if (!checkpoint.average.empty()) add(kAveragePrefix, checkpoint.average);
+  if (!checkpoint.average.empty()) add(kAverage, checkpoint.average);
   if (!checkpoint.best.empty()) add(kBestPrefix, checkpoint.best);
 
   Metadata metadata = model_metadata(run.model_recipe);
@@ -137,7 +139,9 @@ Checkpoint CheckpointFile::read(const ParameterLayout& layout) const {
     const std::vector<float> values = read_tensors(file_, layout, optimizer_prefix(array));
     checkpoint.optimizer.insert(checkpoint.optimizer.end(), values.begin(), values.end());
   }
-  if (holds(kAveragePrefix)) checkpoint.average = read_tensors(file_, layout, kAveragePrefix);
+  if (holds(kAverage)) {
+    checkpoint.average = std::exchange(checkpoint.weights, read_tensors(file_, layout, ""));
+  }
   if (holds(kBestPrefix)) checkpoint.best = read_tensors(file_, layout, kBestPrefix);
   return checkpoint;
 }

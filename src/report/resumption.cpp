@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/terminal.h"
+#include "models/model_file.h"
 #include "recipe/changes.h"
 #include "recipe/recipe.h"
 #include "report/checkpoint_folder.h"
@@ -22,9 +23,20 @@ const std::vector<std::string> kFreeKeys{"train.steps",
                                          "data.on_error",
                                          "data.test"};
 
+/// A run from before these keys goes on as it began.
+Table parse_run_recipe(const std::string& text, const RunFiles& files) {
+  const Table stored = parse_recipe(text, files.recipe.string());
+  Overrides missing;
+  for (const char* key : {"check_pairs", "degrade_validation", "hold_out_noise"}) {
+    if (stored.text("task", "") != "enhance" || stored.table("data").has(key)) continue;
+    missing.set.push_back(fmt::format("data.{}=false", key));
+  }
+  return parse_recorded_recipe(text, files.recipe.string(), missing);
+}
+
 void check_recipe(const RunFiles& files, const std::string& saved, const RunDescription& run) {
   // Read again, it gets the defaults of keys that its version of tutti did not have.
-  const Table before = parse_recipe(saved, files.recipe.string());
+  const Table before = parse_run_recipe(saved, files);
   read_experiment(before);
   const auto changes = changes_between(before.to_toml(), run.recipe, kFreeKeys);
   if (changes.empty()) return;
@@ -67,7 +79,7 @@ std::string recorded_recipe(const RunFiles& files) {
 
 void keep_recorded_values(const Table& recipe, std::unique_ptr<Experiment>& experiment,
                           const std::string& recorded, const RunFiles& files) {
-  const Table before = parse_recipe(recorded, files.recipe.string());
+  const Table before = parse_run_recipe(recorded, files);
   // One value may bring other keys into play.
   for (;;) {
     const std::vector<std::string> kept = recipe.take_defaults_from(before, kFreeKeys);

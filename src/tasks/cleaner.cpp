@@ -5,37 +5,44 @@
 
 #include "core/error.h"
 #include "core/floats.h"
+#include "data/filters.h"
 
 namespace tutti {
 namespace {
 
-/// Unbiased. The sums are of distances from the first sample, so an offset cannot cancel them.
-class RunningDeviation {
- public:
-  void add(const Samples& samples) {
-    for (const double sample : samples) {
-      if (count_++ == 0) origin_ = sample;
-      sum_ += sample - origin_;
-      squares_ += (sample - origin_) * (sample - origin_);
-    }
-  }
-
-  float value() const {
-    return static_cast<float>(
-        std::sqrt(std::max(squares_ - sum_ * sum_ / count_, 0.0) / std::max(count_ - 1, 1.0)));
-  }
-
- private:
-  double count_ = 0;
-  double origin_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-};
+/// A model takes this much more or less than it was trained on as it comes.
+constexpr double kUsualRangeDb = 10;
+/// Of the level. Any signal has some offset, and a short one has more.
+constexpr double kHarmlessOffset = 0.05;
+constexpr Index kLeastSamplesForOffset = 2000;
 
 }  // namespace
 
 bool reads_twice(const Enhancer& enhancer, const CleaningOptions& options) {
-  return !options.live && enhancer.normalizes() && !enhancer.why_not_streamable();
+  return !options.live && enhancer.model().normalization() != Normalization::Running;
+}
+
+Cleaner::Correction::Correction(const LevelMeter& meter, const Enhancer& enhancer)
+    : offsets(enhancer.channels().count) {
+  const std::optional<double> db = meter.level_db();
+  const double level = db ? std::pow(10, *db / 20) : 0;
+  for (Index c = 0; c < std::ssize(offsets) && meter.length() >= kLeastSamplesForOffset; ++c) {
+    const double offset = meter.offset(c);
+    if (std::abs(offset) > kHarmlessOffset * level) offsets[c] = static_cast<float>(offset);
+  }
+  const double short_by = db ? enhancer.level_db() - *db : 0;
+  // A model that divides by the deviation is troubled only by the floor under that.
+  const bool takes_loud = enhancer.model().normalization() == Normalization::Whole;
+  if ((takes_loud ? short_by : std::abs(short_by)) > kUsualRangeDb) {
+    gain = static_cast<float>(std::pow(10, short_by / 20));
+  }
+}
+
+Channels Cleaner::Correction::applied(Channels frames) const {
+  for (std::size_t c = 0; c < offsets.size(); ++c) {
+    for (float& sample : frames[c]) sample = (sample - offsets[c]) * gain;
+  }
+  return frames;
 }
 
 Cleaner::Resamplers::Resamplers(Index channels, Index from, Index to, bool live) {
@@ -71,16 +78,17 @@ Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const Track
     // Each example's stream has memory of its own. Longer blocks are no faster.
     block = std::min(chunk / (4 * count), model_rate_);
   }
-  std::vector<float> found;
-  if (resampled_length(input.length, rate_, model_rate_) > chunk &&
-      reads_twice(enhancer, options)) {
-    found = deviations(input);
-  }
+  const std::vector<LevelMeter> meters =
+      reads_twice(enhancer, options) ? measure(input) : std::vector<LevelMeter>();
+  corrections_.resize(count);
   examples_.reserve(count);
   for (Index i = 0; i < count; ++i) {
-    examples_.emplace_back(
-        enhancer, chunk,
-        StreamOptions{block, found.empty() ? std::nullopt : std::optional(found[i])});
+    StreamOptions stream{block};
+    if (!meters.empty()) {
+      corrections_[i] = {meters[i], enhancer};
+      stream.deviation = static_cast<float>(meters[i].deviation()) * corrections_[i].gain;
+    }
+    examples_.emplace_back(enhancer, chunk, stream);
   }
 }
 
@@ -88,26 +96,26 @@ Channels Cleaner::model_channels(const Channels& input) const {
   return layout_.mode == ChannelMode::Mix ? Channels{mixed_down(input)} : input;
 }
 
-std::vector<float> Cleaner::deviations(const Track& input) const {
+std::vector<LevelMeter> Cleaner::measure(const Track& input) const {
   Resamplers resamplers(width_, rate_, model_rate_, false);
-  std::vector<RunningDeviation> running(width_ / layout_.count);
+  std::vector meters(width_ / layout_.count, LevelMeter(layout_.count, model_rate_));
   const auto add = [&](const Channels& frames) {
-    for (Index i = 0; i < std::ssize(running); ++i) {
-      running[i].add(mixed_down(channels_of(frames, {i * layout_.count, layout_.count})));
+    for (Index i = 0; i < std::ssize(meters); ++i) {
+      meters[i].add(channels_of(frames, {i * layout_.count, layout_.count}));
     }
   };
   input.play([&](const Channels& piece) { add(resamplers.push(model_channels(piece))); }, rate_);
   add(resamplers.finish(resampled_length(input.length, rate_, model_rate_)));
-  std::vector<float> values(running.size());
-  std::ranges::transform(running, values.begin(), &RunningDeviation::value);
-  return values;
+  return meters;
 }
 
 Channels Cleaner::run_model(const Channels& frames, bool last) {
   Channels cleaned;
   for (Index i = 0; i < std::ssize(examples_); ++i) {
-    Channels part = examples_[i].push(channels_of(frames, {i * layout_.count, layout_.count}));
+    Channels part = examples_[i].push(
+        corrections_[i].applied(channels_of(frames, {i * layout_.count, layout_.count})));
     if (last) append_frames(part, examples_[i].finish());
+    amplify(part, 1 / corrections_[i].gain);
     std::ranges::move(part, std::back_inserter(cleaned));
   }
   return from_model_.push(std::move(cleaned));

@@ -1,6 +1,7 @@
 // Cleans one recording as it arrives, at its own rate and with all its channels.
 #pragma once
 
+#include "data/level_meter.h"
 #include "data/resample.h"
 #include "data/track.h"
 #include "tasks/chunker.h"
@@ -18,7 +19,7 @@ struct CleaningOptions {
   double dry_mix = 0;
 };
 
-/// Whether a long recording needs a first pass, for its deviation.
+/// Whether a recording needs a first pass, for its level.
 bool reads_twice(const Enhancer& enhancer, const CleaningOptions& options);
 
 class Cleaner {
@@ -47,8 +48,18 @@ class Cleaner {
     std::vector<Resampler> each_;
   };
 
+  /// Brings an example to the level that the model knows, and takes away its offset.
+  struct Correction {
+    Correction() = default;
+    Correction(const LevelMeter& meter, const Enhancer& enhancer);
+    Channels applied(Channels frames) const;
+
+    Samples offsets;
+    float gain = 1;
+  };
+
   Channels model_channels(const Channels& input) const;
-  std::vector<float> deviations(const Track& input) const;
+  std::vector<LevelMeter> measure(const Track& input) const;
   Channels run_model(const Channels& frames, bool last);
   Channels output_of(Channels cleaned);
 
@@ -60,6 +71,7 @@ class Cleaner {
   float dry_mix_;
   Resamplers to_model_;
   Resamplers from_model_;
+  std::vector<Correction> corrections_;
   std::vector<Chunker> examples_;
   Index length_ = 0;
   /// The input that has yet to be mixed in.

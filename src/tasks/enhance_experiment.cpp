@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/duration.h"
 #include "core/terminal.h"
 #include "data/audio_writer.h"
+#include "data/level_meter.h"
 #include "tasks/enhance_task.h"
 #include "tasks/enhance_validation.h"
 
@@ -49,6 +53,22 @@ void list_files(const Split& split, const char* title, std::vector<DataFile>& fi
   }
 }
 
+/// The median over some examples from all over an epoch, in whole decibels.
+double input_level_db(const EnhanceRecipe& recipe, const Split& split) {
+  const Segments segments = segments_of(recipe, split);
+  const Index count = std::min<Index>(segments.size(), 64);
+  const Index channels = recipe.data.channels.count;
+  std::vector<double> levels;
+  for (Index i = 0; i < count; ++i) {
+    LevelMeter meter(channels, recipe.data.sample_rate);
+    meter.add(separated(segments.load(1, i * segments.size() / count).noisy, channels));
+    if (const auto db = meter.level_db())
+      levels.push_back(std::clamp(std::round(*db), -200.0, 200.0));
+  }
+  std::ranges::sort(levels);
+  return levels.empty() ? kUsualLevelDb : levels[levels.size() / 2];
+}
+
 class EnhanceExperiment final : public Experiment {
  public:
   explicit EnhanceExperiment(EnhanceRecipe recipe) : recipe_(std::move(recipe)) {}
@@ -66,6 +86,10 @@ class EnhanceExperiment final : public Experiment {
       survey.warnings.emplace_back(
           "no loss of the recipe gives a silent estimate a gradient; add [loss.l1]");
     }
+    if (survey.problems.empty() &&
+        recipe_.model.value().normalization() != Normalization::Running) {
+      level_db_ = input_level_db(recipe_, corpus.train);
+    }
     check_validation(survey, recipe_.train);
     list_files(corpus.train, "train", survey.files);
     list_files(corpus.valid, "valid", survey.files);
@@ -75,8 +99,7 @@ class EnhanceExperiment final : public Experiment {
   const ParameterLayout& parameters() const override { return recipe_.model.value().parameters(); }
 
   std::string model_recipe() const override {
-    return tutti::model_recipe(recipe_.model.value(), recipe_.data.sample_rate,
-                               recipe_.data.channels);
+    return tutti::model_recipe(recipe_.model.value(), recipe_.data.channels, level_db_);
   }
 
   std::vector<TrainingSample> samples(Index count) const override {
@@ -110,7 +133,12 @@ class EnhanceExperiment final : public Experiment {
       wanted.train = *own;
       wanted.hold_out.reset();
     }
-    wanted.train.augment.clear();
+    // The files of training's other changes may be gone.
+    if (!own) {
+      std::erase_if(wanted.train.augment, [&](const AugmentStep& step) {
+        return !wanted.degrade_validation || !step.change->degrades();
+      });
+    }
     wanted.cache_bytes = 0;
     FileIndex index = FileIndex::cached();
     Corpus corpus = index_corpus(wanted, index);
@@ -123,6 +151,7 @@ class EnhanceExperiment final : public Experiment {
  private:
   EnhanceRecipe recipe_;
   std::optional<Corpus> corpus_;
+  double level_db_ = kUsualLevelDb;
 };
 
 }  // namespace

@@ -17,12 +17,18 @@ struct EnhanceRecipe {
   std::optional<Model> model;
   LossSet losses;
   TrainOptions train;
+  /// The steps over which the terms that cannot see the estimate's sign come in.
+  Index phase_warmup_steps;
 };
 
 /// A recipe's [model], for examples of this layout.
-Model waveform_model(const Table& recipe, const ChannelLayout& channels);
+Model waveform_model(const Table& recipe, Index sample_rate, const ChannelLayout& channels,
+                     std::optional<Path> weights = {});
+
+/// `data.level_db` of a model file: the level of the input that it was trained on.
+double read_level_db(const Table& data);
 
 /// The recipe that a model file carries.
-std::string model_recipe(const Model& model, Index sample_rate, const ChannelLayout& channels);
+std::string model_recipe(const Model& model, const ChannelLayout& channels, double level_db);
 
 }  // namespace tutti

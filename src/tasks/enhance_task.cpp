@@ -19,14 +19,15 @@ Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
   const Value lengths = graph.input({examples});
   graph.declare_random_keys(examples);
   const Value estimate = recipe_.model ? mask_padding(recipe_.model->build(noisy), lengths) : noisy;
-  return recipe_.losses.build(estimate, clean, scale, recipe_.data.sample_rate);
+  const auto ramp = recipe_.phase_warmup_steps > 0 ? std::optional(graph.input({1})) : std::nullopt;
+  return recipe_.losses.build_for_training(estimate, clean, scale, recipe_.data.sample_rate, ramp);
 }
 
 Metrics WaveformTask::describe(std::span<const double> terms) const {
   return recipe_.losses.describe(terms);
 }
 
-ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index epoch,
+ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index step, Index epoch,
                                std::span<const Index> numbers) const {
   const Index channels = recipe_.data.channels.count;
   const Index segment = recipe_.data.segment * channels;
@@ -43,6 +44,11 @@ ShardInputs WaveformTask::pack(const std::vector<Example>& examples, Index epoch
     lengths.push_back(static_cast<float>(length));
   }
   inputs->push_back(random_keys(recipe_.train.seed, epoch, numbers));
+  if (const Index warmup = recipe_.phase_warmup_steps; warmup > 0) {
+    // A high power, since a spectral term's gradient can be a hundred times that of L1.
+    const float share = static_cast<float>(std::min(step, warmup)) / static_cast<float>(warmup);
+    inputs->push_back({share * share * share * share});
+  }
   return inputs;
 }
 
@@ -51,7 +57,6 @@ Segments segments_of(const EnhanceRecipe& recipe, Split split) {
           {.length = recipe.data.segment,
            .seed = recipe.train.seed,
            .stride = recipe.data.stride,
-           .augment = recipe.data.train.augment,
            .batch_size = recipe.train.batch_size}};
 }
 
@@ -62,10 +67,10 @@ EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
                                                     WholeFiles(std::move(corpus.valid)));
 }
 
-ShardInputs EnhanceTask::load(Index epoch, std::span<const Index> examples) const {
+ShardInputs EnhanceTask::load(Index step, Index epoch, std::span<const Index> examples) const {
   std::vector<Example> loaded;
   for (const Index number : examples) loaded.push_back(segments_.load(epoch, number));
-  return pack(loaded, epoch, examples);
+  return pack(loaded, step, epoch, examples);
 }
 
 // One epoch lasts the whole run, so nothing is saved in between.
@@ -74,7 +79,8 @@ GeneratedTask::GeneratedTask(const EnhanceRecipe& recipe)
       samples_(recipe.data.segment * recipe.data.channels.count),
       epoch_size_(recipe.train.batch_size * recipe.train.length.count) {}
 
-ShardInputs GeneratedTask::load(Index epoch, std::span<const Index> examples) const {
+ShardInputs GeneratedTask::load(Index /*step*/, Index epoch,
+                                std::span<const Index> examples) const {
   const std::lock_guard lock(mutex_);
   ShardInputs& shard = shards_[examples.size()];
   if (shard) return shard;
@@ -85,7 +91,7 @@ ShardInputs GeneratedTask::load(Index epoch, std::span<const Index> examples) co
     random.fill_uniform(example.noisy, -0.1, 0.1);
     std::ranges::transform(example.noisy, example.clean, example.noisy.begin(), std::plus());
   }
-  return shard = pack(generated, epoch, examples);
+  return shard = pack(generated, kMaxSteps, epoch, examples);
 }
 
 }  // namespace tutti

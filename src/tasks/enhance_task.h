@@ -22,7 +22,7 @@ class WaveformTask : public Task {
 
  protected:
   /// Pads each example to the segment's length.
-  ShardInputs pack(const std::vector<Example>& examples, Index epoch,
+  ShardInputs pack(const std::vector<Example>& examples, Index step, Index epoch,
                    std::span<const Index> numbers) const;
 
  private:
@@ -37,7 +37,7 @@ class EnhanceTask final : public WaveformTask {
   EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus);
 
   Index epoch_size() const override { return segments_.size(); }
-  ShardInputs load(Index epoch, std::span<const Index> examples) const override;
+  ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;
   std::string origin(Index epoch, Index example) const override {
     return segments_.load(epoch, example).origin;
   }
@@ -54,7 +54,7 @@ class GeneratedTask final : public WaveformTask {
   explicit GeneratedTask(const EnhanceRecipe& recipe);
 
   Index epoch_size() const override { return epoch_size_; }
-  ShardInputs load(Index epoch, std::span<const Index> examples) const override;
+  ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;
 
  private:
   /// Of one example, over all its channels.

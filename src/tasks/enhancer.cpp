@@ -25,7 +25,8 @@ Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Dev
     : device_(device),
       sample_rate_(read_sample_rate(recipe.table("data"), kRequired)),
       channels_(read_channel_layout(recipe.table("data"))),
-      model_(waveform_model(recipe, channels_)),
+      level_db_(read_level_db(recipe_of(model_file).table("data"))),
+      model_(waveform_model(recipe, sample_rate_, channels_)),
       weights_(
           upload(device, *device.make_stream(), read_state_dict(model_file, model_.parameters()))),
       evaluator_(device, weights_.as<float>()) {}

@@ -18,6 +18,8 @@ class Enhancer {
 
   const Model& model() const { return model_; }
   Index sample_rate() const { return sample_rate_; }
+  /// Of the input that it was trained on.
+  double level_db() const { return level_db_; }
   const ChannelLayout& channels() const { return channels_; }
 
   /// One whole example, at the model's rate.
@@ -27,8 +29,6 @@ class Enhancer {
   std::optional<std::string> why_not_streamable() const {
     return tutti::why_not_streamable(model_);
   }
-  /// Whether the model divides by the deviation of its whole input.
-  bool normalizes() const { return model_.normalizes(); }
   /// For one example, at the model's rate. Several may be open at once, but none may outlive this.
   std::unique_ptr<ModelStream> stream(const StreamOptions& options = {}) {
     return std::make_unique<ModelStream>(model_, device_, weights_.as<float>(), options);
@@ -38,6 +38,7 @@ class Enhancer {
   Device& device_;
   Index sample_rate_;
   ChannelLayout channels_;
+  double level_db_;
   Model model_;
   Buffer weights_;
   Evaluator evaluator_;

@@ -41,7 +41,7 @@ Value LabelledTask::build(Graph& graph, Index examples, double scale) const {
   return losses_.build(logits, targets, scale);
 }
 
-ShardInputs ImageTask::load(Index epoch, std::span<const Index> examples) const {
+ShardInputs ImageTask::load(Index /*step*/, Index epoch, std::span<const Index> examples) const {
   auto inputs = std::make_shared<std::vector<std::vector<float>>>(2);
   inputs->front().reserve(element_count(first_input(std::ssize(examples))));
   for (const Index number : examples) pack(examples_.load(epoch, number), classes(), *inputs);
@@ -49,7 +49,8 @@ ShardInputs ImageTask::load(Index epoch, std::span<const Index> examples) const 
   return inputs;
 }
 
-ShardInputs GeneratedImageTask::load(Index epoch, std::span<const Index> examples) const {
+ShardInputs GeneratedImageTask::load(Index /*step*/, Index epoch,
+                                     std::span<const Index> examples) const {
   const std::lock_guard lock(mutex_);
   ShardInputs& shard = shards_[examples.size()];
   if (shard) return shard;

@@ -50,7 +50,7 @@ class ImageTask final : public LabelledTask {
         validation_(std::move(validation)) {}
 
   Index epoch_size() const override { return examples_.size(); }
-  ShardInputs load(Index epoch, std::span<const Index> examples) const override;
+  ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;
   std::string origin(Index /*epoch*/, Index example) const override {
     return examples_.origin(example);
   }
@@ -69,7 +69,7 @@ class GeneratedImageTask final : public LabelledTask {
       : LabelledTask(model, std::move(signature), losses, 0), epoch_size_(epoch_size) {}
 
   Index epoch_size() const override { return epoch_size_; }
-  ShardInputs load(Index epoch, std::span<const Index> examples) const override;
+  ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;
 
  private:
   Index epoch_size_;

@@ -1,8 +1,6 @@
 #include "tasks/model_stream.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "core/error.h"
 
@@ -42,7 +40,7 @@ ModelStream::ModelStream(const Model& model, Device& device, float* weights,
       channels_(input_.extent(2)),
       least_block_(checked_least_block(input_, output_)),
       block_(round_up(std::max<Index>(options.block, 1), least_block_)),
-      pass_(make_block_graph(input_, output_, block_)),
+      pass_(make_block_graph(input_, output_, block_, options.deviation.has_value())),
       evaluator_(device, weights),
       deviation_(options.deviation) {
   for (const BlockGraph::State& state : pass_.states) states_.emplace_back(state.before.count());
@@ -66,7 +64,9 @@ Channels ModelStream::finish() {
   while (length_ > 0 && position_ < length_ + pass_.delay) {
     // What is left may be far shorter than a large block.
     const Index rest = round_up(length_ + pass_.delay - position_, least_block_);
-    if (rest < pass_.input.extent(1)) pass_ = make_block_graph(input_, output_, rest);
+    if (rest < pass_.input.extent(1)) {
+      pass_ = make_block_graph(input_, output_, rest, deviation_.has_value());
+    }
     waiting_.resize(pass_.input.count());
     run_pass(waiting_, ready);
     waiting_.clear();
@@ -82,7 +82,8 @@ void ModelStream::run_pass(std::span<const float> samples, Samples& ready) {
     return inputs[graph.tensors()[input.id()].index];
   };
   slot(pass_.input).assign(samples.begin(), samples.end());
-  if (pass_.deviation) slot(*pass_.deviation) = deviations(samples);
+  if (pass_.deviation)
+    slot(*pass_.deviation) = Samples(pass_.deviation->count(), deviation_.value_or(0));
   const LengthValues lengths(graph, position_, length_);
   for (const Edges& edges : pass_.edges) slot(edges.input) = edges.feed(lengths);
   for (std::size_t i = 0; i < states_.size(); ++i) slot(pass_.states[i].before).swap(states_[i]);
@@ -104,22 +105,6 @@ void ModelStream::run_pass(std::span<const float> samples, Samples& ready) {
   };
   ready.insert(ready.end(), place_of(0), place_of(length_));
   position_ += frames;
-}
-
-Samples ModelStream::deviations(std::span<const float> samples) {
-  Samples values(samples.size() / channels_, deviation_.value_or(0));
-  if (deviation_) return values;
-  for (Index t = 0; t < std::ssize(values); ++t) {
-    const auto frame = samples.subspan(t * channels_, channels_);
-    const double mix =
-        std::accumulate(frame.begin(), frame.end(), 0.0) / static_cast<double>(channels_);
-    sum_ += mix;
-    sum_of_squares_ += mix * mix;
-    const auto count = static_cast<double>(position_ + t + 1);
-    const double squares = std::max(sum_of_squares_ - sum_ * sum_ / count, 0.0);
-    values[t] = static_cast<float>(std::sqrt(squares / std::max(count - 1, 1.0)));
-  }
-  return values;
 }
 
 }  // namespace tutti

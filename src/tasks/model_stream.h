@@ -12,8 +12,8 @@ struct StreamOptions {
   /// The samples that one pass of the graph takes, rounded up to what the model allows; 0 for the
   /// least latency. The output does not depend on it, but for rounding.
   Index block = 0;
-  /// Of the whole signal's channel mean, for a model that normalises; the output then equals the
-  /// offline one. Without it, each sample gets the deviation of the signal up to there.
+  /// Of the whole signal's channel mean, for a model that divides by it; the output then equals
+  /// the offline one. Without it, the stream guesses.
   std::optional<float> deviation;
 };
 
@@ -36,7 +36,6 @@ class ModelStream {
  private:
   /// Takes a block from the front of `samples`, and adds its result to `ready`.
   void run_pass(std::span<const float> samples, Samples& ready);
-  Samples deviations(std::span<const float> samples);
 
   Graph whole_{Graph::Mode::Translatable};
   Value input_;
@@ -55,8 +54,6 @@ class ModelStream {
   Index length_ = 0;
 
   std::optional<float> deviation_;
-  double sum_ = 0;
-  double sum_of_squares_ = 0;
 };
 
 }  // namespace tutti

@@ -14,7 +14,7 @@ void write_stereo_recipe(const ScratchFolder& folder) {
   folder.write("noisy/a.wav", Audio{8000, {sine(100, 0.05), sine(100, 0.02)}});
   folder.write("r.toml", R"(
 task = "enhance"
-model = { type = "layers", layers = [{ type = "linear" }] }
+model = { type = "layers", normalize = false, layers = [{ type = "linear" }] }
 loss.l1 = {}
 optimizer.lr = 0.05
 schedule.type = "cosine"

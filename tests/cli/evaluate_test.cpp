@@ -105,5 +105,44 @@ TEST_F(Evaluate, KeepsExternalScoresOnlyForTheSameModelAndData) {
   EXPECT_FALSE(run.json().contains("x") || run.json().contains("y"));
 }
 
+TEST_F(Evaluate, TakesAnyModelFileOrCheckpointAndKeepsOnlyTheBestOnesResult) {
+  const std::string other =
+      "train ragged.toml --out other --set train.ema_decay=0.9 --set model.normalize=true";
+  ASSERT_TRUE(ended_with(run_tutti(folder, other), 0));
+  const nlohmann::json own = evaluate("").json();
+  const std::string saved = folder.read("run/eval/valid.json");
+  const auto score = [&](const std::string& arguments) {
+    const Finished run = run_tutti(folder, "evaluate --json " + arguments);
+    EXPECT_TRUE(ended_with(run, 0));
+    return run.json()["snr"];
+  };
+  const nlohmann::json wanted = score("other/last.safetensors");
+  EXPECT_NE(wanted, own["snr"]);
+  EXPECT_EQ(score("run --set model.weights=other/last.safetensors"), wanted);
+  // The checkpoint gives the averaged weights, wherever it lies.
+  const Path newest = std::ranges::max(
+      std::vector<Path>(std::filesystem::directory_iterator(folder / "other/checkpoints"), {}));
+  copy_file(newest, folder / "checkpoint");
+  EXPECT_EQ(score("checkpoint"), wanted);
+  copy_file(folder / "other/last.safetensors", folder / "alone");
+  EXPECT_EQ(score("alone --set data.test.clean=valid/clean --set data.test.noisy=valid/noisy"),
+            wanted);
+  EXPECT_EQ(folder.read("run/eval/valid.json"), saved);
+  EXPECT_TRUE(ended_with(evaluate("--set model.weights=absent"), 2, "absent"));
+}
+
+TEST_F(Evaluate, NoCommandAcceptsAKeyThatItWouldIgnore) {
+  for (const char* arguments :
+       {"evaluate run --set optimizer.lr=1", "evaluate run --set model.freeze=encoder",
+        "evaluate run --split valid --set data.test.clean=valid/clean --set "
+        "data.test.noisy=valid/noisy",
+        "score valid/clean valid/noisy --set data.sample_rate=4000",
+        "import ragged.toml run/last.safetensors --out m --set model.weights=x",
+        "bench ragged.toml --set train.epochs=3"}) {
+    EXPECT_TRUE(ended_with(run_tutti(folder, arguments), 2, "makes no use of that key"))
+        << arguments;
+  }
+}
+
 }  // namespace
 }  // namespace tutti

@@ -11,8 +11,8 @@ namespace tutti {
 namespace {
 
 void write_audio_model(const Path& path, const std::string& options) {
-  const Model model(parse_recipe(options, "r"));
-  write_model_file(path, model_recipe(model, 8000, {}), model.parameters(),
+  const Model model(parse_recipe(options, "r"), {.sample_rate = 8000});
+  write_model_file(path, model_recipe(model, {}, -24), model.parameters(),
                    model.initial_weights(0));
 }
 
@@ -56,8 +56,9 @@ TEST(Export, AStreamTellsItsSizesAndIsTheSameEachTime) {
   write_audio_model(folder / "m", "type = 'mask'\nhidden = 3\nfft_size = 16\nhop = 4");
   const Finished run = run_tutti(folder, "export m --onnx a.onnx --stream --json");
   ASSERT_TRUE(ended_with(run, 0));
-  // 12 samples before a block, two GRU states, and three frames of 9 complex bins.
-  EXPECT_EQ(run.json()["inputs"]["state"][1], 12 + 2 * 3 + 3 * 18);
+  // Two running means, 12 samples before a block, and as many levels; two GRU states, and three
+  // frames of 9 complex bins.
+  EXPECT_EQ(run.json()["inputs"]["state"][1], 2 * 2 + 2 * 12 + 2 * 3 + 3 * 18);
   EXPECT_EQ(run.json()["latency"], 16);
   const std::map<std::string, std::string> wanted{{"task", "enhance"},
                                                   {"sample_rate", "8000"},

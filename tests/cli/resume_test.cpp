@@ -315,5 +315,13 @@ TEST_F(Resume, ACheckpointOfFormatOneResumes) {
   }
 }
 
+TEST(StopAfter, ALeadingZeroIsNotOctal) {
+  const ScratchFolder folder;
+  write_ragged_recipe(folder);
+  EXPECT_TRUE(
+      ended_with(run_tutti(folder, "train ragged.toml --set train.epochs=6 --stop-after 010"), 75,
+                 "after step 10;"));
+}
+
 }  // namespace
 }  // namespace tutti

@@ -66,5 +66,29 @@ TEST(Score, ComparesAcrossRatesButNotAcrossLengths) {
   EXPECT_TRUE(ended_with(run_tutti(folder, "score ref.wav short.wav"), 2, "has 3999 samples"));
 }
 
+TEST(ScoreOfALateEstimate, NamesTheDelay) {
+  const ScratchFolder folder;
+  Samples signal = uniform_noise(4000, 1);
+  folder.write("a.wav", signal);
+  std::ranges::rotate(signal, signal.end() - 80);
+  folder.write("b.wav", signal);
+  const Finished run = run_tutti(folder, "score a.wav b.wav --json");
+  EXPECT_TRUE(ended_with(run, 0, "b.wav is late by 10 ms"));
+  EXPECT_EQ(run.json()["per_file"][0]["delay_ms"], 10);
+  EXPECT_FALSE(
+      run_tutti(folder, "score a.wav a.wav --json").json()["per_file"][0].contains("delay_ms"));
+}
+
+TEST(ScoreOfLossesNamedAlike, KeepsEveryTerm) {
+  const ScratchFolder folder;
+  folder.write("a.wav", Samples(100, 1));
+  folder.write("b.wav", Samples(100, 0.9F));
+  const auto json =
+      run_tutti(folder, "score a.wav b.wav --json --set 'loss={snr={}, snr_loss={type=\"l1\"}}'")
+          .json();
+  EXPECT_NEAR(json["snr_loss"].get<double>(), 0.1, 1e-6);
+  EXPECT_NEAR(json["snr_loss_loss"].get<double>(), -20, 1e-4);
+}
+
 }  // namespace
 }  // namespace tutti

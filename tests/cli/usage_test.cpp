@@ -50,9 +50,8 @@ TEST(Usage, BenchNeedsNeitherFilesNorForTheLossAModel) {
                "data = { sample_rate = 8000, segment_seconds = 0.2 }\n"
                "train.batch_size = 3\n[loss.stft]");
   ASSERT_TRUE(ended_with(run_tutti(folder, "init quickstart"), 0));
-  for (const char* arguments :
-       {"loss.toml --loss-only",
-        "quickstart.toml --set data.train.clean=absent --set train.batch_size=2"}) {
+  folder.write("absent.toml", "extends = 'quickstart.toml'\ndata.train.clean = 'absent'");
+  for (const char* arguments : {"loss.toml --loss-only", "absent.toml --set train.batch_size=2"}) {
     const Finished run = run_tutti(folder, "bench --steps 1 --json "s + arguments);
     ASSERT_TRUE(ended_with(run, 0));
     EXPECT_GT(run.json()["seconds_per_step"], 0);

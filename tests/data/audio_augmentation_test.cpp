@@ -186,7 +186,8 @@ TEST(Reverb, AlignsOnTheDirectSoundAndKeepsTheSpeechsPower) {
     const std::string change = fmt::format(
         "{{type = 'reverb', responses = 'room.wav', probability = 1, target = '{}'}}", target);
     const Example example = audio_segments(folder, augmented_by(change), 700).load(1, 0);
-    for (float& sample : wanted) sample *= gain;
+    const auto own_gain = static_cast<float>(std::sqrt(energy_of({speech}) / energy_of({wanted})));
+    for (float& sample : wanted) sample *= own_gain;
     EXPECT_TRUE(all_near(example.noisy, noisy, 1e-5));
     EXPECT_TRUE(all_near(example.clean, wanted, 1e-5)) << target;
     EXPECT_TRUE(contains(example.origin, "room.wav"));
@@ -202,6 +203,39 @@ TEST(Reverb, SilentAndOverlongResponsesAreProblems) {
       audio_corpus(folder, augmented_by("{type = 'reverb', responses = 'rooms'}"));
   EXPECT_TRUE(contains(corpus.problems.at(0), "long.wav is too long"));
   EXPECT_TRUE(contains(corpus.problems.at(1), "silent.wav has a silent channel"));
+}
+
+TEST(Degradations, ValidationGetsThoseOfTrainingByNameAndNeedsNoNoise) {
+  const ScratchFolder folder;
+  for (int i = 0; i < 12; ++i) folder.write(fmt::format("speech/{}.wav", i), uniform_noise(300, i));
+  Samples room(100);
+  room[0] = room[99] = 1;
+  folder.write("room.wav", room);
+  const std::string train =
+      "[train]\nclean = 'speech'\naugment = [{type = 'gain'}, {type = 'shift'}, "
+      "{type = 'reverb', responses = 'room.wav', target = 'dry', probability = 0.1}]\n";
+  for (const std::string& keys :
+       {"valid_fraction = 0.5\n" + train, train + "[valid]\nclean = 'speech'"}) {
+    const WholeFiles files(audio_corpus(folder, keys).valid);
+    ASSERT_GT(files.size(), 2);
+    for (Index i = 0; i < files.size(); ++i) {
+      const Example example = files.load(i);
+      const Samples speech = uniform_noise(300, std::stoi(files.name(i)));
+      Samples wet = convolved_directly(speech, room, 0);
+      const auto gain = static_cast<float>(std::sqrt(energy_of({speech}) / energy_of({wet})));
+      for (float& sample : wet) sample *= gain;
+      EXPECT_EQ(example.clean, speech);
+      EXPECT_TRUE(all_near(example.noisy, wet, 1e-5));
+    }
+  }
+  const auto steps = [&](const std::string& keys) {
+    return audio_corpus(folder, keys).valid.augment.size();
+  };
+  const std::string mixed = "[valid]\nclean = 'speech'\nnoise = 'builtin:pink'\n";
+  EXPECT_EQ(steps(train + mixed), 1U);
+  EXPECT_EQ(steps(train + mixed + "augment = []"), 0U);
+  EXPECT_EQ(steps("degrade_validation = false\n" + train + mixed), 0U);
+  EXPECT_EQ(steps(train + "[valid]\nclean = 'speech'\nnoisy = 'speech'"), 0U);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ class AudioReview : public testing::Test {
     folder.write("p/noisy/" + name + ".wav", noisy);
   }
   Found suspects(const std::string& keys = "train = { clean = 'p/clean', noisy = 'p/noisy' }") {
-    corpus = index_afresh(audio_options(folder, keys), Scrutiny::Close);
+    corpus = index_afresh(audio_options(folder, "check_pairs = false\n" + keys), Scrutiny::Close);
     EXPECT_EQ(corpus.problems, Found());
     Found found;
     for (const auto& [kind, path, detail] : corpus.suspects) {
@@ -92,6 +92,41 @@ TEST_F(AudioReview, OddLevelsAndCopiesAreNamed) {
             (Found{"silent t/silent.wav", "integer_scale t/integers.wav", "copy v/copy.aiff",
                    "clipped t/clipped.wav"}));
   EXPECT_TRUE(contains(corpus.warnings.at(2), "training also holds 1 recording of validation"));
+}
+
+TEST_F(AudioReview, MostPairsMustFitForTraining) {
+  const std::string pairs = "train = { clean = 'p/clean', noisy = 'p/noisy' }";
+  Samples late = with_noise(bursts(1));
+  std::ranges::rotate(late, late.end() - 80);
+  add("a", bursts(1), late);
+  add("b", bursts(2), with_noise(bursts(2)));
+  const Corpus half = audio_corpus(folder, pairs);
+  EXPECT_EQ(half.problems, Found());
+  EXPECT_TRUE(contains(half.warnings.at(0), "a.wav is late by 10 ms"));
+
+  add("c", bursts(3), bursts(3));
+  EXPECT_TRUE(contains(audio_corpus(folder, pairs).problems.at(0), "most pairs do not fit"));
+  EXPECT_EQ(audio_corpus(folder, "check_pairs = false\n" + pairs).problems, Found());
+  EXPECT_TRUE(contains(
+      audio_corpus(
+          folder, "train = { clean = 'p/clean', noise = { clean = 'p/clean', noisy = 'p/noisy' } }")
+          .problems.at(0),
+      "most pairs do not fit"));
+}
+
+TEST_F(AudioReview, TheIndexKeepsWhatItFoundOfAPairUntilEitherSideChanges) {
+  const std::vector<std::string> paths{folder / "a.wav"};
+  Index calls = 0;
+  const auto derive = [&](std::uint64_t contents) {
+    FileIndex index(folder / "index", FileIndex::Use::Trust);
+    return index
+        .derive(paths, {&contents, 1}, "pair", [&](Index) { return FileIndex::Facts{++calls}; })
+        .at(0)
+        .at(0);
+  };
+  EXPECT_EQ(derive(7), 1);
+  EXPECT_EQ(derive(7), 1);
+  EXPECT_EQ(derive(8), 2);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ inline Segments audio_segments(const ScratchFolder& folder, const std::string& k
   const DataOptions options = audio_options(folder, keys);
   const Corpus corpus = index_afresh(options);
   refuse_problems(corpus.problems);
-  return {corpus.train, {length, 1, options.stride, options.train.augment, batch_size}};
+  return {corpus.train, {length, 1, options.stride, batch_size}};
 }
 
 inline Samples noise_in(const Example& example) {

@@ -173,5 +173,39 @@ TEST(ImageFormat, NeedsNoSplitAndReadsBackFromItsOwnText) {
   EXPECT_EQ(read_image_format(parse_recipe(to_toml(format), "again")), format);
 }
 
+TEST_F(ImageIndex, SplitsAreNotTakenForClasses) {
+  add({"t/Train/a/1.png", "t/seg_test/a/1.png", "t/extra/a/1.png", "v/train/1.png", "v/bus/1.png"});
+  EXPECT_TRUE(contains(index(kFolders).problems.at(0), "they look like splits"));
+  EXPECT_EQ(index(kFolders + "classes = ['Train', 'seg_test', 'extra']"s).problems, Names());
+  EXPECT_EQ(index("train.images = 'v'").problems, Names());
+}
+
+TEST_F(ImageIndex, SeveralLabelsInACellAreRefused) {
+  const auto problems = [&](const Names& labels) {
+    std::string table = "path,label\n";
+    for (const std::string& label : labels) {
+      const std::string name = std::to_string(grey) + ".png";
+      add({name});
+      table += name + ",\"" + label + "\"\n";
+    }
+    folder.write("t.csv", table);
+    return index("train.table = 't.csv'").problems;
+  };
+  for (const Names& labels : {Names{"cat", "dog", "cat dog"}, Names{"a;b", "b;a"},
+                              Names{"Edema|Mass", "Nodule"}, Names{"['a', 'b']", "['c']"}}) {
+    EXPECT_TRUE(contains(problems(labels).at(0), "several labels in one cell")) << labels[0];
+  }
+  EXPECT_EQ(problems({"hot dog", "dog", "tench, Tinca tinca", "T-shirt/top"}), Names());
+}
+
+TEST_F(ImageIndex, ComposedAndDecomposedLabelsAreOne) {
+  add({"t/caf\u00e9/1.png", "t/cafe\u0301/2.png", "t/caff/3.png"});
+  folder.write("v.csv", "path,label\nt/caff/3.png,cafe\u0301\n");
+  const ImageCorpus corpus = index(kFolders + "valid.table = 'v.csv'"s);
+  EXPECT_EQ(corpus.format.classes, (Names{"caff", "caf\u00e9"}));
+  EXPECT_EQ(corpus.train.class_counts, (Counts{1, 2}));
+  EXPECT_EQ(corpus.valid.class_counts, (Counts{0, 1}));
+}
+
 }  // namespace
 }  // namespace tutti

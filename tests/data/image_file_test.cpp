@@ -97,15 +97,49 @@ TEST_F(ImageFile, EveryKindOfPngGivesTheSameGreys) {
            {2, {{255, 85}}},
            {2, {{0b1101'0000}}, kPngGrey, 2},
            {2, {{255, 255, 85, 85}}, kPngGrey, 16},
-           {2, {{255, 0, 85, 9}}, kPngGreyAlpha},
+           {2, {{0, 0, 85, 255}}, kPngGreyAlpha},
            {2, {{255, 255, 255, 85, 85, 85}}, kPngRgb},
-           {2, {{255, 255, 255, 0, 85, 85, 85, 9}}, kPngRgba},
+           {2, {{9, 0, 200, 0, 85, 85, 85, 255}}, kPngRgba},
            {2, {{0b1000'0000}}, kPngPalette, 1, palette},
+           // Clear colours, which a viewer shows as its white ground.
+           {2, {{7, 85}}, kPngGrey, 8, png_chunk("tRNS", as_bytes({0, 7}))},
+           {2,
+            {{1, 2, 3, 85, 85, 85}},
+            kPngRgb,
+            8,
+            png_chunk("tRNS", as_bytes({0, 1, 0, 2, 0, 3}))},
+           {2,
+            {{0, 1}},
+            kPngPalette,
+            8,
+            png_chunk("PLTE", as_bytes({0, 0, 0, 85, 85, 85})) + png_chunk("tRNS", as_bytes({0}))},
        }) {
     constexpr float kThird = 1.0F / 3;
     EXPECT_EQ(read(png_bytes(parts), 1), (Samples{1, kThird}));
     EXPECT_EQ(read(png_bytes(parts), 3), (Samples{1, 1, 1, kThird, kThird, kThird}));
   }
+}
+
+TEST_F(ImageFile, WhatIsPartlyClearMixesWithWhite) {
+  EXPECT_TRUE(all_near(read(png_bytes({1, {{255, 0, 102, 51}}, kPngRgba}), 3),
+                       Samples{1, 0.8F, 0.88F}, 1e-6));
+}
+
+TEST_F(ImageFile, APaletteOfGreysIsReadByItsGreysInAnyOrder) {
+  const auto classes = [&](const std::vector<int>& palette, const std::vector<int>& row,
+                           MaskCoding coding = {}) {
+    const PngParts parts{
+        std::ssize(row), {row}, kPngPalette, 8, png_chunk("PLTE", as_bytes(palette))};
+    return read_mask(folder.write("m.png", png_bytes(parts)), coding).values;
+  };
+  EXPECT_EQ(classes({255, 255, 255, 0, 0, 0}, {0, 1}), (Samples{1, 0}));
+  EXPECT_EQ(classes({255, 255, 255, 0, 0, 0}, {1, 1}), (Samples{0, 0}));
+  EXPECT_EQ(classes({0, 0, 0, 255, 255, 255}, {0, 1}), (Samples{0, 1}));
+  EXPECT_EQ(classes({2, 2, 2, 0, 0, 0, 1, 1, 1}, {0, 1, 2}, {3}), (Samples{2, 0, 1}));
+  // Colours only show the class numbers, even where a mask uses none of them.
+  EXPECT_EQ(classes({255, 255, 255, 200, 0, 0}, {0, 0}), (Samples{0, 0}));
+  EXPECT_EQ(classes({0, 0, 0, 127, 127, 127, 255, 255, 255}, {0, 2}, {3, 255}), (Samples{0, 2}));
+  EXPECT_EQ(classes({0, 0, 0, 255, 255, 255}, {0, 1}, {2, 255}), (Samples{0, 1}));
 }
 
 TEST_F(ImageFile, SixteenBitsSurviveAndColourIsWeightedIntoGrey) {

@@ -46,7 +46,8 @@ TEST(Sources, MistakesAreNamed) {
       {mixed + "[{clean = 'n'}]", "[train.noise[0]] needs either"},
       {mixed + "[{path = 'n', noisy = 'n'}]", "needs either"},
       {pairs + "[valid]\nclean = {path = 'c', weight = 2}\nnoisy = 'n'", "counts once"},
-      {pairs + "[test]\nclean = 'c'\nnoisy = 'n'\naugment = []", "only to [data.train]"},
+      {pairs + "[test]\nclean = 'c'\nnoisy = 'n'\naugment = {type = 'shift'}",
+       "only to [data.train]"},
       {pairs + "augment = [{type = 'reverb'}]", "needs the key \"responses\""},
       {pairs + "augment = [{type = 'remix'}, {type = 'remix'}]", "a second remix"},
       {pairs + "augment = [{type = 'lowpass', hertz = 5000}]", "at most 4000"}};
@@ -143,8 +144,19 @@ TEST(Sources, HeldOutPairsGiveTheirNoiseToValidationAlone) {
     EXPECT_EQ(noise, speech);
   }
   const std::string test = "[test]\nclean = 'p/deep/clean/3.wav'\nnoise = 'builtin:pink'";
-  EXPECT_TRUE(contains(audio_corpus(folder, train + test).warnings.at(0),
-                       "takes the noise of 1 file of [data.test]"));
+  const auto noises = [&](const std::string& keys) {
+    const Corpus found = audio_corpus(folder, keys);
+    std::set<std::string> names;
+    for (const NoiseFile& file : std::get<1>(found.train.noise[0].sound)) names.insert(file.name);
+    return names;
+  };
+  std::set<std::string> all = noises("hold_out_noise = false\n" + train + test);
+  EXPECT_EQ(all.erase("3"), 1U);
+  EXPECT_EQ(noises(train + test), all);
+  EXPECT_TRUE(contains(
+      audio_corpus(folder, train + "[valid]\nclean = 'p/deep/clean'\nnoise = 'builtin:pink'")
+          .problems.at(0),
+      "data.hold_out_noise = false"));
 }
 
 TEST(Sources, AWeightThatMovesToAnotherEntryIsAChange) {

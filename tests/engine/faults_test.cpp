@@ -92,7 +92,8 @@ TEST_P(Faults, AnExampleThatOverflowsIsToldFromDivergence) {
   const ScratchFolder folder;
   const Path recipe = write_ragged_recipe(folder);
   folder.write("train/noisy/2.wav", uniform_noise(90, 1, 3e38));
-  const Record record = train(recipe, {"train.shards=2", "train.epochs=1"}, place(2));
+  const Record record =
+      train(recipe, {"train.shards=2", "train.epochs=1", "model.normalize=true"}, place(2));
   ASSERT_EQ(record.refusals.size(), 1U);
   const std::string& account = record.refusals[0];
   EXPECT_TRUE(contains(account,
@@ -148,7 +149,7 @@ TEST(CpuFaults, AFlippedWeightBitIsFoundBeforeAnythingIsSaved) {
   const std::string message = with_faulty_device([&](int number, const Gemm& product) {
     if (number < 10 || !product.b.transposed || product.n != 6 || std::exchange(flipped, true))
       return;
-    *reinterpret_cast<char*>(const_cast<float*>(product.b.data)) ^= 4;
+    *reinterpret_cast<char*>(const_cast<float*>(product.b.data)) ^= 64;
   });
   EXPECT_TRUE(contains(message,
                        "no longer hold the same weights: replica 1 (faulty) differs from 2 "

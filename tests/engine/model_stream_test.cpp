@@ -90,7 +90,10 @@ class Streamed {
 TEST_P(Streams, DemucsEqualsItsOfflineOutput) {
   const std::string demucs = "type = 'demucs'\nhidden = 3\n";
   Streamed(device(), demucs + "depth = 3\nnormalize = false").expect_equal_at({1, 2, 40, 301});
-  Streamed(device(), demucs + "depth = 2\nresample = 2", 2).expect_equal_at({1, 19, 150});
+  for (const char* normalize : {"normalize = true\n", ""}) {
+    Streamed(device(), demucs + normalize + "depth = 2\nresample = 2", 2)
+        .expect_equal_at({1, 19, 150});
+  }
   Streamed(device(), demucs + "depth = 2\nresample = 8\nkernel = 5\nstride = 3")
       .expect_equal_at({3, 130});
   for (const char* levels : {"kernel = 2\nstride = 3", "kernel = 3\nstride = 1",
@@ -125,21 +128,33 @@ TEST_P(Streams, LayersEqualTheirOfflineOutput) {
   }
 }
 
-TEST_P(Streams, RunningDeviationIsThatOfTheSignalSoFar) {
-  // With these options each output sample depends on one input sample and on the state.
-  const std::string plain =
-      "type = 'demucs'\nhidden = 3\ndepth = 1\nresample = 1\nkernel = 1\nstride = 1\n";
-  const Samples x = uniform_noise(90, 1);
-  Samples levels(x.size());
-  Samples scaled(x.size());
-  for (std::size_t t = 0; t < x.size(); ++t) {
-    levels[t] = static_cast<float>(deviation_of(std::span(x).first(t + 1)));
-    scaled[t] = x[t] / (levels[t] + 1e-3F);
-  }
-  Samples wanted = Streamed(device(), plain + "normalize = false").offline(scaled);
-  for (std::size_t t = 0; t < x.size(); ++t) wanted[t] *= levels[t];
-  for (const Index block : {0, 32}) {
-    EXPECT_TRUE(all_near(Streamed(device(), plain).live(x, {block}), wanted, 2e-5));
+TEST_P(Streams, ALiveGuessPutsSteadyNoiseElevenDecibelsDownAndSpeechAtItsDeviation) {
+  // Its output is the level times a constant.
+  const Model model = waveform_model_of(stack_of("{type='linear'}") + "normalize = true");
+  Samples weights(model.parameters().flat_size());
+  weights[model.parameters().all().back().range.first] = 1;
+  const Buffer held = upload(device(), *device().make_stream(), weights);
+  Samples x = uniform_noise(24'000, 1, 0.01);
+  const double noise = deviation_of(x);
+  for (std::size_t t = 12'000; t < x.size(); ++t) x[t] *= t / 2000 % 2 == 0 ? 10 : 1;
+  const Samples levels = ModelStream(model, device(), held.as<float>(), {4000}).push({x}).front();
+  EXPECT_NEAR(20 * std::log10((levels[11'000] - 1e-3) / noise), 11, 1);
+  EXPECT_NEAR(20 * std::log10((levels.back() - 1e-3) / deviation_of(x)), 0, 1);
+}
+
+TEST_P(Streams, ARunningLevelMakesAModelIndifferentToGainAndOffset) {
+  for (const std::string& options : {"type = 'mask'\nhidden = 3\nfft_size = 16\nhop = 8"s,
+                                     "type = 'demucs'\nhidden = 3\ndepth = 2"s}) {
+    Streamed model(device(), options);
+    const Samples x = uniform_noise(300, 1, 0.1);
+    const Samples usual = model.offline(x);
+    for (const auto& [gain, offset] : {std::pair{10.0F, 0.0F}, {0.01F, 0.0F}, {1.0F, 0.2F}}) {
+      Samples changed = x;
+      for (float& sample : changed) sample = gain * sample + offset;
+      Samples y = model.live(changed, {});
+      for (float& sample : y) sample /= gain;
+      EXPECT_TRUE(all_near(y, usual, 1e-4)) << options << gain;
+    }
   }
 }
 

@@ -100,7 +100,7 @@ TEST_P(Gpu, Tf32LeavesTheLossesAlone) {
     const Value terms = task->build(*graph, 2, 1);
     const Value estimate(*graph, 0);
     Evaluator evaluator(*gpu);
-    evaluator.run(std::move(graph), *task->load(1, std::array<Index, 2>{0, 1}));
+    evaluator.run(std::move(graph), *task->load(1, 1, std::array<Index, 2>{0, 1}));
     return std::pair(evaluator.read<double>(terms), evaluator.read_gradient(estimate));
   };
   EXPECT_EQ(run(true), run(false));

@@ -15,8 +15,9 @@ TEST_P(Guards, ARefusedStepChangesNeitherWeightsNorOptimizer) {
   // Every epoch is one batch of the same single example, so a refused step can be left out.
   folder.write_pairs("one", {160});
   const Path recipe = write_ragged_recipe(folder);
-  std::vector<std::string> set{fmt::format("data.train={{clean='{0}/clean', noisy='{0}/noisy'}}",
-                                           (folder / "one").string())};
+  std::vector<std::string> set{
+      fmt::format("data.train={{clean='{0}/clean', noisy='{0}/noisy'}}", (folder / "one").string()),
+      "train.phase_warmup_steps=0"};
   const Record unbroken = train(recipe, set, place(1));
   set.emplace_back("train.epochs=3");
   const Record broken =

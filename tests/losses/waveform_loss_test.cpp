@@ -91,7 +91,9 @@ TEST_P(WaveformLossOps, SayWhetherTheyMoveASilentEstimate) {
   for (const auto& [name, recipe] : file.metadata()) {
     const Samples silence(kValues);
     const LossOutcome got = run_loss(device(), recipe, silence, file.read("reference"), kStereo);
-    EXPECT_EQ(losses_of(recipe).moves_silence(), got.gradient != silence) << name;
+    // In training, si_sdr has an anchor that does.
+    const bool anchored = losses_of(recipe).losses().front()->level_anchor() != nullptr;
+    EXPECT_EQ(losses_of(recipe).moves_silence(), anchored || got.gradient != silence) << name;
   }
 }
 

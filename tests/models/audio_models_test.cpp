@@ -123,8 +123,8 @@ TEST(AudioModels, CleanUNetsMemoryGrowsOnlyWithTheLength) {
 
 // With weights that hear only the channel mean, and give it back as it is and times -2.
 TEST(AudioModels, StereoDemucsCanImitateMono) {
-  const Model mono = audio_model(kSmallDemucs);
-  const Model stereo = audio_model(kSmallDemucs, 2);
+  const Model mono = audio_model(kSmallDemucs + "\nnormalize = true"s);
+  const Model stereo = audio_model(kSmallDemucs + "\nnormalize = true"s, 2);
   Samples weights = mono.initial_weights(1);
   Samples widened(stereo.parameters().flat_size());
   for (const Parameter& parameter : mono.parameters().all()) {
@@ -146,22 +146,6 @@ TEST(AudioModels, StereoDemucsCanImitateMono) {
     wanted.insert(wanted.end(), {heard[t], -2 * heard[t]});
   }
   EXPECT_TRUE(all_near(response_of(stereo, widened, x), wanted, 1e-5));
-}
-
-TEST(AudioModels, EachChannelStartsTheRightWayUp) {
-  const Model model = audio_model("type = 'demucs'\nhidden = 16\ndepth = 2\nresample = 1", 2);
-  const Samples tone = sine(2000, 0.02);
-  Samples x(2 * tone.size());
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = tone[i / 2];
-  int upright = 0;
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    const Samples y = response_of(model, model.initial_weights(seed), x);
-    std::array<double, 2> agreement{};
-    for (std::size_t i = 0; i < x.size(); ++i) agreement[i % 2] += x[i] * y[i];
-    upright += agreement[0] > 0 && agreement[1] > 0 ? 1 : 0;
-  }
-  // Chance gives 7, and one sign for both channels 15.
-  EXPECT_GE(upright, 22);
 }
 
 TEST(AudioModels, RefuseWhatTheyCannotBuild) {

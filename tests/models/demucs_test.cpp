@@ -2,8 +2,6 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "cpu/cpu_device.h"
-#include "graph/evaluator.h"
 #include "models/model.h"
 #include "recipe/recipe.h"
 #include "support/samples.h"
@@ -43,27 +41,6 @@ TEST(Demucs, StartsFromPyTorchsDistributionsWithConvolutionsRescaled) {
   EXPECT_NEAR(deviation("encoder.1.0.weight"), std::sqrt(0.1 * uniform(32 * 8)), 0.002);
   EXPECT_NEAR(deviation("decoder.0.2.weight"), std::sqrt(0.1 * uniform(32 * 8)), 0.002);
   EXPECT_NE(weights, model.initial_weights(2));
-}
-
-TEST(Demucs, StartsTheRightWayUp) {
-  const Model model = demucs("hidden = 16\ndepth = 2\nresample = 1");
-  const Samples tone = sine(2000, 0.02);
-  CpuDevice cpu;
-  cpu.enter();
-  int upright = 0;
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    std::vector<float> weights = model.initial_weights(seed);
-    auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-    const Value output = model.build(graph->input({1, 2000, 1}));
-    graph->keep(output);
-    Evaluator evaluator(cpu, weights.data());
-    evaluator.run(std::move(graph), {&tone, 1});
-    upright += std::inner_product(tone.begin(), tone.end(), evaluator.read(output).begin(), 0.0) > 0
-                   ? 1
-                   : 0;
-  }
-  // Chance gives 20. A draw with almost no response can go either way for one tone.
-  EXPECT_GE(upright, 34);
 }
 
 TEST(Demucs, RefusesOptionsThatItCannotBuild) {

@@ -112,5 +112,23 @@ TEST(ModelFile, DamageIsAnInputErrorAndNeverACrash) {
   EXPECT_GT(refusals, 100);
 }
 
+TEST(StateDict, APrefixIsGuessedOnlyWhereEveryNameOfAForeignFileHasIt) {
+  const ScratchFolder folder;
+  ParameterLayout layout;
+  layout.add({"module.weight", {1}, 1});
+  layout.add({"out.weight", {1}, 1});
+  const std::vector<float> weights = layout.initial_weights(1);
+  write_model_file(folder / "own", "", layout, weights);
+  EXPECT_EQ(read_state_dict(SafetensorsReader(folder / "own"), layout), weights);
+  for (const std::string prefix : {"", "module.", "_orig_mod.", "model.module."}) {
+    std::vector<NamedTensor> tensors = to_state_dict(layout, weights);
+    for (NamedTensor& tensor : tensors) tensor.name.insert(0, prefix);
+    std::string bytes = encode_safetensors(tensors, {{"a", "b"}});
+    bytes.replace(bytes.find(R"({"a":"b"})"), 9, "null     ");
+    EXPECT_EQ(read_state_dict(SafetensorsReader(folder.write("foreign", bytes)), layout), weights)
+        << prefix;
+  }
+}
+
 }  // namespace
 }  // namespace tutti

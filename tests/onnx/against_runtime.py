@@ -16,7 +16,7 @@ import onnxruntime
 from safetensors.numpy import load_file
 
 TOLERANCE = 1e-4
-LENGTHS = ["1", "2", "63", "64", "257", "1500"]
+LENGTHS = ["1", "2", "63", "64", "257", "2500"]
 
 
 def run_whole(session: Any, x: Any) -> Any:

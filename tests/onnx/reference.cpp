@@ -89,8 +89,8 @@ void write_reference(const std::vector<std::string>& arguments) {
   std::vector<NamedTensor> cases;
   if (domain == Domain::Waveforms) {
     const ChannelLayout channels = read_channel_layout(recipe.table("data"));
-    const Model model = waveform_model(recipe, channels);
-    write_random_model(model_file, model, model_recipe(model, 16000, channels));
+    const Model model = waveform_model(recipe, 1000, channels);
+    write_random_model(model_file, model, model_recipe(model, channels, -24));
     Enhancer enhancer(SafetensorsReader(model_file), cpu);
     for (const std::string& length : std::span(arguments).subspan(2)) {
       std::ranges::move(audio_cases(enhancer, std::stol(length)), std::back_inserter(cases));

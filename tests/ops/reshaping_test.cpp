@@ -1,4 +1,5 @@
 #include "ops/concat.h"
+#include "ops/dropout.h"
 #include "ops/flatten.h"
 #include "ops/mask_padding.h"
 #include "ops/reflect_pad.h"
@@ -104,6 +105,29 @@ TEST_P(ReshapingOps, SincResamplingKeepsATone) {
       all_near(middle(run_op(device(), {{{1, 400, 1}}, down, {fast}})), middle(slow), 1e-4));
   check_gradients(device(), {{{2, 131, 1}}, up});
   check_gradients(device(), {{{2, 131, 1}}, down});
+}
+
+TEST_P(ReshapingOps, NearestRepeatsEachFrameAtAnyWholeFactor) {
+  for (const Index factor : {41, 47, 55}) {
+    const OpCase op{{{1, 3, 1}},
+                    [=](const std::vector<Value>& in) { return resize_nearest(in[0], 3 * factor); },
+                    {{1, 2, 3}}};
+    Samples wanted;
+    for (const float value : op.inputs[0]) wanted.insert(wanted.end(), factor, value);
+    EXPECT_EQ(run_op(device(), op), wanted);
+  }
+}
+
+TEST_P(ReshapingOps, DropoutMasksDoNotRepeatAfter256Layers) {
+  const auto mask = [&](int layer) {
+    const auto build = [=](const std::vector<Value>& in) {
+      for (int i = 0; i < layer; ++i) in[0].graph().next_random_layer();
+      return drop_by_keys(in[0], in[0].graph().constant({5, 9}), 0.5);
+    };
+    return run_op(device(), {{{1, 64}}, build});
+  };
+  EXPECT_EQ(mask(3), mask(3));
+  EXPECT_NE(mask(3), mask(3 + 256));
 }
 
 }  // namespace

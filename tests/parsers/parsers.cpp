@@ -1,5 +1,6 @@
 #include "parsers.h"
 
+#include <fcntl.h>
 #include <zlib.h>
 
 #include <fstream>
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "cpu/cpu_device.h"
 #include "data/audio_decoder.h"
+#include "data/audio_pipe.h"
 #include "data/idx_file.h"
 #include "data/label_table.h"
 #include "data/list_file.h"
@@ -67,7 +69,7 @@ Inputs model_samples(const ScratchFolder& folder) {
         text.find("segment") != std::string::npos ? Domain::Masks : Domain::Classes;
     const Model model =
         text.starts_with(sound)
-            ? waveform_model(recipe, {})
+            ? waveform_model(recipe, 8000, {})
             : ImageModel(recipe.table("model"), domain, read_image_format(recipe.table("data")))
                   .model;
     write_model_file(folder / "m", text, model.parameters(),
@@ -182,6 +184,19 @@ void parse_audio(const ScratchFolder& folder, const std::string& bytes) {
   require(decoder->read(values) == decoder->info.frames);
 }
 
+void parse_pipe(const ScratchFolder& folder, const std::string& bytes) {
+  const PipeReader reader({::open(put(folder, "p", bytes).c_str(), O_RDONLY), "pipe"}, {});
+  Index frames = 0;
+  reader.play([&](const Channels& piece) { frames += frames_in(piece); }, 100);
+  require(frames * reader.info().channels <= std::ssize(bytes));
+}
+
+Inputs pipe_samples(const ScratchFolder& /*folder*/) {
+  return {wave_bytes({.channels = 2, .extensible = true, .chunks = "odd \1\0\0\0x"s}, {0.5, -0.5}),
+          wave_bytes({.width = 4, .floats = true, .declared = 0}, {0.5, -0.5}),
+          wave_bytes({.rf64 = true}, {0.5})};
+}
+
 }  // namespace
 
 bool Parser::accepts(const ScratchFolder& folder, const std::string& bytes) const {
@@ -198,7 +213,8 @@ std::map<std::string, Parser> parsers() {
           {"checkpoint", {checkpoint_samples, parse_checkpoint}},
           {"idx", {idx_samples, parse_idx}},
           {"table", {table_samples, parse_table}},
-          {"audio", {audio_samples, parse_audio}}};
+          {"audio", {audio_samples, parse_audio}},
+          {"pipe", {pipe_samples, parse_pipe}}};
 }
 
 }  // namespace tutti

@@ -26,8 +26,8 @@ class TamperedTask final : public Task {
   const Validation* validation() const override { return task_.validation(); }
   std::string size_keys() const override { return task_.size_keys(); }
 
-  ShardInputs load(Index epoch, std::span<const Index> examples) const override {
-    auto inputs = std::make_shared<std::vector<Samples>>(*task_.load(epoch, examples));
+  ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override {
+    auto inputs = std::make_shared<std::vector<Samples>>(*task_.load(step, epoch, examples));
     if (tamper_) tamper_(epoch, examples, inputs->front());
     return inputs;
   }
