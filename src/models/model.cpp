@@ -55,7 +55,8 @@ Model::Model(const Table& table, Signature signature, std::optional<Path> weight
       frozen_(table.texts("freeze")),
       architecture_(make_architecture(table, signature_.domain)),
       normalization_(signature_.domain == Domain::Waveforms
-                         ? read_normalization(table, table.has("normalize") ? Normalization::None : usual_normalization())
+                         ? read_normalization(table, table.has("normalize") ? Normalization::None
+                                                                            : usual_normalization())
                          : Normalization::None),
       options_(table.to_toml({"weights", "freeze"})) {
   try_out(table);

@@ -58,7 +58,8 @@ class RealCudnn : public testing::Test {
     const std::optional<Engine> first = EngineRanking(gpu_, pass).next();
     const std::optional<EnginePlan> fast = EngineRanking(gpu_, pass).next_plan(true);
     const std::optional<EnginePlan> exact = EngineRanking(gpu_, pass).next_plan(false);
-    // Without tensor cores, a data gradient wants room for x and dy. Past the bound, cuBLAS runs it.
+    // Without tensor cores, a data gradient wants room for x and dy. Past the bound, cuBLAS runs
+    // it.
     const bool huge = bytes_of<float>(pass.sizes()[0] + pass.sizes()[2]) > Index{1} << 30;
     if (!first || !fast || !(exact || (huge && pass.product == Product::InputGradient))) {
       ADD_FAILURE() << "there is no plan";
