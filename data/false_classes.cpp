@@ -9,6 +9,8 @@
 #include <map>
 #include <set>
 
+#include "data/classes.h"
+
 namespace tutti {
 namespace {
 
@@ -63,9 +65,27 @@ std::optional<std::string> several_labels(const std::vector<ImageEntry>& entries
   // Names of classes bring new words, where lists of tags only combine them anew.
   const bool combined = lengths.size() > 1 && 2 * vocabulary.size() <= parts.size();
   const auto is_label = [&](const std::string& word) { return spellings.contains({word}); };
+  // A comma may also part the names of one class, as in ImageNet's.
+  const auto items_of = [](const std::string& label) {
+    Words items;
+    for (const std::string& item : words_of(label, ","))
+      items.emplace(absl::StripAsciiWhitespace(item));
+    return items;
+  };
+  std::map<std::string, Index> uses;
+  for (const auto& part : parts) {
+    for (const std::string& item : items_of(part.first)) ++uses[item];
+  }
+  const auto has_shared_item = [&](const std::string& label) {
+    const Words items = items_of(label);
+    return items.size() > 1 &&
+           std::ranges::any_of(items, [&](const std::string& item) { return uses[item] > 1; });
+  };
   for (const auto& [label, words] : parts) {
     if (words.size() < 2) continue;
-    const bool listed = label.starts_with('[') || label.find('|') != std::string::npos;
+    if (is_number(label)) continue;
+    const bool listed = label.starts_with('[') || label.find_first_of("|;") != std::string::npos ||
+                        has_shared_item(label);
     if (!listed && !combined && spellings[words] == 1 && !std::ranges::all_of(words, is_label)) {
       continue;
     }

@@ -11,7 +11,7 @@ namespace tutti {
 /// Each kind, and its warning with a place for a count of pairs.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMisfits{{
     {"offset", "the two sides are offset in time in {}; align them"},
-    {"swapped", "clean and noisy seem swapped in {}"},
+    {"swapped", "clean and noisy seem swapped in {}, unless the input is a filtered target"},
     {"inverted", "the two sides have opposite signs in {}"},
     {"unrelated", "the noisy side shows no trace of the clean one in {}"},
     {"identical", "the two sides are the same in {}"},

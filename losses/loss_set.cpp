@@ -136,6 +136,11 @@ Index LossSet::shortest_signal() const {
   return shortest;
 }
 
+bool LossSet::has_phase_blind_terms() const {
+  return std::ranges::any_of(
+      terms_, [](const LossTerm& term) { return term.phase_blind && term.weight > 0; });
+}
+
 bool LossSet::needs_stereo() const { return std::ranges::any_of(losses_, &Loss::needs_stereo); }
 
 }  // namespace tutti

@@ -37,6 +37,7 @@ class LossSet {
   Index shortest_signal() const;
   bool moves_silence() const { return moves_silence_; }
   bool needs_stereo() const;
+  bool has_phase_blind_terms() const;
 
  private:
   bool waveforms_;

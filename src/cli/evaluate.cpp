@@ -56,8 +56,8 @@ class Evaluate final : public Command {
     const auto [file, recipe, run] = find_scored_model(run_, overrides_);
     const auto experiment = read_experiment(recipe);
     const ScoredSplit split = choose_split(recipe.table("data"), *experiment);
-    check_overrides(recipe);
     const SafetensorsReader model(file);
+    check_overrides(recipe, model);
     const auto scoring = experiment->make_scoring(split, recipe_of(model));
     audio_.cleaning = cleaning_.options();
 
@@ -75,23 +75,33 @@ class Evaluate final : public Command {
   }
 
  private:
-  void check_overrides(const Table& recipe) const {
+  void check_overrides(const Table& recipe, const SafetensorsReader& model) const {
+    const Table data = recipe.table("data");
     std::vector<std::string> used{"model", "loss", "train.timeout_seconds", "data.on_error",
                                   "data." + split_};
-    if (!recipe.table("data").has(split_)) {
+    if (!data.has(split_)) {
       used.insert(used.end(), {"data.train", "data.valid_fraction", "data.group_by"});
     }
     if (recipe.text("task", kRequired) == "enhance") {
       used.insert(used.end(),
-                  {"data.sample_rate", "data.channel_mode", "data.channels", "data.check_pairs",
-                   "data.degrade_validation", "data.train.augment"});
+                  {"data.sample_rate", "data.channel_mode", "data.channels", "data.check_pairs"});
+      const bool inherits = !data.has(split_) ||
+                            !(data.table(split_).has("noisy") || data.table(split_).has("augment"));
+      if (inherits) used.insert(used.end(), {"data.degrade_validation", "data.train.augment"});
     } else {
-      used.insert(used.end(), {"data.classes", "data.ignore", "data.cache_mb", "train.batch_size",
-                               "train.shards"});
+      used.insert(used.end(), {"data.ignore", "data.cache_mb", "train.batch_size", "train.shards"});
+      // The model's classes hold. Listing just those lets labels be their positions.
+      const Table own = recipe_of(model).table("data");
+      if (data.has("classes") && own.has("classes") &&
+          data.toml_of("classes") == own.toml_of("classes")) {
+        used.emplace_back("data.classes");
+      }
     }
-    // One split may have to make room for the other.
-    Overrides{overrides_.set}.check_used(fmt::format("evaluate --split {}", split_), used,
-                                         {"", "model.freeze"});
+    const std::string command = "evaluate --split " + split_;
+    Overrides{.set = overrides_.set}.check_used(command, used, {"", "model.freeze"});
+    // One split may have to make room for another.
+    used.emplace_back("data");
+    Overrides{.unset = overrides_.unset}.check_used(command, used, {""});
   }
 
   void score_images(const Experiment& experiment, const Scoring& scoring,

@@ -52,7 +52,10 @@ class Import final : public Command {
     const ChannelLayout channels = read_channel_layout(data);
     const Model model =
         waveform_model(recipe, read_sample_rate(data, kUsualRate), channels, weights_);
-    write(model, model_recipe(model, channels, read_level_db(data)), weights);
+    const bool recorded = !data.has("level_db") && is_model_file(weights);
+    const double level_db =
+        read_level_db(recorded ? unchecked_recipe_of(weights).table("data") : data);
+    write(model, model_recipe(model, channels, level_db), weights);
   }
 
  private:

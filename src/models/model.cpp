@@ -116,10 +116,8 @@ Normalization Model::usual_normalization() const {
   if (!weights_file_ || !is_regular_file(*weights_file_, missing)) return Normalization::Running;
   const SafetensorsReader file(*weights_file_);
   const Normalization own = architecture_->own_normalization();
-  if (!is_model_file(file)) return own;
-  // Without its checksum, since `import` takes a file that was edited on purpose.
-  const Table recipe = parse_recorded_recipe(file.metadata().at("tutti.recipe"), file.path());
-  return read_normalization(recipe.table("model"), own);
+  return is_model_file(file) ? read_normalization(unchecked_recipe_of(file).table("model"), own)
+                             : own;
 }
 
 }  // namespace tutti

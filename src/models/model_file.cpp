@@ -36,6 +36,10 @@ Table parse_recorded_recipe(std::string_view text, const std::string& name, Over
   return parse_recipe(text, name, overrides);
 }
 
+Table unchecked_recipe_of(const SafetensorsReader& file) {
+  return parse_recorded_recipe(file.metadata().at("tutti.recipe"), file.path());
+}
+
 Table recipe_of(const SafetensorsReader& file) {
   const Metadata& metadata = file.metadata();
   const std::string name = file.path().string();
@@ -52,7 +56,7 @@ Table recipe_of(const SafetensorsReader& file) {
                      kMaxModelRecipeBytes);
   }
   check_intact(file);
-  return parse_recorded_recipe(metadata.at("tutti.recipe"), name);
+  return unchecked_recipe_of(file);
 }
 
 }  // namespace tutti

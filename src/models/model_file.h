@@ -25,6 +25,9 @@ bool is_model_file(const SafetensorsReader& file);
 Table parse_recorded_recipe(std::string_view text, const std::string& name,
                             Overrides overrides = {});
 
+/// Of a model file, whatever its checksum: `import` takes one that was edited on purpose.
+Table unchecked_recipe_of(const SafetensorsReader& file);
+
 /// Refuses a plain state dict, a damaged file, and a format newer than this build's.
 Table recipe_of(const SafetensorsReader& file);
 

@@ -31,6 +31,9 @@ Table parse_run_recipe(const std::string& text, const RunFiles& files) {
     if (stored.text("task", "") != "enhance" || stored.table("data").has(key)) continue;
     missing.set.push_back(fmt::format("data.{}=false", key));
   }
+  if (stored.text("task", "") == "enhance" && !stored.table("train").has("phase_warmup_steps")) {
+    missing.set.emplace_back("train.phase_warmup_steps=0");
+  }
   return parse_recorded_recipe(text, files.recipe.string(), missing);
 }
 

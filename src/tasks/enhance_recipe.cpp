@@ -21,7 +21,7 @@ std::vector<Monitor> monitors_of(const LossSet& losses) {
 /// Weights find the signal's sign once they have moved some way, which takes longer at a lower
 /// rate.
 Index usual_phase_warmup(const TrainOptions& options) {
-  const double steps = std::clamp(0.2 / std::max(options.optimizer.lr, 1e-9), 100.0, 2000.0);
+  const double steps = std::clamp(0.2 / std::max(options.optimizer.lr, 1e-9), 100.0, 1000.0);
   return std::min(std::llround(steps) + options.schedule.warmup_steps(), 1LL * kMaxSteps);
 }
 

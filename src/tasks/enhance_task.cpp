@@ -1,7 +1,10 @@
 #include "tasks/enhance_task.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "core/terminal.h"
 #include "ops/dropout.h"
 #include "ops/mask_padding.h"
 #include "tasks/enhance_validation.h"
@@ -62,6 +65,14 @@ Segments segments_of(const EnhanceRecipe& recipe, Split split) {
 
 EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
     : WaveformTask(recipe), segments_(segments_of(recipe, std::move(corpus.train))) {
+  const Index steps =
+      recipe.train.length.steps(ceil_div(segments_.size(), recipe.train.batch_size));
+  if (steps < recipe.phase_warmup_steps && recipe.losses.has_phase_blind_terms()) {
+    notice(fmt::format(
+        "the run ends before the terms that are blind to phase have their full weight, at step {}; "
+        "train longer, or lower train.phase_warmup_steps",
+        recipe.phase_warmup_steps));
+  }
   if (corpus.valid.recordings.empty()) return;
   validation_ = std::make_unique<EnhanceValidation>(recipe.model.value(), recipe.losses,
                                                     WholeFiles(std::move(corpus.valid)));

@@ -133,7 +133,9 @@ TEST_F(Evaluate, TakesAnyModelFileOrCheckpointAndKeepsOnlyTheBestOnesResult) {
 
 TEST_F(Evaluate, NoCommandAcceptsAKeyThatItWouldIgnore) {
   for (const char* arguments :
-       {"evaluate run --set optimizer.lr=1", "evaluate run --set model.freeze=encoder",
+       {"evaluate run --set optimizer.lr=1", "evaluate run --unset optimizer.lr",
+        "evaluate run --set data.train.augment.type=clip",
+        "evaluate run --set model.freeze=encoder",
         "evaluate run --split valid --set data.test.clean=valid/clean --set "
         "data.test.noisy=valid/noisy",
         "score valid/clean valid/noisy --set data.sample_rate=4000",

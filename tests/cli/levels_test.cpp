@@ -49,6 +49,8 @@ TEST(Levels, WeightsBringTheirNormalisationAndNeedNoWarmUp) {
   const std::string tuned = resolved("d", "--set model.weights=c/last.safetensors");
   EXPECT_TRUE(contains(tuned, "normalize = false"));
   EXPECT_TRUE(contains(tuned, "phase_warmup_steps = 0\n"));
+  ASSERT_TRUE(ended_with(run_tutti(folder, "import ragged.toml c/last.safetensors --out m"), 0));
+  EXPECT_EQ(folder.read("m"), folder.read("c/last.safetensors"));
 }
 
 // A recipe that tutti wrote before `mask` had the key.
@@ -61,7 +63,8 @@ TEST(Levels, AStoredRunWithoutTheKeyGoesOnUnnormalised) {
                        Clip(folder / "expected.wav", 0).read_all().channels.at(0), 1e-6));
   ASSERT_TRUE(
       ended_with(run_tutti(folder, "train mask.toml --out run --resume"), 0, "resuming from"));
-  for (const char* kept : {"normalize = false", "degrade_validation = false"}) {
+  for (const char* kept :
+       {"normalize = false", "degrade_validation = false", "phase_warmup_steps = 0"}) {
     EXPECT_TRUE(contains(folder.read("run/recipe.toml"), kept));
   }
 }

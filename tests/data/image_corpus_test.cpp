@@ -191,7 +191,8 @@ TEST_F(ImageIndex, SeveralLabelsInACellAreRefused) {
     folder.write("t.csv", table);
     return index("train.table = 't.csv'").problems;
   };
-  for (const Names& labels : {Names{"cat", "dog", "cat dog"}, Names{"a;b", "b;a"},
+  for (const Names& labels : {Names{"cat", "dog", "cat dog"}, Names{"a b", "b a"},
+                              Names{"a;b", "c;d"}, Names{"cat,dog", "cat", "bird"},
                               Names{"Edema|Mass", "Nodule"}, Names{"['a', 'b']", "['c']"}}) {
     EXPECT_TRUE(contains(problems(labels).at(0), "several labels in one cell")) << labels[0];
   }

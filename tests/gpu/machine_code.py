@@ -1,4 +1,4 @@
-"""Checks the machine code of every kernel in the CUDA module, for every GPU that it is built for."""
+"""Checks the machine code of every kernel in the CUDA module, for each GPU it is built for."""
 
 import re
 import subprocess
@@ -45,7 +45,9 @@ def faults(name: str, code: list[str]) -> Iterator[str]:
 
 def main() -> None:
     found = list(kernels(sys.argv[1]))
-    problems = [f"{gpu}: {name} {fault}" for gpu, name, code in found for fault in faults(name, code)]
+    problems = [
+        f"{gpu}: {name} {fault}" for gpu, name, code in found for fault in faults(name, code)
+    ]
     lengths = {gpu: len(code) for gpu, name, code in found if name == SHORT[0]}
     if not lengths:
         problems.append(f"{SHORT[0]} is missing")
