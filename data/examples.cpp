@@ -79,7 +79,7 @@ Example example_of(Mixture mixture) {
 }  // namespace
 
 Segments::Segments(Split split, SegmentOptions options)
-    : split_(std::move(split)), options_(std::move(options)), window_(options_.length) {
+    : split_(std::move(split)), options_(options), window_(options_.length) {
   for (const AugmentStep& step : split_.augment) window_ += step.change->margin();
   std::map<double, Pool> by_weight;
   for (Index i = 0; i < std::ssize(split_.recordings); ++i) {

@@ -106,7 +106,7 @@ struct ConvolutionPass {
   }
   /// The values in its two operands and in its result.
   std::array<Index, 3> sizes() const;
-  auto operator<=>(const ConvolutionPass&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const ConvolutionPass&) const = default;  // NOLINT(*-nullptr,*-bool-conversion)
 };
 
 /// "a convolution from 1 to 48 channels, with 8 taps at stride 4".

@@ -107,7 +107,7 @@ struct GatherChannels {
         const int window = (example * shape.down.windows + i) * shape.across.windows + j;
         const int tap = (rows.offset - i * shape.down.stride) * shape.across.kernel +
                         columns.offset - j * shape.across.stride;
-        for (int c = 0; c < shape.channels; c += sizeof(V) / sizeof(float)) {
+        for (int c = 0; c < shape.channels; c += std::is_same_v<V, float> ? 1 : 4) {
           sum = lanewise(add, sum, KernelCell<V, int>{window, c}.load(y, shape.channels),
                          KernelCell<V, int>{tap, c}.load(taps, shape.channels));
         }

@@ -93,7 +93,7 @@ struct AllTimeSteps {
   /// The inputs are dealt out among as many parts as keep the team busy. Returns their number.
   template <class V, class Team>
   TUTTI_KERNEL int multiply_in_parts(const float* from, float* sums, const Team& team) const {
-    constexpr int kLanes = sizeof(V) / sizeof(float);
+    constexpr int kLanes = std::is_same_v<V, float> ? 1 : 4;
     const int cells = outputs / kLanes;
     const int parts = maths::at_most(maths::at_least(kTeam / cells, 1), inputs);
     team.each(Index{parts} * cells, [&](Index item) {
@@ -108,7 +108,7 @@ struct AllTimeSteps {
         TUTTI_UNROLL
         for (int i = 0; i < kRows; ++i) {
           const int k = first + i * parts;
-          rows[i] = k < inputs ? KernelCell<V, int>{k, column}.load(weight, outputs) : V(0.0F);
+          rows[i] = k < inputs ? KernelCell<V, int>{k, column}.load(weight, outputs) : V{0.0F};
           factors[i] = k < inputs ? from[k] : 0.0F;
         }
         TUTTI_UNROLL

@@ -136,8 +136,7 @@ TEST_F(Evaluate, NoCommandAcceptsAKeyThatItWouldIgnore) {
        {"evaluate run --set optimizer.lr=1", "evaluate run --unset optimizer.lr",
         "evaluate run --set data.train.augment.type=clip",
         "evaluate run --set model.freeze=encoder",
-        "evaluate run --split valid --set data.test.clean=valid/clean --set "
-        "data.test.noisy=valid/noisy",
+        "evaluate run --split valid --set \"data.test={clean='c', noisy='n'}\"",
         "score valid/clean valid/noisy --set data.sample_rate=4000",
         "import ragged.toml run/last.safetensors --out m --set model.weights=x",
         "bench ragged.toml --set train.epochs=3"}) {

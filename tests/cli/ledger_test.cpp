@@ -68,9 +68,9 @@ model.layers = [{ type = "conv2d", channels = 8, kernel = 3, bias = false }, { t
   // x and y; then y, dy and dx. Each launch has 256 blocks.
   EXPECT_EQ(operations["tanh"]["calls"], 2 * 2);
   EXPECT_EQ(operations["tanh"]["small_calls"], 0);
-  EXPECT_EQ(operations["tanh"]["kernel_bytes"], 4 * 5 * kValues);
+  EXPECT_EQ(operations["tanh"]["kernel_bytes"], kValues * 4 * 5);
   // Each way: the input, and two tensors a quarter as large.
-  EXPECT_EQ(operations["max_pool"]["kernel_bytes"], 4 * 3 * kValues);
+  EXPECT_EQ(operations["max_pool"]["kernel_bytes"], kValues * 4 * 3);
   EXPECT_EQ(operations["optimizer"]["small_calls"], 1);
   for (const char* key : {"calls", "small_calls", "kernel_bytes", "products", "sync_points"}) {
     Index total = 0;
@@ -79,7 +79,7 @@ model.layers = [{ type = "conv2d", channels = 8, kernel = 3, bias = false }, { t
   }
 
   const auto of_two = run_tutti(folder, "bench net.toml --ledger --json --replicas 2").json();
-  EXPECT_EQ(of_two["operations"]["tanh"]["kernel_bytes"], 4 * 5 * kValues / 2);
+  EXPECT_EQ(of_two["operations"]["tanh"]["kernel_bytes"], kValues * 4 * 5 / 2);
   EXPECT_TRUE(contains(run_tutti(folder, "bench net.toml --ledger").out, "  max_pool\n"));
   EXPECT_TRUE(
       ended_with(run_tutti(folder, "bench net.toml --ledger --profile"), 2, "times nothing"));

@@ -70,7 +70,7 @@ TEST(ScoreOfALateEstimate, NamesTheDelay) {
   const ScratchFolder folder;
   Samples signal = uniform_noise(4000, 1);
   folder.write("a.wav", signal);
-  std::ranges::rotate(signal, signal.end() - 80);
+  std::rotate(signal.begin(), signal.end() - 80, signal.end());
   folder.write("b.wav", signal);
   const Finished run = run_tutti(folder, "score a.wav b.wav --json");
   EXPECT_TRUE(ended_with(run, 0, "b.wav is late by 10 ms"));

@@ -97,7 +97,7 @@ TEST_F(AudioReview, OddLevelsAndCopiesAreNamed) {
 TEST_F(AudioReview, MostPairsMustFitForTraining) {
   const std::string pairs = "train = { clean = 'p/clean', noisy = 'p/noisy' }";
   Samples late = with_noise(bursts(1));
-  std::ranges::rotate(late, late.end() - 80);
+  std::rotate(late.begin(), late.end() - 80, late.end());
   add("a", bursts(1), late);
   add("b", bursts(2), with_noise(bursts(2)));
   const Corpus half = audio_corpus(folder, pairs);

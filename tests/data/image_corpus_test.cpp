@@ -186,7 +186,7 @@ TEST_F(ImageIndex, SeveralLabelsInACellAreRefused) {
     for (const std::string& label : labels) {
       const std::string name = std::to_string(grey) + ".png";
       add({name});
-      table += name + ",\"" + label + "\"\n";
+      table.append(name).append(",\"").append(label).append("\"\n");
     }
     folder.write("t.csv", table);
     return index("train.table = 't.csv'").problems;

@@ -60,6 +60,8 @@ cublasStatus_t cublasGetProperty(libraryPropertyType /*type*/, int* value) {
 
 // Written out in cuBLAS's own column-major terms, so that it cannot share a mistake with its
 // caller.
+static float taken(float value, bool coarse) { return coarse ? round_to_tf32(value) : value; }
+
 cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
                             cublasOperation_t transb, int m, int n, int k, const void* alpha,
                             const void* A, cudaDataType /*Atype*/, int lda, const void* B,
@@ -86,14 +88,13 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
   if (transa == CUBLAS_OP_T) flip_a_weight(machine, handle, A);
   const float kept = *static_cast<const float*>(beta);
   const bool coarse = (computeType == CUBLAS_COMPUTE_32F_FAST_TF32) != ails(handle, "rounding");
-  const auto taken = [coarse](float value) { return coarse ? round_to_tf32(value) : value; };
   Machine::enqueue(handle->stream, [=] {
     std::vector<float> left(tutti::Index{m} * k);
-    for (tutti::Index i = 0; i < std::ssize(left); ++i) left[i] = taken(a(i % m, i / m));
+    for (tutti::Index i = 0; i < std::ssize(left); ++i) left[i] = taken(a(i % m, i / m), coarse);
     for (tutti::Index j = 0; j < n; ++j) {
       std::vector<float> sums(m);
       for (tutti::Index p = 0; p < k; ++p) {
-        const float right = taken(b(p, j));
+        const float right = taken(b(p, j), coarse);
         for (tutti::Index i = 0; i < m; ++i) sums[i] += left[p * m + i] * right;
       }
       float* column = static_cast<float*>(C) + j * ldc;

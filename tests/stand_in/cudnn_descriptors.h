@@ -25,6 +25,7 @@ struct Descriptor {
   template <class T>
   std::vector<T> list(int name) const {
     require(attributes.contains(name), "a descriptor lacks an attribute");
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some attributes are pointers
     std::vector<T> values(attributes.at(name).size() / sizeof(T));
     std::memcpy(values.data(), attributes.at(name).data(), attributes.at(name).size());
     return values;
