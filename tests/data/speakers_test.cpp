@@ -8,6 +8,12 @@
 #include "data/filters.h"
 #include "support/samples.h"
 
+// libvorbis loses a table of its own whenever it sets up a 5.1 encoder.
+// NOLINTNEXTLINE
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:vorbis_encode_setup_init\n";
+}
+
 namespace tutti {
 namespace {
 
