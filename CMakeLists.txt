@@ -6,6 +6,7 @@ option(TUTTI_CUDA "Build the CUDA back end if nvcc is there" ON)
 option(TUTTI_MPI "Build the module for mpirun and srun if MPI is there" ON)
 option(TUTTI_TESTS "Build the tests" OFF)
 option(TUTTI_WERROR "Treat compiler warnings as errors" OFF)
+set(TUTTI_UNITY_SIZE 20 CACHE STRING "The most source files of a folder that are compiled as one")
 set(TUTTI_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

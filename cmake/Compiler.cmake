@@ -29,7 +29,8 @@ set(TUTTI_CPU_ARCH "${default_arch}" CACHE STRING "The value of -march; empty fo
 # No contraction, so a kernel gives the same bits in a vector loop as in its scalar remainder. The
 # next two let sqrt and comparisons vectorise, and change no result.
 set(flags -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
-          -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi)
+          -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(TUTTI_CPU_ARCH)
   list(APPEND flags -march=${TUTTI_CPU_ARCH})
 endif()

@@ -1,3 +1,35 @@
+# tutti_unify(variable sources...) gives a few files that include all the sources, by folder. The
+# headers take most of a file's time, and are so read once for many. A change still compiles only its group.
+function(tutti_unify variable)
+  set(units "")
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(REPLACE "/" "_" folder ${folder})
+    if(source MATCHES "_(avx[0-9]+)\\.cpp$")  # these compile one header for several instruction sets
+      string(APPEND folder _${CMAKE_MATCH_1})
+    endif()
+    if(NOT DEFINED count_${folder})
+      set(count_${folder} 0)
+    endif()
+    math(EXPR group "${count_${folder}} / ${TUTTI_UNITY_SIZE}")
+    math(EXPR count_${folder} "${count_${folder}} + 1")
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_BINARY_DIR}/unity)
+    string(APPEND text_${folder}_${group} "#include \"${source}\"  // NOLINT\n")
+    list(APPEND units ${folder}_${group})
+  endforeach()
+  list(REMOVE_DUPLICATES units)
+  set(files "")
+  foreach(unit IN LISTS units)
+    # Under this name, clang's analyser takes the included files for the main one.
+    set(file ${PROJECT_BINARY_DIR}/unity/UnifiedSource_${variable}_${unit}.cpp)
+    file(CONFIGURE OUTPUT ${file} CONTENT "${text_${unit}}")
+    list(APPEND files ${file})
+  endforeach()
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
 # tutti_folder(path [PROGRAM name] [SOURCES ...] USES ... [PRIVATE ...]) makes one target of a folder.
 #
 # Its headers are reached through a link in an include folder of its own. So a target cannot include
@@ -9,12 +41,13 @@ function(tutti_folder path)
   if(NOT arg_SOURCES)
     file(GLOB arg_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
   endif()
+  tutti_unify(sources ${arg_SOURCES})
   if(arg_PROGRAM)
     set(target ${arg_PROGRAM})
-    add_executable(${target} ${arg_SOURCES})
+    add_executable(${target} ${sources})
   else()
     set(target tutti_${name})
-    add_library(${target} STATIC ${arg_SOURCES})
+    add_library(${target} STATIC ${sources})
   endif()
 
   set(includes ${PROJECT_BINARY_DIR}/include/${name})

@@ -1,7 +1,8 @@
 # The host code is a target of its own, so that the tests can link it against a stand-in.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/loader\\.cpp$")
-add_library(tutti_cuda_host OBJECT ${sources})
+tutti_unify(host ${sources})
+add_library(tutti_cuda_host OBJECT ${host})
 target_link_libraries(tutti_cuda_host PUBLIC tutti_cuda tutti_cpu tutti_nvidia_headers)
 
 add_library(tutti_cuda_module MODULE)

@@ -3,7 +3,7 @@
 namespace tutti::gpu {
 namespace {
 
-void check(cublasStatus_t status, std::string_view call) {
+void check_blas(cublasStatus_t status, std::string_view call) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory("{} found no GPU memory", call);
   if (status != CUBLAS_STATUS_SUCCESS) fail(call, cublasGetStatusString(status));
 }
@@ -16,13 +16,14 @@ cublasOperation_t operation(const Matrix<const float>& matrix) {
 
 Blas::Blas(Device& device, cudaStream_t stream, bool tf32)
     : workspace_(device.allocate(kWorkspaceBytes)),
-      handle_([](cublasHandle_t* handle) { check(cublasCreate(handle), "cublasCreate"); }),
+      handle_([](cublasHandle_t* handle) { check_blas(cublasCreate(handle), "cublasCreate"); }),
       compute_(tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F) {
-  check(cublasSetAtomicsMode(handle_.get(), CUBLAS_ATOMICS_NOT_ALLOWED), "cublasSetAtomicsMode");
+  check_blas(cublasSetAtomicsMode(handle_.get(), CUBLAS_ATOMICS_NOT_ALLOWED),
+             "cublasSetAtomicsMode");
   // In this order: setting the stream resets the workspace.
-  check(cublasSetStream(handle_.get(), stream), "cublasSetStream");
-  check(cublasSetWorkspace(handle_.get(), workspace_.as<void>(), workspace_.bytes()),
-        "cublasSetWorkspace");
+  check_blas(cublasSetStream(handle_.get(), stream), "cublasSetStream");
+  check_blas(cublasSetWorkspace(handle_.get(), workspace_.as<void>(), workspace_.bytes()),
+             "cublasSetWorkspace");
 }
 
 // cuBLAS is column-major, so it sees every matrix transposed and computes cᵀ = bᵀ·aᵀ.
@@ -42,7 +43,7 @@ void Blas::gemm(const Gemm& product) {
                 as_int(a.stride), a.batch_stride, &beta, c.data, CUDA_R_32F, as_int(c.stride),
                 c.batch_stride, as_int(batch), compute_, CUBLAS_GEMM_DEFAULT);
   if (status != CUBLAS_STATUS_SUCCESS) {
-    check(status, fmt::format("cuBLAS's product of [{}, {}] by [{}, {}]", m, k, k, n));
+    check_blas(status, fmt::format("cuBLAS's product of [{}, {}] by [{}, {}]", m, k, k, n));
   }
 }
 

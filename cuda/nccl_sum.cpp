@@ -12,7 +12,7 @@
 namespace tutti::gpu {
 namespace {
 
-void check(ncclResult_t status, std::string_view call) {
+void check_nccl(ncclResult_t status, std::string_view call) {
   if (status == ncclSuccess || status == ncclInProgress) return;
   throw TrainingFault("{} failed: {}. NCCL_DEBUG=WARN says more. {}", call,
                       ncclGetErrorString(status), kLinkAdvice);
@@ -22,7 +22,7 @@ using Ticket = std::array<ncclUniqueId, 2>;
 
 int version_code() {
   int code = 0;
-  check(ncclGetVersion(&code), "ncclGetVersion");
+  check_nccl(ncclGetVersion(&code), "ncclGetVersion");
   return code;
 }
 
@@ -55,8 +55,8 @@ class NcclSum final : public Communicator {
       ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
       config.blocking = 0;
       meet();
-      check(ncclCommInitRankConfig(&links_.at(i), size(), ids.at(i), rank(), &config),
-            "ncclCommInitRankConfig");
+      check_nccl(ncclCommInitRankConfig(&links_.at(i), size(), ids.at(i), rank(), &config),
+                 "ncclCommInitRankConfig");
       settle("connecting the GPUs");
     }
     meet();
@@ -65,9 +65,9 @@ class NcclSum final : public Communicator {
   void disconnect() override {
     for (ncclComm_t& link : links_) {
       if (link == nullptr) continue;
-      check(ncclCommFinalize(link), "ncclCommFinalize");
+      check_nccl(ncclCommFinalize(link), "ncclCommFinalize");
       settle("disconnecting the GPUs");
-      check(ncclCommDestroy(std::exchange(link, nullptr)), "ncclCommDestroy");
+      check_nccl(ncclCommDestroy(std::exchange(link, nullptr)), "ncclCommDestroy");
     }
   }
 
@@ -97,9 +97,9 @@ class NcclSum final : public Communicator {
   void sum_over(ncclComm_t link, std::span<std::int64_t> values, Stream& stream) {
     // A thread that is still allocating could deadlock with a collective that another has begun.
     peer_.threads->meet(rank(), std::ssize(values));
-    check(ncclAllReduce(values.data(), values.data(), values.size(), ncclInt64, ncclSum, link,
-                        dynamic_cast<CudaStream&>(stream).handle()),
-          "ncclAllReduce");
+    check_nccl(ncclAllReduce(values.data(), values.data(), values.size(), ncclInt64, ncclSum, link,
+                             dynamic_cast<CudaStream&>(stream).handle()),
+               "ncclAllReduce");
     // Until then the kernel is not on the stream, and later work could overtake it. This also
     // gives the two links' kernels one order on all ranks.
     settle("queuing a sum");
@@ -111,8 +111,9 @@ class NcclSum final : public Communicator {
     bool settled = true;
     for (ncclComm_t link : links_) {
       ncclResult_t result = ncclSuccess;
-      if (link != nullptr) check(ncclCommGetAsyncError(link, &result), "ncclCommGetAsyncError");
-      check(result, what);
+      if (link != nullptr)
+        check_nccl(ncclCommGetAsyncError(link, &result), "ncclCommGetAsyncError");
+      check_nccl(result, what);
       settled = settled && result == ncclSuccess;
     }
     return settled;
@@ -141,7 +142,7 @@ class NcclSum final : public Communicator {
 std::string make_nccl_ticket() {
   orders_launches();
   Ticket ids{};
-  for (ncclUniqueId& id : ids) check(ncclGetUniqueId(&id), "ncclGetUniqueId");
+  for (ncclUniqueId& id : ids) check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
   return {reinterpret_cast<const char*>(ids.data()), sizeof(ids)};
 }
 

@@ -1,5 +1,7 @@
 #include "data/audio_cache.h"
 
+#include <span>
+
 #include "core/error.h"
 
 namespace tutti {
@@ -10,13 +12,21 @@ constexpr Index kMaxKeptSeconds = 600;
 
 }  // namespace
 
-Audio AudioCache::read(const std::string& path, const AudioInfo& info, Range frames) {
-  const bool keep = crops_match_whole(info) && info.frames <= kMaxKeptSeconds * info.rate;
-  const std::shared_ptr<const Audio> kept = keep ? whole(path, info) : nullptr;
-  if (!kept) return read_audio(path, info, frames);
-  Audio part{kept->rate};
-  part.channels.reserve(kept->channels.size());
-  for (const Samples& channel : kept->channels) {
+bool AudioCache::can_keep(const AudioInfo& info) {
+  return crops_match_whole(info) && info.frames <= kMaxKeptSeconds * info.rate;
+}
+
+Audio AudioCache::read(const std::string& path, const AudioInfo& info, Range frames,
+                       Range channels) {
+  std::shared_ptr<const Audio> source = can_keep(info) ? whole(path, info) : nullptr;
+  if (!source) {
+    source = std::make_shared<const Audio>(read_audio(path, info, frames));
+    frames.first = 0;
+  }
+  Audio part{source->rate};
+  part.channels.reserve(channels.count);
+  for (const Samples& channel :
+       std::span(source->channels).subspan(channels.first, channels.count)) {
     part.channels.emplace_back(channel.begin() + frames.first, channel.begin() + frames.end());
   }
   return part;
@@ -44,6 +54,11 @@ std::shared_ptr<const Audio> AudioCache::whole(const std::string& path, const Au
 Index AudioCache::bytes() const {
   const std::lock_guard lock(mutex_);
   return bytes_;
+}
+
+Index AudioCache::limit_to(Index bytes) {
+  const std::lock_guard lock(mutex_);
+  return max_bytes_ = std::min(max_bytes_, bytes);
 }
 
 }  // namespace tutti

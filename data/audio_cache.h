@@ -16,7 +16,10 @@ class AudioCache {
   explicit AudioCache(Index max_bytes) : max_bytes_(max_bytes) {}
 
   /// The same bits as `read_audio` gives, and the same errors.
-  Audio read(const std::string& path, const AudioInfo& info, Range frames);
+  Audio read(const std::string& path, const AudioInfo& info, Range frames, Range channels);
+  static bool can_keep(const AudioInfo& info);
+  /// Returns the bound from now on, which is never higher than before.
+  Index limit_to(Index bytes);
   Index bytes() const;
 
  private:

@@ -49,8 +49,10 @@ class Cursor {
   Index next_block(Index at_most) {
     const Index frames = std::min(at_most, kFramesAtOnce);
     block_.resize(frames * info_.channels);
-    if (decoder_->read(block_) != frames) refuse_missing_samples(path_, info_);
-    return frames;
+    errno = 0;
+    if (decoder_->read(block_) == frames) return frames;
+    check_system_error(path_, errno);
+    refuse_missing_samples(path_, info_);
   }
 
   const Path& path_;
@@ -100,7 +102,9 @@ AudioInfo probe_audio(const Path& path) {
 }
 
 Audio read_audio(const Path& path, const AudioInfo& info, Range frames) {
-  return Cursor(path, info, frames.first).read(frames.count);
+  Audio audio = Cursor(path, info, frames.first).read(frames.count);
+  info.version.check(path);
+  return audio;
 }
 
 Audio read_audio(const Path& path, Range frames) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/file_version.h"
 #include "core/files.h"
 #include "data/speakers.h"
 
@@ -22,6 +23,8 @@ struct AudioInfo {
   /// Places in a long MP3, which has no table of its own to seek by.
   std::vector<Index> landmarks;
   Speakers speakers = 0;
+  /// As the data's fingerprint has it.
+  FileVersion version;
 };
 
 struct Audio {

@@ -125,7 +125,7 @@ PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
   if (!is_placeholder(header->data.count)) info_.frames = header->data.count / frame_bytes(info_);
 }
 
-void PipeReader::play(const ChannelSink& sink, Index most) const {
+void PipeReader::play(const ChannelSink& sink, Index most) {
   std::string bytes;
   const SoundFile decoder = open_bare_samples(bytes, SFM_READ, info_);
   const Index width = frame_bytes(info_);

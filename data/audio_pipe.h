@@ -21,8 +21,10 @@ class PipeReader {
   /// Its length is unknown, unless the header has more than a guess. The pipe may still end sooner.
   const AudioInfo& info() const { return info_; }
 
+  /// See `Descriptor`.
+  void end_at(int event) { pipe_.end_at(event); }
   /// Hands on the frames as they arrive, at most `most` at a time, until the pipe ends.
-  void play(const ChannelSink& sink, Index most) const;
+  void play(const ChannelSink& sink, Index most);
 
  private:
   Descriptor pipe_;

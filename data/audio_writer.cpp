@@ -158,20 +158,22 @@ int fitting_format(const Path& path, const AudioInfo& info) {
                    path.string());
 }
 
-Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& produce) {
+Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce) {
+  const Path& path = to.path;
   SF_INFO sound = sound_info(info, fitting_format(path, info));
   const bool endless = info.frames == kUnknownLength;
   Index clipped = 0;
-  std::optional<Leftover> leftover;
-  replace_file(path, [&](const Path& partial) {
+  replace_file(to, [&](const Path& partial) {
     if (endless && is_wav(info.format)) {
-      std::optional<Descriptor> file;
-      leftover.emplace(partial, [&] { file.emplace(::creat(partial.c_str(), 0666), path); });
-      clipped = pour_audio(file.value(), info, produce);
+      clipped = pour_audio({::open(partial.c_str(), O_WRONLY | O_CLOEXEC), path}, info, produce);
       return;
     }
+    // libsndfile would create the file again, if a signal has just had it removed.
     SoundFile file(nullptr, sf_close);
-    leftover.emplace(partial, [&] { file = open_sound_file(partial, SFM_WRITE, sound, path); });
+    const Leftover leftover([&] {
+      file = open_sound_file(partial, SFM_WRITE, sound, path);
+      return partial;
+    });
     if (has_channel_map(info.format)) set_channel_map(file.get(), path, info);
     clipped = encode_audio(std::move(file), info, path,
                            endless ? within_limit(path, info, produce) : produce);
@@ -180,9 +182,9 @@ Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& 
   return clipped;
 }
 
-Index write_audio(const Path& path, const Audio& audio, int format) {
+Index write_audio(const Destination& to, const Audio& audio, int format) {
   const AudioInfo info{frames_in(audio.channels), audio.rate, std::ssize(audio.channels), format};
-  return write_audio(path, info, [&](const ChannelSink& sink) { sink(audio.channels); });
+  return write_audio(to, info, [&](const ChannelSink& sink) { sink(audio.channels); });
 }
 
 }  // namespace tutti

@@ -24,7 +24,7 @@ int float_wav_format();
 int fitting_format(const Path& path, const AudioInfo& info);
 
 /// All or nothing. Integer formats clip rather than wrap; returns how many samples did.
-Index write_audio(const Path& path, const AudioInfo& info, const AudioProducer& produce);
-Index write_audio(const Path& path, const Audio& audio, int format);
+Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce);
+Index write_audio(const Destination& to, const Audio& audio, int format);
 
 }  // namespace tutti

@@ -37,10 +37,10 @@ Channels Clip::read(Range channels, Range samples) const {
 
   const Range frames{first_frame, end_frame - first_frame};
   const Audio audio =
-      cache_ ? cache_->read(path_, info_, frames) : read_audio(path_, info_, frames);
+      cache_ ? cache_->read(path_, info_, frames, channels) : read_audio(path_, info_, frames);
   for (Index c = 0; c < channels.count; ++c) {
-    const Samples span =
-        resample(audio.channels.at(channels.first + c), info_.rate, rate_, end - start);
+    const Samples span = resample(audio.channels.at((cache_ ? 0 : channels.first) + c), info_.rate,
+                                  rate_, end - start);
     std::copy(span.begin() + (samples.first - start), span.end(), result[c].begin());
   }
   return result;

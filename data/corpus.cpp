@@ -1,6 +1,7 @@
 #include "data/corpus.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "data/audio_cache.h"
 #include "data/audio_review.h"
@@ -15,10 +16,7 @@ namespace {
 class Indexer {
  public:
   Indexer(Corpus& corpus, const DataOptions& options, FileIndex& index)
-      : corpus_(corpus),
-        options_(options),
-        index_(index),
-        cache_(std::make_shared<AudioCache>(options.cache_bytes)) {}
+      : corpus_(corpus), options_(options), index_(index) {}
 
   Split index(const SplitOptions& options) {
     Split split{
@@ -78,7 +76,9 @@ class Indexer {
 
   std::optional<Clip> open(const ListedFile& file, const FileIndex::Finding& finding) {
     if (finding.problem.empty()) {
-      return Clip(file.path, audio_facts(finding.facts), options_.sample_rate, cache_);
+      AudioFacts facts = audio_facts(finding.facts);
+      facts.info.version = finding.version;
+      return Clip(file.path, std::move(facts), options_.sample_rate, corpus_.cache);
     }
     corpus_.reject(finding.problem);
     return std::nullopt;
@@ -122,7 +122,6 @@ class Indexer {
   Corpus& corpus_;
   const DataOptions& options_;
   FileIndex& index_;
-  std::shared_ptr<AudioCache> cache_;
 };
 
 void hold_out(Corpus& corpus, const HoldOut& rule, bool degraded) {
@@ -148,9 +147,35 @@ double Split::seconds() const {
   return total;
 }
 
+Index Split::decoded_bytes(Index examples) const {
+  std::unordered_set<std::string_view> seen;
+  const auto size_of = [&](const Clip& clip) {
+    const bool kept = AudioCache::can_keep(clip.info()) && seen.insert(clip.path_text()).second;
+    return kept ? bytes_of<float>(clip.info().frames * clip.info().channels) : 0;
+  };
+  const auto visited = [&](const auto& files, const auto& bytes_of_file) {
+    Index bytes = 0;
+    for (const auto& file : files) bytes += bytes_of_file(file);
+    return examples < std::ssize(files) ? bytes / std::ssize(files) * examples : bytes;
+  };
+  Index bytes = visited(recordings, [&](const Recording& each) {
+    return size_of(each.clean) + (each.noisy ? size_of(*each.noisy) : 0);
+  });
+  for (const NoiseSource& source : noise) {
+    const auto* files = std::get_if<std::vector<NoiseFile>>(&source.sound);
+    if (files == nullptr) continue;
+    bytes += visited(*files, [&](const NoiseFile& each) {
+      return size_of(each.clip) + (each.speech ? size_of(*each.speech) : 0);
+    });
+  }
+  for (const std::vector<Clip>& clips : responses) bytes += visited(clips, size_of);
+  return bytes;
+}
+
 Corpus index_corpus(const DataOptions& options, FileIndex& index, Scrutiny scrutiny) {
   Corpus corpus;
   corpus.on_error = options.on_error;
+  corpus.cache = std::make_shared<AudioCache>(options.cache_bytes);
   Indexer indexer(corpus, options, index);
   corpus.train = indexer.index(options.train);
   if (options.valid) corpus.valid = indexer.index(*options.valid);

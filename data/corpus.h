@@ -26,12 +26,15 @@ struct Split {
   std::vector<std::vector<Clip>> responses;
 
   double seconds() const;
+  /// About what a cache without a bound would hold of it after so many `examples`.
+  Index decoded_bytes(Index examples) const;
 };
 
 struct Corpus : Remarks {
   Split train;
   Split valid;
   Split test;
+  std::shared_ptr<AudioCache> cache;
 };
 
 /// `Close` adds the warnings that the index alone cannot give.

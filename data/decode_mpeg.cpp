@@ -25,9 +25,11 @@ class MpegDecoder final : public AudioDecoder {
     int channels = 0;
     int encoding = 0;
     mpg123_frameinfo packet{};
+    errno = 0;
     if (mpg123_open(get(), path_.c_str()) != MPG123_OK ||
         mpg123_getformat(get(), &rate, &channels, &encoding) != MPG123_OK ||
         encoding != MPG123_ENC_FLOAT_32 || mpg123_info(get(), &packet) != MPG123_OK) {
+      check_system_error(path_, errno);
       throw InputError("cannot read {} as audio: it has no MP3 packets", path_.string());
     }
     info = {.rate = rate,

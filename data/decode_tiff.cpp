@@ -33,8 +33,11 @@ class TiffReader {
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, &cause_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, &cause_);
     // Without mapping, a file that shrinks meanwhile is an error rather than a signal.
+    errno = 0;
     tiff_.reset(TIFFOpenExt(path_.c_str(), "rm", options.get()));
-    if (!tiff_) damaged();
+    if (tiff_) return;
+    check_system_error(path_, errno);
+    damaged();
   }
 
   Bitmap header() {

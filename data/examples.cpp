@@ -25,22 +25,33 @@ Place place_of(const std::vector<Index>& ends, Index number) {
   return {file, number - ends[file]};
 }
 
-Channels read_part(const Clip& clip, ChannelMode mode, Index part, Range span) {
-  if (mode == ChannelMode::Each) return clip.read(Range{part, 1}, span);
-  Channels all = clip.read(Range{0, clip.info().channels}, span);
-  if (mode == ChannelMode::Mix) return {mixed_down(all)};
-  return all;
+/// A stretch of a recording, with the channels of some of its examples side by side.
+struct Signals {
+  Channels clean;
+  /// Empty unless the recording is a pair.
+  Channels noisy;
+};
+
+Signals read_parts(const Split& split, const Recording& recording, Range parts, Range span) {
+  const auto read = [&](const Clip& clip) {
+    const ChannelMode mode = split.channels.mode;
+    Channels all =
+        clip.read(mode == ChannelMode::Each ? parts : Range{0, clip.info().channels}, span);
+    return mode == ChannelMode::Mix ? Channels{mixed_down(all)} : std::move(all);
+  };
+  return {read(recording.clean), recording.noisy ? read(*recording.noisy) : Channels()};
 }
 
-Mixture load_span(const Split& split, const Recording& recording, Index part, Range span,
-                  Random& random) {
+/// Of one example.
+Mixture mix(const Split& split, const Recording& recording, Signals signals, Range span,
+            Random& random) {
   const Clip& clip = recording.clean;
-  Mixture mixture{.speech = read_part(clip, split.channels.mode, part, span)};
+  Mixture mixture{.speech = std::move(signals.clean)};
   mixture.clean = mixture.speech;
   std::string other;
   if (recording.noisy) {
     other = recording.noisy->path();
-    mixture.noisy = read_part(*recording.noisy, split.channels.mode, part, span);
+    mixture.noisy = std::move(signals.noisy);
   } else if (split.noise.empty()) {
     mixture.noisy = mixture.speech;
   } else {
@@ -123,8 +134,9 @@ Mixture Segments::crop(Index epoch, Index number) const {
   Random random(options_.seed, "segment", epoch, number);
   const Index first = options_.stride ? place.number / parts * *options_.stride
                                       : random.below(std::max<Index>(available - window_, 0) + 1);
-  return load_span(split_, recording, place.number % parts,
-                   {first, std::min(window_, available - first)}, random);
+  const Range span{first, std::min(window_, available - first)};
+  return mix(split_, recording, read_parts(split_, recording, {place.number % parts, 1}, span),
+             span, random);
 }
 
 Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
@@ -174,18 +186,36 @@ std::string WholeFiles::name(Index number) const {
   return fmt::format("{}.ch{}", recording.name, place.number + 1);
 }
 
+Index WholeFiles::file_of(Index number) const { return place_of(ends_, number).file; }
+
+std::vector<Example> WholeFiles::load(Index file, Range span) const {
+  const Recording& recording = split_.recordings.at(file);
+  const Index count = split_.channels.count;
+  std::vector<Example> loaded(examples(file).count);
+  Signals all = read_parts(split_, recording, {0, std::ssize(loaded)}, span);
+  for (Index part = 0; part < std::ssize(loaded); ++part) {
+    const auto take = [&](Channels& channels) {
+      if (channels.empty()) return Channels();
+      const auto first = std::make_move_iterator(channels.begin() + part * count);
+      return Channels(first, first + count);
+    };
+    Random random(stable_hash(recording.name), "validation", span.first, part);
+    Mixture mixture = mix(split_, recording, {take(all.clean), take(all.noisy)}, span, random);
+    const bool spotless = !recording.noisy && split_.noise.empty();
+    const std::vector<bool> chosen = choose_steps(split_.augment, spotless, random);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      if (chosen[i])
+        split_.augment[i].change->apply(mixture, {rate(), split_.responses[i]}, random);
+    }
+    loaded[part] = example_of(std::move(mixture));
+  }
+  return loaded;
+}
+
 Example WholeFiles::load(Index number) const {
   const Place place = place_of(ends_, number);
-  const Recording& recording = split_.recordings.at(place.file);
-  Random random(stable_hash(recording.name), "validation", 0, place.number);
-  Mixture mixture =
-      load_span(split_, recording, place.number, {0, recording.clean.length()}, random);
-  const bool spotless = !recording.noisy && split_.noise.empty();
-  const std::vector<bool> chosen = choose_steps(split_.augment, spotless, random);
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    if (chosen[i]) split_.augment[i].change->apply(mixture, {rate(), split_.responses[i]}, random);
-  }
-  return example_of(std::move(mixture));
+  return std::move(
+      load(place.file, {0, split_.recordings.at(place.file).clean.length()})[place.number]);
 }
 
 }  // namespace tutti

@@ -31,6 +31,7 @@ class Segments {
   Segments(Split split, SegmentOptions options);
 
   Index size() const { return size_; }
+  const Split& split() const { return split_; }
   Example load(Index epoch, Index number) const;
 
  private:
@@ -64,6 +65,11 @@ class WholeFiles {
 
   Index size() const { return ends_.back(); }
   Example load(Index number) const;
+  /// A stretch of all the examples of a file, which is decoded once.
+  std::vector<Example> load(Index file, Range span) const;
+  /// Their numbers.
+  Range examples(Index file) const { return {ends_[file], ends_[file + 1] - ends_[file]}; }
+  Index file_of(Index number) const;
   const Split& split() const { return split_; }
   Index rate() const { return split_.recordings.at(0).clean.rate(); }
   /// Of the noisy file, or of the clean one if noise is mixed in.

@@ -1,14 +1,11 @@
 #include "data/file_index.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
-#include "core/input_file.h"
 #include "core/parallel.h"
 #include "core/random.h"
 #include "core/terminal.h"
@@ -58,28 +55,6 @@ class SlowReading {
 
 }  // namespace
 
-std::uint64_t stamp_of(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) {
-    throw InputError("cannot read {}: {}", path, last_system_error());
-  }
-  if (!S_ISREG(status.st_mode)) throw InputError("cannot read {}: it is not a regular file", path);
-  return stable_hash(fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec,
-                                 status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                                 status.st_ctim.tv_nsec, path));
-}
-
-std::uint64_t content_hash_of(const std::string& path) {
-  constexpr Index kPiece = Index{1} << 16;
-  const InputFile file(path);
-  std::uint64_t hash = 0;
-  for (Index first = 0; first < file.size(); first += kPiece) {
-    hash = stable_hash(fmt::format("{} {}", hash, stable_hash(file.read({first, kPiece}))));
-    beat();
-  }
-  return hash;
-}
-
 FileIndex FileIndex::cached(Use use) {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
@@ -105,11 +80,12 @@ std::vector<FileIndex::Finding> FileIndex::find(std::span<const std::string> pat
       if (const Record* old = known(saved, stable_hash(paths[i]), record)) {
         record = *old;
       } else {
+        record.content = content_hash_of(InputFile(paths[i]));
         record.facts = examine(paths[i]);
-        record.content = content_hash_of(paths[i]);
         news = true;
       }
       findings[i].facts = record.facts;
+      findings[i].version = {record.content, record.stamp};
       records[i] = std::move(record);
     } catch (const InputError& error) {
       findings[i].problem = error.what();

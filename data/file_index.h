@@ -7,24 +7,21 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/file_version.h"
 #include "core/files.h"
 
 namespace tutti {
-
-/// Of the path, size and times of change. Throws an InputError unless it is a regular file.
-std::uint64_t stamp_of(const std::string& path);
-/// Of the bytes.
-std::uint64_t content_hash_of(const std::string& path);
 
 class FileIndex {
  public:
   /// Whatever the caller wants to keep of a file.
   using Facts = std::vector<Index>;
 
-  /// It has one of the two.
+  /// Facts and their version, or a problem.
   struct Finding {
     Facts facts;
     std::string problem;
+    FileVersion version;
   };
 
   enum class Use { Trust, Renew };

@@ -18,7 +18,7 @@ constexpr Index kMaxIdxExamples = Index{1} << 24;
 class IdxReader {
  public:
   explicit IdxReader(const Path& path) : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
-    if (!file_) throw InputError("cannot read {}: {}", path.string(), last_system_error());
+    if (!file_) fail_to_read(path);
     constexpr std::uint8_t kUnsignedBytes = 8;
     const std::vector<std::uint8_t> magic = take(4);
     if (magic[0] != 0 || magic[1] != 0 || magic[2] != kUnsignedBytes) {
@@ -72,8 +72,7 @@ class IdxReader {
   void check_status() const {
     int status = Z_OK;
     gzerror(file_.get(), &status);
-    if (status == Z_ERRNO)
-      throw InputError("cannot read {}: {}", path_.string(), last_system_error());
+    if (status == Z_ERRNO) fail_to_read(path_);
     if (status == Z_OK) return;
     refuse_damaged(path_, "IDX", status == Z_BUF_ERROR ? "it is cut short" : "it is damaged");
   }

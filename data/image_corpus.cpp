@@ -129,10 +129,13 @@ class ImageIndexer {
       good = false;
     }
     if (!good) return false;
+    entry.version = image.version;
+    entry.size = {image.facts.at(0), image.facts.at(1)};
     entry.hash = image.facts.at(2);
     if (image.facts.at(3) != 0 && image.facts[0] * image.facts[1] > 1)
       blank_.push_back({"blank", entry.path});
     if (mask == nullptr) return true;
+    entry.mask_version = mask->version;
     entry.class_pixels.assign(mask->facts.begin() + 2, mask->facts.end());
     return corpus_.attempt([&] {
       check_same_size(entry.path, {image.facts[0], image.facts[1]}, entry.mask_path,

@@ -81,8 +81,11 @@ void drop_unlabelled(const std::string& where, Entries& entries, Remarks& remark
 }  // namespace
 
 Picture ImageEntry::read(Index channels, const MaskCoding& coding) const {
-  return pack ? Picture{pack->image(position, channels)}
-              : read_picture(path, mask_path, channels, coding);
+  if (pack) return {pack->image(position, channels)};
+  Picture picture = read_picture(path, mask_path, channels, coding);
+  version.check(path);
+  mask_version.check(mask_path);
+  return picture;
 }
 
 std::string ImageEntry::place() const {

@@ -1,6 +1,7 @@
 // Lists the examples of one split, in whichever form the recipe gives it.
 #pragma once
 
+#include "core/file_version.h"
 #include "data/idx_file.h"
 #include "data/image_options.h"
 
@@ -21,6 +22,11 @@ struct ImageEntry {
   std::optional<Index> hash;
   /// Of its mask, while it is being indexed.
   std::vector<Index> class_pixels;
+
+  /// Of a file of its own, once that is indexed.
+  ImageSize size{};
+  FileVersion version;
+  FileVersion mask_version;
 
   /// At its own size.
   Picture read(Index channels, const MaskCoding& coding) const;

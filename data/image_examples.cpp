@@ -29,6 +29,16 @@ ImageExample ImageExamples::load(Index number) const {
   return finish(entry, read(entry, false));
 }
 
+Index ImageExamples::decoded_bytes(Index examples, bool augmented) const {
+  Index values = 0;
+  for (const ImageEntry& entry : std::span(split_.entries).first(std::min(examples, size()))) {
+    if (entry.pack) continue;
+    const ImageSize kept = augmented && augmentations_.magnifies() ? entry.size : format_.size;
+    values += kept.pixels() * (format_.channels + (entry.mask_path.empty() ? 0 : 1));
+  }
+  return bytes_of<float>(values);
+}
+
 Picture ImageExamples::read(const ImageEntry& entry, bool full_size) const {
   const auto decode = [&] {
     Picture picture = entry.read(format_.channels, masks_);

@@ -28,6 +28,10 @@ class ImageExamples {
   ImageExample load(Index epoch, Index number) const;
   /// For validation and testing: only resized.
   ImageExample load(Index number) const;
+  /// About what a cache without a bound would hold after so many `examples`.
+  Index decoded_bytes(Index examples, bool augmented) const;
+  PictureCache& cache() const { return *cache_; }
+
   /// The file or files, for messages.
   std::string origin(Index number) const { return split_.entries.at(number).origin(); }
 

@@ -50,7 +50,7 @@ Bitmap decode(const Path& path) {
   std::string start(4, '\0');
   if (file) start.resize(std::fread(start.data(), 1, start.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0 || std::fseek(file.get(), 0, SEEK_SET) != 0) {
-    throw InputError("cannot read {}: {}", path.string(), last_system_error());
+    fail_to_read(path);
   }
   if (start == "\x89PNG") return decode_png(file.get(), path);
   if (start.starts_with("\xFF\xD8\xFF")) return decode_jpeg(file.get(), path);
@@ -60,10 +60,6 @@ Bitmap decode(const Path& path) {
   throw InputError("{} is not a PNG, JPEG or TIFF image; convert it or leave it out",
                    path.string());
 }
-
-/// A text chunk with its length and CRC, which goes before the last chunk.
-constexpr std::string_view kMark("\0\0\0\x16tEXtSoftware\0tutti predict\xd9\x62\xcb\x4f", 34);
-constexpr std::size_t kLastChunkBytes = 12;
 
 }  // namespace
 
@@ -129,18 +125,8 @@ std::string encode_png(const Image& image, float scale) {
   return file;
 }
 
-void write_png(const Path& path, const Image& image, float scale) {
-  write_file(path, encode_png(image, scale));
-}
-
-void write_prediction(const Path& path, const Image& mask, float scale) {
-  std::string file = encode_png(mask, scale);
-  write_file(path, file.insert(file.size() - kLastChunkBytes, kMark));
-}
-
-bool is_prediction(const Path& path) {
-  const std::string file = read_file(path, Index{1} << 30);
-  return file.substr(0, file.size() - kLastChunkBytes).ends_with(kMark);
+void write_png(const Destination& to, const Image& image, float scale) {
+  write_file(to, encode_png(image, scale));
 }
 
 }  // namespace tutti

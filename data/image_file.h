@@ -18,10 +18,6 @@ Image read_image(const Path& path, Index channels);
 /// 8-bit grey or RGB, from each value times `scale`: 255 for light, 1 for class numbers.
 std::string encode_png(const Image& image, float scale = 255);
 /// All or nothing.
-void write_png(const Path& path, const Image& image, float scale = 255);
-
-/// The same, with a mark that tells it from masks that people have drawn.
-void write_prediction(const Path& path, const Image& mask, float scale);
-bool is_prediction(const Path& path);
+void write_png(const Destination& to, const Image& image, float scale = 255);
 
 }  // namespace tutti

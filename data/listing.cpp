@@ -46,6 +46,7 @@ class Walk {
   void enter(const Path& folder) {
     std::error_code error;
     const fs::directory_iterator entries(folder.empty() ? "." : folder, error);
+    check_system_error(folder, error.value());
     if (error) throw InputError("cannot read the folder {}: {}", folder.string(), error.message());
     above_.push_back(fs::canonical(folder.empty() ? "." : folder));
     for (const fs::directory_entry& entry : entries) {

@@ -24,4 +24,9 @@ Index PictureCache::bytes() const {
   return bytes_;
 }
 
+Index PictureCache::limit_to(Index bytes) {
+  const std::lock_guard lock(mutex_);
+  return max_bytes_ = std::min(max_bytes_, bytes);
+}
+
 }  // namespace tutti

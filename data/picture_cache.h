@@ -17,6 +17,8 @@ class PictureCache {
 
   /// `read` must give the same picture whenever `key` is the same.
   Picture get(const std::string& key, const std::function<Picture()>& read);
+  /// Returns the bound from now on, which is never higher than before.
+  Index limit_to(Index bytes);
   Index bytes() const;
 
  private:

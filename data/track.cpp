@@ -33,6 +33,7 @@ class ResamplingReader {
       throw InputError("{} has changed, or was cut short, since it was opened",
                        clip_.path().string());
     }
+    clip_.info().version.check(clip_.path_text());
     left_ -= count;
     for (std::size_t c = 0; c < frames.size(); ++c) frames[c] = resamplers_[c].push(frames[c]);
     append_frames(ready_, frames);

@@ -20,7 +20,12 @@ struct Track {
 
   double seconds() const { return static_cast<double>(length) / static_cast<double>(rate); }
   /// Hands on all of it, in pieces of at most `frames`.
-  void play(const ChannelSink& sink, Index frames = kPieceFrames) const;
+  void play(const ChannelSink& sink, Index frames) const;
+  /// Whole if it is one piece. Otherwise in small ones, which keep the memory from varying with the
+  /// length.
+  void play(const ChannelSink& sink) const {
+    play(sink, length > kPieceFrames ? kPieceFrames / 8 : kPieceFrames);
+  }
 };
 
 /// Its readers give zeros past the end.

@@ -27,14 +27,14 @@ Track side_by_side(const std::vector<Track>& parts) {
   return all;
 }
 
-/// `a` plus `gain` times `b`.
-Track plus_scaled(Track a, const Track& b, double gain) {
-  a.open = [open_a = a.open, open_b = b.open, gain] {
-    return [read_a = open_a(), read_b = open_b(), gain](Index count) {
+/// `a` plus `b`, each of whose channels has a gain.
+Track plus_scaled(Track a, const Track& b, const std::vector<double>& gains) {
+  a.open = [open_a = a.open, open_b = b.open, gains] {
+    return [read_a = open_a(), read_b = open_b(), gains](Index count) {
       Channels sum = read_a(count);
       const Channels other = read_b(count);
       for (std::size_t c = 0; c < sum.size(); ++c) {
-        for (Index t = 0; t < count; ++t) sum[c][t] += static_cast<float>(gain * other[c][t]);
+        for (Index t = 0; t < count; ++t) sum[c][t] += static_cast<float>(gains[c] * other[c][t]);
       }
       return sum;
     };
@@ -87,7 +87,8 @@ Track noise_track(std::span<const NoiseSource> sources, const Track& speech, Ran
     return side_by_side(parts);
   }
   Track sound = track_of(draw.file->clip);
-  if (draw.file->speech) sound = plus_scaled(sound, track_of(*draw.file->speech), -1);
+  if (draw.file->speech)
+    sound = plus_scaled(sound, track_of(*draw.file->speech), std::vector(sound.channels, -1.0));
   sound = held_if_short(sound);
   std::ranges::transform(draw.cuts, parts.begin(), [&](const NoiseCut& cut) {
     return looped(channels_of(sound, cut.channels), cut.offset, speech.length);
@@ -95,31 +96,23 @@ Track noise_track(std::span<const NoiseSource> sources, const Track& speech, Ran
   return side_by_side(parts);
 }
 
-double track_energy(const Track& track) {
-  double energy = 0;
+/// Of each `count` channels together.
+std::vector<double> track_energies(const Track& track, Index count) {
+  std::vector<double> energies(track.channels / count);
   track.play([&](const Channels& piece) {
-    energy += energy_of(piece);
+    for (Index i = 0; i < std::ssize(energies); ++i)
+      energies[i] += energy_of(channels_of(piece, {i * count, count}));
     beat();
   });
-  return energy;
+  return energies;
 }
 
 }  // namespace
 
-WholeTracks::WholeTracks(WholeFiles files) : files_(std::move(files)) {
-  examples_.reserve(split().recordings.size());
-  for (const Recording& recording : split().recordings) {
-    const bool each = split().channels.mode == ChannelMode::Each;
-    examples_.push_back({examples_.empty() ? 0 : examples_.back().end(),
-                         each ? recording.clean.info().channels : 1});
-  }
-}
-
-ExampleTracks WholeTracks::load(Index file) const {
+ExampleTracks WholeTracks::load(Index file, Range span) const {
   Audio noisy{files_.rate()};
   Audio clean{files_.rate()};
-  for (Index number = examples_[file].first; number < examples_[file].end(); ++number) {
-    const Example example = files_.load(number);
+  for (const Example& example : files_.load(file, span)) {
     const Index count = split().channels.count;
     std::ranges::move(separated(example.noisy, count), std::back_inserter(noisy.channels));
     std::ranges::move(separated(example.clean, count), std::back_inserter(clean.channels));
@@ -137,23 +130,41 @@ Track WholeTracks::example_channels(const Clip& clip) const {
   return track;
 }
 
+Track WholeTracks::in_pieces(Index file, Track ExampleTracks::*side) const {
+  const Index length = split().recordings[file].clean.length();
+  const Index channels = examples(file).count * split().channels.count;
+  const auto open = [=, this] {
+    return [=, this, ready = Channels(channels), next = Index{0}](Index count) mutable {
+      while (frames_in(ready) < count) {
+        const Range span = Range{0, length}.piece(next++, ceil_div(length, kPieceFrames));
+        append_frames(ready, (load(file, span).*side).open()(span.count));
+      }
+      return take_frames(ready, count);
+    };
+  };
+  return {files_.rate(), channels, length, open};
+}
+
 Track WholeTracks::with_noise(const Track& clean, Index file) const {
   const Index count = split().channels.count;
-  std::vector<Track> parts(examples_[file].count);
-  for (Index part = 0; part < std::ssize(parts); ++part) {
+  const std::vector<double> energies = track_energies(clean, count);
+  std::vector<Track> noises(energies.size());
+  std::vector<double> gains;
+  for (Index part = 0; part < std::ssize(noises); ++part) {
     Random random(stable_hash(split().recordings[file].name), "validation", 0, part);
     const double snr_db = split().snr_db.draw(random);
-    const Track speech = channels_of(clean, {part * count, count});
-    const Track noise = noise_track(split().noise, speech, random);
-    parts[part] =
-        plus_scaled(speech, noise, noise_gain(track_energy(speech), track_energy(noise), snr_db));
+    noises[part] = noise_track(split().noise, {clean.rate, count, clean.length}, random);
+    gains.insert(gains.end(), count,
+                 noise_gain(energies[part], track_energies(noises[part], count)[0], snr_db));
   }
-  return side_by_side(parts);
+  return plus_scaled(clean, side_by_side(noises), gains);
 }
 
 ExampleTracks WholeTracks::open(Index file) const {
   const Recording& recording = split().recordings[file];
-  if (recording.clean.length() <= kPieceFrames || !split().augment.empty()) return load(file);
+  if (recording.clean.length() <= kPieceFrames) return load(file, {0, recording.clean.length()});
+  if (!split().augment.empty())
+    return {in_pieces(file, &ExampleTracks::noisy), in_pieces(file, &ExampleTracks::clean)};
   const Track clean = example_channels(recording.clean);
   Track noisy = recording.noisy ? example_channels(*recording.noisy) : with_noise(clean, file);
   // Two rates can round to lengths that differ slightly.

@@ -14,25 +14,25 @@ struct ExampleTracks {
 
 class WholeTracks {
  public:
-  explicit WholeTracks(WholeFiles files);
+  explicit WholeTracks(WholeFiles files) : files_(std::move(files)) {}
 
   const Split& split() const { return files_.split(); }
   const WholeFiles& files() const { return files_; }
   Index size() const { return std::ssize(split().recordings); }
   /// Their numbers in `files()`.
-  Range examples(Index file) const { return examples_[file]; }
+  Range examples(Index file) const { return files_.examples(file); }
 
   /// A long file that is mixed with noise is read once here, to find the levels. One that is
-  /// degraded is held whole.
+  /// degraded gets other degradations in each piece.
   ExampleTracks open(Index file) const;
 
  private:
-  ExampleTracks load(Index file) const;
+  ExampleTracks load(Index file, Range span) const;
+  Track in_pieces(Index file, Track ExampleTracks::*side) const;
   Track example_channels(const Clip& clip) const;
   Track with_noise(const Track& clean, Index file) const;
 
   WholeFiles files_;
-  std::vector<Range> examples_;
 };
 
 }  // namespace tutti

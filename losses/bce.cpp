@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-struct Rule {
+struct BceRule {
   static constexpr const char* kName = "bce";
   using Forward = BceForward;
   using Backward = BceBackward;
@@ -36,7 +36,7 @@ class Bce final : public Loss {
                   fmt::format("has {} values; give one, or one for each of the {} logits",
                               weights.size(), k));
     }
-    const Rule rule{logits, targets, logits.graph().constant(weights)};
+    const BceRule rule{logits, targets, logits.graph().constant(weights)};
     return mean_ratio(batch_mean(sum_place_terms(rule, {logits, targets, rule.pos_weights}, 2)));
   }
 

@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-struct Rule {
+struct CrossEntropyRule {
   static constexpr const char* kName = "cross_entropy";
   using Forward = CrossEntropyForward;
   using Backward = CrossEntropyBackward;
@@ -47,7 +47,7 @@ class CrossEntropy final : public Loss {
     }
     const Value weights =
         logits.graph().constant(weights_.empty() ? std::vector(k, 1.0F) : weights_);
-    const Rule rule{logits, targets, weights, smoothing_, ignored_};
+    const CrossEntropyRule rule{logits, targets, weights, smoothing_, ignored_};
     return mean_ratio(batch_mean(sum_place_terms(rule, {logits, targets, weights}, 2)));
   }
 

@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-struct Rule {
+struct DiceRule {
   static constexpr const char* kName = "dice";
   using Forward = DiceForward;
   using Backward = DiceBackward;
@@ -28,7 +28,8 @@ class Dice final : public Loss {
 
   Value build(Value logits, Value targets, Index /*sample_rate*/) const override {
     const Index foreground = std::max<Index>(1, logits.extent(-1) - 1);
-    const Value sums = sum_place_terms(Rule{logits, targets}, {logits, targets}, 2 * foreground);
+    const Value sums =
+        sum_place_terms(DiceRule{logits, targets}, {logits, targets}, 2 * foreground);
     return mean_ratio(batch_total(sums), {.smooth = smooth_, .complement = true});
   }
 

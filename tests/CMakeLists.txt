@@ -14,6 +14,7 @@ set(recipes TUTTI_RECIPES="${PROJECT_SOURCE_DIR}/recipes")
 function(tutti_sources variable)
   list(TRANSFORM ARGN APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  tutti_unify(sources ${sources})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -41,7 +42,7 @@ gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
 tutti_sources(sources core recipe graph models optim metrics data report cli parsers)
 add_executable(tutti_tests ${sources})
 target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_onnx)
-set_source_files_properties(cli/ledger_test.cpp PROPERTIES COMPILE_DEFINITIONS ${recipes})
+target_compile_definitions(tutti_tests PRIVATE ${recipes})
 add_dependencies(tutti_tests tutti)
 gtest_discover_tests(tutti_tests DISCOVERY_MODE PRE_TEST)
 

@@ -43,7 +43,8 @@ AudioEvaluation::AudioEvaluation(const EnhanceValidation& validation, const Tabl
       hashes_(tracks_.files().size()) {
   if (!requests_.scorers.empty()) external_.emplace(read_scorers(requests_.scorers, losses_));
   if (!requests_.folder.empty()) {
-    saved_ = plan_saved_audio(requests_.folder, tracks_, recipe.table("data"));
+    saved_ = plan_saved_audio(requests_.folder, tracks_, recipe.table("data"),
+                              {"evaluate", requests_.overwrite});
   }
 }
 

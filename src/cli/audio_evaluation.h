@@ -13,6 +13,7 @@ namespace tutti {
 struct AudioRequests {
   /// For the enhanced files; empty for none.
   std::string folder;
+  bool overwrite = false;
   /// NAME=COMMAND.
   std::vector<std::string> scorers;
   CleaningOptions cleaning;
@@ -38,7 +39,7 @@ class AudioEvaluation {
   WholeTracks tracks_;
   AudioRequests requests_;
   /// One for each file, or none.
-  std::vector<Path> saved_;
+  std::vector<Destination> saved_;
   std::optional<ExternalScores> external_;
   // One for each example.
   std::vector<ExampleScores> scores_;

@@ -1,10 +1,12 @@
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include "cli/device_choice.h"
-#include "cli/protected_files.h"
+#include "core/ownership.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
 #include "models/state_dict.h"
+#include "report/data_manifest.h"
 #include "report/json.h"
 #include "tasks/experiment.h"
 
@@ -16,7 +18,7 @@ constexpr Index kSampleCount = 8;
 struct Findings : Survey {
   // These need at least one usable training file.
   std::optional<RunLength> length;
-  std::optional<Index> memory_bytes;
+  std::optional<MemoryEstimate> memory;
   Json samples = Json::array();
 };
 
@@ -33,6 +35,7 @@ class Check final : public Command {
                        "Write the first training examples there, mixed and augmented");
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -66,7 +69,9 @@ class Check final : public Command {
       const auto task = experiment.make_task();
       Trainer trainer(*task, experiment.options(), std::move(placements));
       findings.length = trainer.length();
-      findings.memory_bytes = trainer.memory_bytes();
+      ::malloc_trim(0);  // training will not have looked so closely
+      findings.memory = trainer.memory();
+      findings.memory->host_bytes += DataManifest::kBytesPerFile * std::ssize(findings.files);
       trainer.prepare();
     } catch (const InputError& error) {
       findings.problems.emplace_back(error.what());
@@ -78,19 +83,23 @@ class Check final : public Command {
   }
 
   void write_samples(const Experiment& experiment, Findings& findings) const {
-    ProtectedFiles inputs;
+    Outputs outputs("check", overwrite_);
     for (const DataFile& file : findings.files) {
-      if (!file.path.empty()) inputs.add(file.path);
+      if (!file.path.empty()) outputs.protect(file.path);
     }
-    for (const TrainingSample& sample : experiment.samples(kSampleCount)) {
-      std::vector<std::string> paths;
-      paths.reserve(sample.files.size());
-      for (const TrainingSample::File& file : sample.files) {
-        const Path path =
-            Path(samples_) / fmt::format("{}-{}", findings.samples.size() + 1, file.name);
-        inputs.check(path);
-        file.write(path);
-        paths.push_back(path.string());
+    const std::vector<TrainingSample> samples = experiment.samples(kSampleCount);
+    std::vector<Destination> destinations;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      for (const TrainingSample::File& file : samples[i].files)
+        destinations.push_back(
+            outputs.claim(Path(samples_) / fmt::format("{}-{}", i + 1, file.name)));
+    }
+    auto next = destinations.begin();
+    for (const TrainingSample& sample : samples) {
+      std::vector<std::string> paths(sample.files.size());
+      for (std::size_t i = 0; i < paths.size(); ++i, ++next) {
+        sample.files[i].write(*next);
+        paths[i] = next->path;
       }
       notice(fmt::format("wrote {}: {}", fmt::join(paths, " and "), printable(sample.origin)));
       findings.samples.push_back({{"files", paths}, {"origin", sample.origin}});
@@ -111,7 +120,8 @@ class Check final : public Command {
         {"warnings", findings.warnings},
         {"suspects", suspects},
         {"samples", findings.samples},
-        {"memory_bytes", findings.memory_bytes ? Json(*findings.memory_bytes) : Json()}};
+        {"memory_bytes", findings.memory ? Json(findings.memory->device_peak()) : Json()},
+        {"host_memory_bytes", findings.memory ? Json(findings.memory->host_peak()) : Json()}};
     fmt::print("{}", to_text(json, 2));
   }
 
@@ -122,9 +132,11 @@ class Check final : public Command {
     }
     fmt::print("\nparameters  {}\ntraining    {}\nvalidation  {}\n", parameters.count(),
                findings.train, findings.valid);
-    if (findings.length && findings.memory_bytes) {
+    if (findings.length && findings.memory) {
       fmt::print("steps       {}, with {} in an epoch\nmemory      {}\n", findings.length->steps,
-                 findings.length->steps_per_epoch, bytes_text(*findings.memory_bytes));
+                 findings.length->steps_per_epoch, bytes_text(findings.memory->device_peak()));
+      if (!findings.memory->device_is_host)
+        fmt::print("host memory {}\n", bytes_text(findings.memory->host_peak()));
     }
     if (!findings.skipped.empty()) fmt::print("skipped     {}\n", findings.skipped.size());
     fmt::print("problems    {}\n", findings.problems.size());
@@ -134,6 +146,7 @@ class Check final : public Command {
   std::string samples_;
   Overrides overrides_;
   DeviceChoice devices_;
+  bool overwrite_ = false;
   bool json_ = false;
 };
 

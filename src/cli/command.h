@@ -37,6 +37,10 @@ class Arguments {
          "Change a recipe key, as in train.steps=100; may be repeated");
     many("--unset", "KEY", overrides.unset, "Remove a recipe key or table; may be repeated");
   }
+  void overwrite(bool& wanted) {
+    flag("--overwrite", wanted,
+         "Also replace files that are not this command's own earlier output");
+  }
   void json(bool& wanted) { flag("--json", wanted, "Print the result as one JSON object"); }
 };
 

@@ -17,6 +17,9 @@ class Compare final : public Command {
     arguments.many("RUN", "", runs_, "Run folders");
     arguments.choice("--split", split_, {"valid", "test"},
                      "Show what `tutti evaluate` saved (default: the log's best validation)");
+    arguments.optional("--data", "PATH", data_,
+                       "Of several results of the split, show that of this data: its path, a "
+                       "folder's name in that, or its fingerprint");
     arguments.many("--over", "KEY", options_.over,
                    "Give the mean and deviation of runs that differ only in this key, such as "
                    "seed; may be repeated");
@@ -28,7 +31,9 @@ class Compare final : public Command {
 
   void run() override {
     if (json_ && !format_.empty()) throw InputError("give --json or --format, not both");
-    const Comparison comparison = compare(read_run_scores(runs_, split_), options_);
+    const Comparison comparison =
+        compare(read_run_scores(runs_, split_.empty() && !data_.empty() ? "test" : split_, data_),
+                options_);
     if (json_) {
       fmt::print("{}", as_json(comparison));
     } else if (format_ == "csv") {
@@ -41,6 +46,7 @@ class Compare final : public Command {
  private:
   std::vector<std::string> runs_;
   std::string split_;
+  std::string data_;
   ComparisonOptions options_;
   std::string format_;
   bool json_ = false;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/build_info.h"
+#include "core/resources.h"
 #include "core/terminal.h"
 #include "cpu/cpu_device.h"
 #include "cpu/process_sum.h"

@@ -6,8 +6,8 @@
 #include "cli/enhancement.h"
 #include "cli/outputs.h"
 #include "cli/pipe_flags.h"
-#include "cli/protected_files.h"
 #include "core/leftover.h"
+#include "core/ownership.h"
 #include "core/terminal.h"
 #include "engine/share_out.h"
 #include "report/file_progress.h"
@@ -17,13 +17,13 @@ namespace tutti {
 namespace {
 
 /// Refuses a format that cannot be written, before any work.
-std::function<Index(const AudioProducer&)> file_writer(const Path& input, const Path& output,
+std::function<Index(const AudioProducer&)> file_writer(const Path& input, const Destination& to,
                                                        AudioInfo info) {
+  const Path& output = to.path;
   const bool named_alike = !is_pipe(input) && output.extension() == input.extension();
   info.format = named_alike ? format_like(info) : output_format(output, info);
   fitting_format(output, info);
-  return
-      [output, info](const AudioProducer& produce) { return write_audio(output, info, produce); };
+  return [to, info](const AudioProducer& produce) { return write_audio(to, info, produce); };
 }
 
 void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) {
@@ -75,6 +75,7 @@ class Enhance final : public Command {
     pipes_.declare(arguments);
     devices_.declare_device(arguments);
     devices_.declare_count(arguments, "How many GPUs or threads share the files (default: all)");
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -92,15 +93,22 @@ class Enhance final : public Command {
   }
 
  private:
+  Outputs outputs_beside(const SafetensorsReader& model) const {
+    Outputs outputs("enhance", overwrite_);
+    outputs.protect(model.path());
+    return outputs;
+  }
+
   void run_on_files(const SafetensorsReader& model) {
     std::vector<Enhancement> works;
     double seconds = 0;
-    ProtectedFiles weights;
-    weights.add(model.path());
-    for (const auto& [input, output] : plan_outputs(inputs_, list_audio, out_)) {
+
+    for (const auto& [input, output] :
+         plan_outputs(inputs_, list_audio, out_, outputs_beside(model))) {
       const Clip clip(input, 0);
-      weights.check(output);
-      works.push_back({input, output, track_of(clip), {}, file_writer(input, output, clip.info())});
+
+      works.push_back(
+          {input, output.path, track_of(clip), {}, file_writer(input, output, clip.info())});
       seconds += works.back().track.seconds();
     }
     Job job(INFINITY);
@@ -127,7 +135,8 @@ class Enhance final : public Command {
     print(works, results);
   }
 
-  void check_piped_usage(const Path& model) const {
+  /// Gives the file to write, unless the output is a pipe.
+  std::optional<Destination> check_piped_usage(const SafetensorsReader& model) const {
     const std::string& input = inputs_.front();
     if (inputs_.size() > 1 || is_directory(Path(input))) {
       throw InputError("a pipe carries one recording; give one INPUT, which is not a folder");
@@ -140,23 +149,26 @@ class Enhance final : public Command {
     }
     // The shell may have tied either end to a file.
     const Path source = input == "-" ? "/dev/stdin" : input;
-    ProtectedFiles read;
-    read.add(model);
-    if (is_regular_file(source)) read.add(source);
-    read.check(out_ == "-" ? "/dev/stdout" : out_);
+    Outputs outputs = outputs_beside(model);
+    if (is_regular_file(source)) outputs.protect(source);
+    outputs.check_not_an_input(out_ == "-" ? "/dev/stdout" : out_);
+    return is_pipe(out_) ? std::nullopt : std::optional(outputs.claim(out_));
   }
 
   void run_piped(const SafetensorsReader& model) {
-    check_piped_usage(model.path());
+    const std::optional<Destination> file = check_piped_usage(model);
     const std::shared_ptr<Device> device = devices_.open_one();
     Enhancer enhancer(model, *device);
     options_ = fitted_to(enhancer, options_, model);
 
     Enhancement work{inputs_.front(), out_};
     AudioInfo info;
+    std::optional<DeferredInterrupt> interrupt;
     std::optional<PipeReader> reader;
     if (is_pipe(work.input)) {
       info = reader.emplace(open_input_pipe(work.input), pipes_.raw_input()).info();
+      // Ctrl-C is how a live recording ends.
+      if (options_.live && file) reader->end_at(interrupt.emplace().descriptor());
       work.track = {info.rate, info.channels};
       work.pipe = [&](const ChannelSink& sink) { reader->play(sink, info.rate / 50); };
     } else {
@@ -164,16 +176,17 @@ class Enhance final : public Command {
       info = clip.info();
       work.track = track_of(clip);
     }
-    if (is_pipe(out_)) {
+    if (!file) {
       info.format = pipes_.output_format(info, work.input);
       work.write = [&](const AudioProducer& produce) {
         return pour_audio(open_output_pipe(out_), info, produce);
       };
     } else {
-      work.write = file_writer(work.input, out_, info);
+      work.write = file_writer(work.input, *file, info);
     }
     check_inputs({work}, enhancer, options_);
     print({work}, {enhance(work, enhancer, options_, [](Index /*frames*/) {})});
+    end_if_interrupted();
   }
 
   void print(const std::vector<Enhancement>& works,
@@ -187,6 +200,7 @@ class Enhance final : public Command {
   CleaningFlags cleaning_;
   PipeFlags pipes_;
   DeviceChoice devices_;
+  bool overwrite_ = false;
   bool json_ = false;
   CleaningOptions options_;
 };

@@ -6,6 +6,7 @@
 #include "engine/measure_all.h"
 #include "models/model_file.h"
 #include "models/state_dict.h"
+#include "recipe/changes.h"
 #include "report/saved_evaluation.h"
 #include "tasks/experiment.h"
 
@@ -16,10 +17,11 @@ void print(const Evaluation& result) {
   const ScoreDetails& details = result.details;
   fmt::print("{:<20} {}\n{:<20} {}\n", "split", result.split, "examples", details.files.size());
   print_metrics(result.means);
-  if (details.confusion.empty() || details.confusion.size() > 20) return;
+  const auto matrix = details.confusion_matrix(20);
+  if (matrix.empty()) return;
   fmt::print("\nconfusion: a row for each true class, a column for each predicted one\n");
-  for (std::size_t row = 0; row < details.confusion.size(); ++row) {
-    for (const Index count : details.confusion[row]) fmt::print("{:>7}", count);
+  for (std::size_t row = 0; row < matrix.size(); ++row) {
+    for (const Index count : matrix[row]) fmt::print("{:>7}", count);
     fmt::print("  {}\n", printable(details.classes[row]));
   }
 }
@@ -49,6 +51,7 @@ class Evaluate final : public Command {
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
     devices_.declare_count(arguments, "How many GPUs or threads share the work (default: all)");
+    arguments.overwrite(audio_.overwrite);
     arguments.json(json_);
   }
 
@@ -61,7 +64,9 @@ class Evaluate final : public Command {
     const auto scoring = experiment->make_scoring(split, recipe_of(model));
     audio_.cleaning = cleaning_.options();
 
-    Evaluation result{split_, {fingerprint_of(model.path()), "", scored_settings(recipe)}};
+    Evaluation result{
+        split_,
+        {fingerprint_of(model.path()), "", paths_in(data_of(recipe)), scored_settings(recipe)}};
     result.origin.settings.merge(cleaning_.settings());
     if (const auto* validation = dynamic_cast<const EnhanceValidation*>(scoring.get())) {
       remove_leftovers_on_signals();
@@ -70,8 +75,14 @@ class Evaluate final : public Command {
     } else {
       score_images(*experiment, *scoring, model, result);
     }
-    if (run) keep_external_scores(result, evaluation_path(*run, split_));
-    report(result, run);
+    const Path place = run ? place_evaluation(*run, result, role_of_data(*run)) : Path();
+    if (run) keep_external_scores(result, place);
+    if (json_) {
+      fmt::print("{}", result.text());
+    } else {
+      print(result);
+    }
+    if (run) save(*run, place, result);
   }
 
  private:
@@ -121,16 +132,32 @@ class Evaluate final : public Command {
     result.origin.data = fingerprint_of(result.details);
   }
 
-  void report(const Evaluation& result, const std::optional<RunFiles>& run) const {
-    const std::string text = result.text();
-    if (json_) {
-      fmt::print("{}", text);
-    } else {
-      print(result);
-    }
+  /// The table that names the split's files, as TOML.
+  std::string data_of(const Table& recipe) const {
+    const Table data = recipe.table("data");
+    return data.table(data.has(split_) ? split_ : "train").to_toml();
+  }
+
+  DataRole role_of_data(const RunFiles& run) const {
+    const Table stored = load_recipe(run.recipe);
+    const Table data = stored.table("data");
+    if (!data.has(split_) && (split_ == "test" || !data.has("valid_fraction")))
+      return DataRole::TheRunHasNone;
+    const auto of_data = [](const std::string& key) {
+      return key.starts_with("data") && !key.starts_with("data.cache_mb");
+    };
+    const bool changed = std::ranges::any_of(overrides_.set, of_data) ||
+                         std::ranges::any_of(overrides_.unset, of_data);
+    return changed ? DataRole::InItsPlace : DataRole::TheRunsOwn;
+  }
+
+  void save(const RunFiles& run, const Path& place, const Evaluation& result) const {
     try {
-      if (run) write_file(evaluation_path(*run, split_), text);
-    } catch (const Error& error) {
+      save_evaluation(run, place, result);
+      if (place == evaluation_path(run, split_)) return;
+      notice(fmt::format("saved as {}; `tutti compare --split {} --data {}` shows it",
+                         place.string(), split_, data_name(result.origin)));
+    } catch (const std::runtime_error& error) {
       warn(error.what());  // someone else's run can still be scored
     }
   }
@@ -152,6 +179,7 @@ class Evaluate final : public Command {
   CleaningFlags cleaning_;
   Overrides overrides_;
   DeviceChoice devices_;
+
   bool json_ = false;
 };
 

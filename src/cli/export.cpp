@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/command.h"
-#include "cli/protected_files.h"
+#include "core/ownership.h"
 #include "core/terminal.h"
 #include "export/onnx_file.h"
 #include "export/onnx_model.h"
@@ -49,6 +49,7 @@ class Export final : public Command {
     arguments.required("--onnx", "FILE", out_, "The file to write");
     arguments.flag("--stream", stream_,
                    "Take audio block by block, with the state as an input and an output");
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -58,19 +59,20 @@ class Export final : public Command {
     if (!out.has_filename() || (exists(out) && !is_regular_file(out))) {
       throw InputError(R"(--onnx needs the name of a file, such as model.onnx, not "{}")", out_);
     }
-    ProtectedFiles inputs;
-    inputs.add(file.path());
-    inputs.check(out_);
+    Outputs outputs("export", overwrite_);
+    outputs.protect(file.path());
+    outputs.check_not_an_input(out);
     if (out.extension() == ".safetensors") {
       throw InputError("{} is the name of a model file; choose one that ends in .onnx", out_);
     }
 
+    const Destination to = outputs.claim(out);
     OnnxModel model = to_onnx(file, stream_);
     Json result{{"onnx", out_},
                 {"inputs", shapes_of_ports(model.graph.inputs)},
                 {"outputs", shapes_of_ports(model.graph.outputs)}};
     result.update(model.facts);
-    write_file(out, encode_onnx(std::move(model.graph)));
+    write_file(to, encode_onnx(std::move(model.graph)));
 
     notice(fmt::format("wrote {}: it takes {} and gives {}", out_, ports_as_text(result["inputs"]),
                        ports_as_text(result["outputs"])));
@@ -86,6 +88,7 @@ class Export final : public Command {
   std::string model_;
   std::string out_;
   bool stream_ = false;
+  bool overwrite_ = false;
   bool json_ = false;
 };
 

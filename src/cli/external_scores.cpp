@@ -7,8 +7,8 @@
 #include <future>
 
 #include "core/error.h"
+#include "core/resources.h"
 #include "core/terminal.h"
-#include "cpu/cpu_device.h"
 #include "data/audio_writer.h"
 #include "metrics/audio_scores.h"
 

@@ -43,7 +43,7 @@ class ExternalScores {
 
   std::vector<ExternalScorer> scorers_;
   TemporaryFolder folder_;
-  Leftover leftover_{folder_ / ""};
+  Leftover leftover_{[this] { return folder_ / ""; }};
 };
 
 }  // namespace tutti

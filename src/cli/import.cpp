@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/protected_files.h"
+#include "core/ownership.h"
 #include "core/terminal.h"
 #include "data/classes.h"
 #include "models/model_file.h"
@@ -29,6 +29,7 @@ class Import final : public Command {
     arguments.required("WEIGHTS", "", weights_, "A PyTorch state dict, as safetensors");
     arguments.required("--out", "MODEL", out_, "The model file to write");
     arguments.overrides(overrides_);
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -78,12 +79,10 @@ class Import final : public Command {
 
   void write(const Model& model, const std::string& recipe,
              const SafetensorsReader& weights) const {
-    ProtectedFiles inputs;
-    inputs.add(recipe_);
-    inputs.add(weights_);
-    inputs.check(out_);
-
-    write_model_file(out_, recipe, model.parameters(),
+    Outputs outputs("import", overwrite_);
+    outputs.protect(recipe_);
+    outputs.protect(weights_);
+    write_model_file(outputs.claim(out_), recipe, model.parameters(),
                      read_state_dict(weights, model.parameters()));
     const Index count = model.parameters().count();
     notice(fmt::format("wrote {}: {}", out_, counted(count, "parameter")));
@@ -94,6 +93,7 @@ class Import final : public Command {
   std::string weights_;
   std::string out_;
   Overrides overrides_;
+  bool overwrite_ = false;
   bool json_ = false;
 };
 

@@ -47,6 +47,7 @@ class Init final : public Command {
   void declare(Arguments& arguments) override {
     arguments.required("TEMPLATE", template_names("|").c_str(), name_, "Which recipe");
     arguments.optional("FILE", "", file_, "Where to write it (default: TEMPLATE.toml)");
+    arguments.flag("--overwrite", overwrite_, "Replace the file if it is there");
   }
 
   void run() override {
@@ -56,7 +57,9 @@ class Init final : public Command {
                        template_names(", "));
     }
     const Path file = file_.empty() ? name_ + ".toml" : file_;
-    if (exists(file)) throw InputError("{} already exists; name another file", file.string());
+    if (exists(file) && !overwrite_)
+      throw InputError("{} already exists; name another file, or replace it with --overwrite",
+                       file.string());
     write_file(file, with_shards_for_the_gpus(recipes.at(name_)));
     notice(fmt::format("wrote {}; edit it, then try it with `tutti check`", file.string()));
   }
@@ -64,6 +67,7 @@ class Init final : public Command {
  private:
   std::string name_;
   std::string file_;
+  bool overwrite_ = false;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-using Row = std::pair<std::string, LedgerEntry>;
+using LedgerRow = std::pair<std::string, LedgerEntry>;
 
 Json json_of(const LedgerEntry& entry) {
   return {{"calls", entry.calls},
@@ -20,7 +20,7 @@ Json json_of(const LedgerEntry& entry) {
           {"sync_points", entry.sync_points}};
 }
 
-void print_row(const Row& row) {
+void print_row(const LedgerRow& row) {
   const auto& [name, entry] = row;
   const auto unless_zero = [](auto value) {
     return value > 0 ? fmt::format("{:.{}f}", static_cast<double>(value),
@@ -36,11 +36,11 @@ void print_row(const Row& row) {
 }  // namespace
 
 void print_ledger(const Ledger& ledger, bool as_json) {
-  std::vector<Row> rows(ledger.begin(), ledger.end());
+  std::vector<LedgerRow> rows(ledger.begin(), ledger.end());
   std::ranges::stable_sort(rows, std::greater(),
-                           [](const Row& row) { return row.second.kernel_bytes; });
+                           [](const LedgerRow& row) { return row.second.kernel_bytes; });
   LedgerEntry total;
-  for (const Row& row : rows) total += row.second;
+  for (const LedgerRow& row : rows) total += row.second;
   if (as_json) {
     Json json = json_of(total);
     for (const auto& [name, entry] : rows) json["operations"][name] = json_of(entry);
@@ -48,7 +48,7 @@ void print_ledger(const Ledger& ledger, bool as_json) {
   }
   fmt::print("{:>7} {:>7} {:>10} {:>9} {:>9} {:>6}  operation\n", "calls", "small", "kernel MB",
              "products", "GFLOP", "syncs");
-  for (const Row& row : rows) print_row(row);
+  for (const LedgerRow& row : rows) print_row(row);
   print_row({"in all", total});
   fmt::print("\nThis is what one GPU would be asked to do in a step. Nothing was run or timed.\n");
 }

@@ -8,6 +8,7 @@
 #include "cli/build_info.h"
 #include "cli/command.h"
 #include "cli/completion.h"
+#include "core/descriptor.h"
 #include "core/error.h"
 #include "core/terminal.h"
 #include "cpu/cpu_device.h"
@@ -138,7 +139,9 @@ ExitStatus run(int argc, char** argv) {
   for (const auto& command : commands) {
     if (!app.got_subcommand(command->help().name)) continue;
     command->run();
-    if (std::fflush(stdout) != 0) throw Error("cannot write to stdout: {}", last_system_error());
+    // A paused run must be resumed, even if no one hears of it.
+    if (std::fflush(stdout) != 0 && command->status() == kDone)
+      throw Error("cannot write to stdout: {}", last_system_error());
     return command->status();
   }
   fmt::print(stderr, "{}", app.help());
@@ -150,6 +153,7 @@ ExitStatus run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace tutti;
+  reserve_standard_descriptors();
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {

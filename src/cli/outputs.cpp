@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/protected_files.h"
-
 namespace tutti {
 
 std::vector<Conversion> plan_outputs(const std::vector<std::string>& inputs, Lister list,
-                                     const std::string& out, const std::string& extension) {
+                                     const std::string& out, Outputs outputs,
+                                     const std::string& extension) {
   std::vector<ListedFile> files;
   bool to_folder = out.ends_with('/') || is_directory(Path(out));
   for (const std::string& input : inputs) {
@@ -19,8 +18,8 @@ std::vector<Conversion> plan_outputs(const std::vector<std::string>& inputs, Lis
     throw InputError("--out {} is one file, but there are {} inputs; end it in / for a folder", out,
                      files.size());
   }
-  ProtectedFiles protected_files;
-  for (const ListedFile& file : files) protected_files.add(file.path);
+
+  for (const ListedFile& file : files) outputs.protect(file.path);
 
   std::vector<Conversion> conversions;
   std::map<Path, std::string> sources;
@@ -28,12 +27,12 @@ std::vector<Conversion> plan_outputs(const std::vector<std::string>& inputs, Lis
     const Path output = to_folder
                             ? Path(out) / (extension.empty() ? file.name : file.stem() + extension)
                             : Path(out);
-    protected_files.check(output);
+
     if (const auto [earlier, fresh] = sources.emplace(output, file.path); !fresh) {
       throw InputError("{} and {} would both be written to {}; give them separately",
                        earlier->second, file.path, output.string());
     }
-    conversions.push_back({file.path, output});
+    conversions.push_back({file.path, outputs.claim(output)});
   }
   return conversions;
 }

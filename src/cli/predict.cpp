@@ -2,7 +2,7 @@
 
 #include "cli/device_choice.h"
 #include "cli/outputs.h"
-#include "cli/protected_files.h"
+#include "core/ownership.h"
 #include "core/terminal.h"
 #include "data/image_file.h"
 #include "report/csv.h"
@@ -28,6 +28,7 @@ class Predict final : public Command {
         "--out", "PATH", out_,
         "For classes, a CSV file. For masks, a PNG file or a folder that mirrors the inputs");
     devices_.declare_device(arguments);
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -53,11 +54,11 @@ class Predict final : public Command {
     std::vector<ListedFile> files;
     for (const std::string& input : inputs_)
       std::ranges::move(list_images(input), std::back_inserter(files));
-    ProtectedFiles inputs;
-    inputs.add(model);
-    for (const std::string& input : inputs_) inputs.add(input);
-    for (const ListedFile& file : files) inputs.add(file.path);
-    if (!out_.empty()) inputs.check(table);
+    Outputs outputs("predict", overwrite_);
+    outputs.protect(model);
+    for (const std::string& input : inputs_) outputs.protect(input);
+    for (const ListedFile& file : files) outputs.protect(file.path);
+    const auto to = out_.empty() ? std::nullopt : std::optional(outputs.claim(table));
 
     Json predictions = Json::array();
     std::string csv = "path,class";
@@ -78,8 +79,8 @@ class Predict final : public Command {
                    printable(file.path));
       }
     }
-    if (out_.empty()) return predictions;
-    write_file(table, csv + "\n");
+    if (!to) return predictions;
+    write_file(*to, csv + "\n");
     notice(fmt::format("wrote {}", table.string()));
     return predictions;
   }
@@ -88,23 +89,20 @@ class Predict final : public Command {
     if (out_.empty())
       throw InputError("{} gives masks; say where to write them with --out", model_);
     Json predictions = Json::array();
-    const std::vector<Conversion> conversions = plan_outputs(inputs_, list_images, out_, ".png");
+    const std::vector<Conversion> conversions =
+        plan_outputs(inputs_, list_images, out_, {"predict", overwrite_}, ".png");
     for (const auto& [input, output] : conversions) {
-      if (output.extension() != ".png") {
+      if (output.path.extension() != ".png") {
         throw InputError("--out {}: masks are PNG files; end it in .png, or in / for a folder",
                          out_);
-      }
-      if (exists(output) && !is_prediction(output)) {
-        throw InputError("{} exists and is not an earlier prediction; choose another --out",
-                         output.string());
       }
     }
     for (const auto& [input, output] : conversions) {
       const ModelInput image = read_model_input(input, predictor.format());
-      write_prediction(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
-                       predictor.format().classes.empty() ? 255 : 1);
-      notice(fmt::format("wrote {}", printable(output.string())));
-      predictions.push_back({{"path", input.string()}, {"output", output.string()}});
+      write_png(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
+                predictor.format().classes.empty() ? 255 : 1);
+      notice(fmt::format("wrote {}", printable(output.path.string())));
+      predictions.push_back({{"path", input.string()}, {"output", output.path.string()}});
     }
     return predictions;
   }
@@ -113,6 +111,7 @@ class Predict final : public Command {
   std::vector<std::string> inputs_;
   std::string out_;
   DeviceChoice devices_;
+  bool overwrite_ = false;
   bool json_ = false;
 };
 

@@ -2,51 +2,37 @@
 
 #include <map>
 
-#include "cli/protected_files.h"
 #include "data/listing.h"
-#include "recipe/node.h"
+#include "recipe/changes.h"
 
 namespace tutti {
 namespace {
 
-void protect_source(const Path& source, ProtectedFiles& inputs) {
+void protect_source(const Path& source, Outputs& outputs) {
   try {
     for (const ListedFile& file : list_audio(source)) {
-      inputs.add(file.path);
+      outputs.protect(file.path);
       // A second file of that name would spoil the pairing.
-      inputs.add(Path(file.path).replace_extension(".wav"));
+      outputs.protect(Path(file.path).replace_extension(".wav"));
     }
   } catch (const InputError&) {
     return;  // the other splits need not be there
   }
 }
 
-/// Reading a recipe has made every path in it absolute.
-void protect_sources(const recipe::Node& node, ProtectedFiles& inputs) {
-  if (const auto* text = std::get_if<std::string>(&node.value)) {
-    if (text->starts_with('/')) protect_source(*text, inputs);
-  } else if (const auto* items = std::get_if<recipe::Array>(&node.value)) {
-    for (const recipe::Node& item : *items) protect_sources(item, inputs);
-  } else if (const auto* members = std::get_if<recipe::Members>(&node.value)) {
-    for (const auto& member : *members) protect_sources(member.second, inputs);
-  }
-}
-
 }  // namespace
 
-std::vector<Path> plan_saved_audio(const Path& folder, const WholeTracks& tracks,
-                                   const Table& data) {
-  ProtectedFiles inputs;
-  protect_sources(recipe::parse_toml(data.to_toml(), {"the recipe's data"}, false), inputs);
+std::vector<Destination> plan_saved_audio(const Path& folder, const WholeTracks& tracks,
+                                          const Table& data, Outputs outputs) {
+  for (const std::string& source : paths_in(data.to_toml())) protect_source(source, outputs);
   std::map<Path, std::string> sources;
-  std::vector<Path> paths(tracks.size());
+  std::vector<Destination> paths;
   for (Index file = 0; file < tracks.size(); ++file) {
-    paths[file] = folder / (tracks.split().recordings[file].name + ".wav");
-    inputs.check(paths[file]);
+    paths.push_back(outputs.claim(folder / (tracks.split().recordings[file].name + ".wav")));
     const std::string source = tracks.files().path(tracks.examples(file).first);
-    if (const auto [earlier, fresh] = sources.emplace(paths[file], source); !fresh) {
+    if (const auto [earlier, fresh] = sources.emplace(paths[file].path, source); !fresh) {
       throw InputError("{} and {} would both be written to {}; evaluate them separately",
-                       earlier->second, source, paths[file].string());
+                       earlier->second, source, paths[file].path.string());
     }
   }
   return paths;

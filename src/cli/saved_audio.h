@@ -1,14 +1,15 @@
 // Where `evaluate --save-audio` puts the enhanced files.
 #pragma once
 
+#include "core/ownership.h"
 #include "data/whole_tracks.h"
 #include "recipe/table.h"
 
 namespace tutti {
 
-/// One for each file. Throws an InputError if one would fall on another, or on any audio that
-/// `data` names.
-std::vector<Path> plan_saved_audio(const Path& folder, const WholeTracks& tracks,
-                                   const Table& data);
+/// One for each file. Throws an InputError if one would fall on another, on any audio that `data`
+/// names, or on a file that `outputs` may not replace.
+std::vector<Destination> plan_saved_audio(const Path& folder, const WholeTracks& tracks,
+                                          const Table& data, Outputs outputs);
 
 }  // namespace tutti

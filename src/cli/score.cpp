@@ -3,8 +3,8 @@
 
 #include "cli/device_choice.h"
 #include "cli/metric_lines.h"
-#include "cli/protected_files.h"
 #include "core/leftover.h"
+#include "core/ownership.h"
 #include "core/parallel.h"
 #include "data/audio_writer.h"
 #include "data/clip.h"
@@ -69,6 +69,7 @@ class ScoreCommand final : public Command {
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
     devices_.declare_count(arguments, "How many GPUs or threads share the files (default: all)");
+    arguments.overwrite(overwrite_);
     arguments.json(json_);
   }
 
@@ -82,8 +83,9 @@ class ScoreCommand final : public Command {
     }
     const LossSet losses(recipe.table("loss"));
     const std::vector<ClipPair> pairs = open_pairs();
+    const auto gradient = gradient_.empty() ? std::nullopt : std::optional(gradient_file(pairs));
     remove_leftovers_on_signals();
-    const std::vector<Metrics> scores = score_all(pairs, losses);
+    const std::vector<Metrics> scores = score_all(pairs, losses, gradient);
     const std::vector<double> delays = find_delays(pairs);
     Json per_file = Json::array();
     for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -94,12 +96,13 @@ class ScoreCommand final : public Command {
   }
 
  private:
-  std::vector<Metrics> score_all(const std::vector<ClipPair>& pairs, const LossSet& losses) {
+  std::vector<Metrics> score_all(const std::vector<ClipPair>& pairs, const LossSet& losses,
+                                 const std::optional<Destination>& file) {
     Job job(INFINITY);
     const std::vector<Placement> placements = devices_.open_all(job, std::ssize(pairs));
     double seconds = 0;
     for (const ClipPair& pair : pairs) seconds += track_of(pair.reference).seconds();
-    FileProgress progress(std::ssize(pairs), gradient_.empty() ? seconds : 2 * seconds);
+    FileProgress progress(std::ssize(pairs), file ? 2 * seconds : seconds);
     std::vector<Metrics> scores(pairs.size());
     share_out(std::ssize(pairs), placements, job, [&](const Share& share) {
       Evaluator evaluator(share.device());
@@ -113,10 +116,10 @@ class ScoreCommand final : public Command {
           scores[i] =
               score(reference, track_of(pairs[i].estimate), losses, evaluator, advance, gradient);
         };
-        if (gradient_.empty()) {
+        if (!file) {
           compare({});
         } else {
-          write_audio(gradient_, info_of(reference, float_wav_format()), compare);
+          write_audio(*file, info_of(reference, float_wav_format()), compare);
         }
         progress.file_done();
       });
@@ -130,23 +133,27 @@ class ScoreCommand final : public Command {
     const bool single = references.size() == 1 && estimates.size() == 1 &&
                         !is_directory(Path(reference_)) && !is_directory(Path(estimate_));
     std::vector<ClipPair> pairs;
-    ProtectedFiles inputs;
+
     for (const FilePair& pair : single ? std::vector{FilePair{references[0], estimates[0]}}
                                        : pair_by_name(references, estimates)) {
       check_complete(pair, reference_, estimate_);
       const Clip reference(pair.reference.value().path, rate_);
       const Clip estimate(pair.other.value().path, reference.rate());
       check_aligned(reference, estimate);
-      inputs.add(reference.path());
-      inputs.add(estimate.path());
+
       pairs.push_back({reference, estimate});
     }
-    if (gradient_.empty()) return pairs;
+    return pairs;
+  }
+
+  Destination gradient_file(const std::vector<ClipPair>& pairs) const {
     if (pairs.size() > 1)
       throw InputError("--gradient takes one pair of files, not {}", pairs.size());
-    if (!recipe_.empty()) inputs.add(recipe_);
-    inputs.check(gradient_);
-    return pairs;
+    Outputs outputs("score", overwrite_);
+    outputs.protect(pairs.front().reference.path());
+    outputs.protect(pairs.front().estimate.path());
+    if (!recipe_.empty()) outputs.protect(recipe_);
+    return outputs.claim(gradient_);
   }
 
   void print(const Metrics& means, const Json& per_file) const {
@@ -168,6 +175,7 @@ class ScoreCommand final : public Command {
   std::string gradient_;
   Overrides overrides_;
   DeviceChoice devices_;
+  bool overwrite_ = false;
   bool json_ = false;
 };
 

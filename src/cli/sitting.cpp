@@ -25,7 +25,7 @@ Sitting::Sitting(Job& job, DeviceChoice& devices, const Table& recipe, Experimen
   data_ = agree_on_data(survey.files, index);
   run_ = agree_on_run(devices, recipe);
   run_.skipped_files = std::ssize(survey.skipped);
-  if (resume && lock_) from_ = find_resumption(files_, run_, data_, experiment);
+  if (resume && lock_) from_ = find_resumption(files(), run_, data_, experiment);
   share_resumption();
   if (has_work()) trainer_->prepare(from_.checkpoint.has_value());
   // Nothing is written until every process has come this far.
@@ -92,6 +92,7 @@ void Sitting::share_resumption() {
   const std::string state = job_.share(from_.finished     ? "finished"
                                        : from_.checkpoint ? state_text(from_.checkpoint->state)
                                                           : "");
+  from_.earlier_end = std::stoll(job_.share(std::to_string(from_.earlier_end)));
   from_.finished = state == "finished";
   if (from_.finished || state.empty()) return;
   Checkpoint& checkpoint = from_.checkpoint ? *from_.checkpoint : from_.checkpoint.emplace();
@@ -106,6 +107,7 @@ void Sitting::share_resumption() {
 
 Outcome Sitting::train(Course course) {
   course.resume = from_.checkpoint ? &*from_.checkpoint : nullptr;
+  course.earlier_end = from_.earlier_end;
   defer_signals();
   if (!job_.leads()) {
     Observer nobody;
@@ -116,8 +118,8 @@ Outcome Sitting::train(Course course) {
     resume_ = false;
     lock_folder();
   }
-  const auto folder = std::make_shared<RunFolder>(files_, run_, data_, experiment_, from_);
-  job_.on_failure([folder, lock = lock_](const std::string& why) { folder->mark_failed(why); });
+  const auto folder = std::make_shared<RunFolder>(lock_, run_, data_, experiment_, from_);
+  job_.on_failure([folder](const Failure& why) { folder->mark_failed(why); });
   Outcome outcome = trainer_->train(job_, *folder, course);
   folder->mark_ended(outcome, task_->validation(), *trainer_->placements().front().device);
   job_.on_failure({});

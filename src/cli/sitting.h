@@ -17,6 +17,8 @@ class Sitting {
   /// False if the run had finished before.
   bool has_work() const { return !from_.finished; }
   Outcome train(Course course);
+  /// Wherever the folder has been moved.
+  RunFiles files() const { return lock_ ? RunFiles(lock_->name()) : files_; }
 
  private:
   void lock_folder();

@@ -12,8 +12,8 @@ class Train final : public Command {
         "train", "Train the model of a recipe",
         "The run folder gets best.safetensors, last.safetensors, metrics.jsonl and the resolved\n"
         "recipe.toml. They are the same, bit for bit, for any number of replicas and across any\n"
-        "resume. SIGINT, SIGTERM and SIGUSR1 save and exit with 75. Under mpirun or srun, each\n"
-        "process is one replica.\n\n"
+        "resume. SIGINT, SIGTERM, SIGHUP and SIGUSR1 save and exit with 75. Under mpirun or srun,\n"
+        "each process is one replica.\n\n"
         "Examples:\n  tutti train denoiser.toml --set optimizer.lr=1e-3 --out runs/fast\n"
         "  tutti train denoiser.toml --resume --time-limit 23h30m"};
   }
@@ -54,7 +54,7 @@ class Train final : public Command {
       }
       Sitting sitting(job, devices_, recipe, *experiment, files.folder, resume_);
       if (sitting.has_work()) paused_ = sitting.train(course_).paused;
-      if (job.leads()) report(files, sitting.has_work());
+      if (job.leads()) report(sitting.files(), sitting.has_work());
     });
   }
 

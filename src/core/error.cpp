@@ -7,7 +7,9 @@ Failure failure_of(const std::exception& error) {
     return {kOtherFailure, "out of host memory"};
   }
   if (dynamic_cast<const InputError*>(&error) != nullptr) return {kBadInput, error.what()};
-  if (dynamic_cast<const TrainingFault*>(&error) != nullptr) return {kTrainingFault, error.what()};
+  if (dynamic_cast<const TrainingFault*>(&error) != nullptr) {
+    return {kTrainingFault, error.what(), dynamic_cast<const Divergence*>(&error) != nullptr};
+  }
   return {kOtherFailure, error.what()};
 }
 

@@ -30,6 +30,24 @@ class TrainingFault : public Error {
   using Error::Error;
 };
 
+/// Thrown by all replicas alike, so that none of them is to blame.
+class SharedFault : public TrainingFault {
+ public:
+  using TrainingFault::TrainingFault;
+};
+
+/// Values that are not finite. Unlike a fault of the machine, it would come again after a resume.
+class Divergence : public SharedFault {
+ public:
+  using SharedFault::SharedFault;
+};
+
+/// The system could not do its part, such as with too many open files. No file is to blame.
+class SystemError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A device could not give the memory that was asked of it.
 class OutOfMemory : public Error {
  public:
@@ -40,6 +58,7 @@ class OutOfMemory : public Error {
 struct Failure {
   ExitStatus status;
   std::string message;
+  bool diverged = false;
 };
 
 Failure failure_of(const std::exception& error);

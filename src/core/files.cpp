@@ -4,15 +4,33 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
+#include <random>
 #include <system_error>
 #include <utility>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
+#include "core/leftover.h"
+#include "core/ownership.h"
 
 namespace tutti {
+namespace {
+
+/// Random, since the ids of processes and threads repeat across containers and hosts.
+Path create_partial_file(const Path& folder, const Path& shown) {
+  std::random_device random;
+  Path partial = folder / fmt::format(".tutti-{:08x}{:08x}.partial", random(), random());
+  const int file = ::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (file < 0) throw Error("cannot write {}: {}", shown.string(), last_system_error());
+  ::close(file);
+  return partial;
+}
+
+}  // namespace
 
 void sync_to_disk(const Path& path) {
   const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -30,21 +48,36 @@ std::string host_name() {
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
+void check_system_error(const Path& path, int error) {
+  constexpr std::array kOfTheSystem{EMFILE, ENFILE, ENOMEM,    ENOBUFS,  EAGAIN,    EINTR,
+                                    EIO,    ESTALE, ETIMEDOUT, ENOTCONN, EHOSTDOWN, EREMOTEIO};
+  if (std::ranges::count(kOfTheSystem, error) == 0) return;
+  throw SystemError("the system failed to read {}: {}{}", path.string(),
+                    std::generic_category().message(error),
+                    error == EMFILE ? "; raise the limit with ulimit -n" : "");
+}
+
+void fail_to_read(const Path& path, int error) {
+  check_system_error(path, error);
+  throw InputError("cannot read {}: {}", path.string(), std::generic_category().message(error));
+}
+
 std::string read_file(const Path& path, Index max_bytes) {
   std::error_code error;
   const auto size = std::filesystem::file_size(path, error);
-  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  if (error) fail_to_read(path, error.value());
   if (std::cmp_greater(size, max_bytes)) {
     throw InputError("{} has {} bytes; the limit is {}", path.string(), size, max_bytes);
   }
   std::string content(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content))) {
-    throw InputError("cannot read {}: {}", path.string(), last_system_error());
+    fail_to_read(path);
   }
   return content;
 }
 
-void replace_file(const Path& path, const std::function<void(const Path&)>& write) {
+void replace_file(const Destination& to, const std::function<void(const Path&)>& write) {
+  const Path& path = to.path;
   std::error_code error;
   const Path folder = std::filesystem::absolute(path).parent_path();
   std::filesystem::create_directories(folder, error);
@@ -53,9 +86,13 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& writ
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
     throw InputError("cannot write {}: it is not a regular file", path.string());
   }
-  const Path partial = folder / fmt::format(".tutti-{}.partial", ::gettid());
+  // Again, since a command may have run for hours since it chose the path.
+  if (!to.command.empty()) check_replaceable(to);
+  Path partial;
+  const Leftover leftover([&] { return partial = create_partial_file(folder, path); });
   try {
     write(partial);
+    if (!to.command.empty()) mark_as_output(partial, to.command);
     sync_to_disk(partial);
     std::filesystem::rename(partial, path);
   } catch (...) {
@@ -68,14 +105,14 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& writ
   ::close(entries);
 }
 
-void write_file(const Path& path, std::string_view content) {
-  replace_file(path, [&](const Path& partial) {
+void write_file(const Destination& to, std::string_view content) {
+  replace_file(to, [&](const Path& partial) {
     std::ofstream file(partial, std::ios::binary);
     // In pieces, so that a slow disk shows progress instead of one long sync at the end.
     for (std::string_view rest = content;; sync_to_disk(partial)) {
       const std::string_view piece = rest.substr(0, std::size_t{1} << 24U);
       if (!file.write(piece.data(), std::ssize(piece)).flush()) {
-        throw Error("cannot write {}: {}", path.string(), last_system_error());
+        throw Error("cannot write {}: {}", to.path.string(), last_system_error());
       }
       beat();
       rest.remove_prefix(piece.size());

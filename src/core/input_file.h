@@ -8,13 +8,14 @@
 
 namespace tutti {
 
-/// Every failure is an InputError that names the file.
+/// Every failure names the file.
 class InputFile {
  public:
   explicit InputFile(Path path);
 
   const Path& path() const { return path_; }
   Index size() const { return size_; }
+  int descriptor() const { return ::fileno(file_.get()); }
 
   /// As much of `place` as lies within the file.
   std::string read(Range place) const;

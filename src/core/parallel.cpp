@@ -6,6 +6,7 @@
 
 #include "core/denormals.h"
 #include "core/heartbeat.h"
+#include "core/resources.h"
 
 namespace tutti {
 
@@ -19,7 +20,7 @@ void for_each_in_parallel(Index count, const std::function<void(Index)>& work) {
       beat();
     }
   };
-  const Index wanted = std::clamp<Index>(std::thread::hardware_concurrency(), 8, 32);
+  const Index wanted = std::clamp<Index>(available_cores(), 8, 32);
   std::vector<std::future<void>> threads(std::min(wanted, count));
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
   for (std::future<void>& thread : threads) thread.get();

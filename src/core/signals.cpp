@@ -41,8 +41,9 @@ void note(int signal) {
 
 void handle_with(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, handler);
-  // A limit on file size then fails the write, as a full disk does, instead of killing.
-  std::signal(SIGXFSZ, SIG_IGN);
+  if (std::signal(SIGHUP, handler) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+  // A closed pipe or a limit on file size then fails the write, instead of killing.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
 }
 
 }  // namespace

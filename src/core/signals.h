@@ -1,4 +1,4 @@
-// SIGINT, SIGTERM and SIGUSR1, which ask a run to save and pause.
+// SIGINT, SIGTERM, SIGHUP and SIGUSR1, which ask a run to save and pause.
 #pragma once
 
 namespace tutti {

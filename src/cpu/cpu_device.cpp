@@ -3,16 +3,15 @@
 #include <dnnl.h>
 #include <fftw3.h>
 #include <omp.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
 #include "core/denormals.h"
+#include "core/resources.h"
 #include "core/terminal.h"
 #include "cpu/cpu_stream.h"
 #include "cpu/gemm.h"
@@ -64,17 +63,12 @@ void CpuDevice::copy_to(Device& /*peer*/, void* to, const void* from, Index byte
   CpuStream().copy(to, from, bytes);
 }
 
-Index CpuDevice::capacity() const { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
+Index CpuDevice::capacity() const { return available_memory(); }
 
 Index CpuDevice::peak_bytes() const {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
   return usage.ru_maxrss * 1024;
-}
-
-int available_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 std::vector<std::string> cpu_libraries() {

@@ -19,11 +19,9 @@ class CpuDevice : public Device {
   Index workspace_bytes(const Workload& work) override;
   void copy_to(Device& peer, void* to, const void* from, Index bytes) override;
   Index capacity() const override;
+  bool is_host() const override { return true; }
   Index peak_bytes() const override;
 };
-
-/// The cores that this process may run on.
-int available_cores();
 
 /// "oneDNN 2.6.3", ...
 std::vector<std::string> cpu_libraries();

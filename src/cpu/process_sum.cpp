@@ -1,10 +1,12 @@
 #include "cpu/process_sum.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "core/heartbeat.h"
 
@@ -34,10 +36,21 @@ class ProcessSum final : public Communicator {
   Processes& processes_;
 };
 
+/// The shell of `srun --pty` is one task of several, but what is typed there runs alone. Steps that
+/// are started from that shell inherit its variables, but not its terminal.
+bool typed_in_slurm_shell() {
+  if (std::getenv("SLURM_PTY_PORT") == nullptr) return false;
+  std::string parent;
+  std::ifstream(fmt::format("/proc/{}/comm", ::getppid())) >> parent;
+  if (parent == "slurmstepd") return false;
+  return std::getenv("PMIX_RANK") == nullptr || std::ifstream("/dev/tty").is_open();
+}
+
 }  // namespace
 
 int launched_processes() {
   if (std::getenv("TUTTI_NO_MPI") != nullptr) return 1;
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr && typed_in_slurm_shell()) return 1;
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const char* count = std::getenv(name)) return std::max(1, std::atoi(count));
   }

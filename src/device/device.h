@@ -70,6 +70,8 @@ class Device {
   virtual void copy_to(Device& peer, void* to, const void* from, Index bytes) = 0;
   /// All the memory that the device has.
   virtual Index capacity() const = 0;
+  /// Whether that is the host's own.
+  virtual bool is_host() const { return false; }
   /// The most memory that the process has held here.
   virtual Index peak_bytes() const = 0;
 };

@@ -66,7 +66,8 @@ void unfold(Stream& stream, const Convolution& shape, const Tile& tile, const fl
   });
 }
 
-void output(Stream& stream, const Convolution& shape, const float* x, const float* w, float* y) {
+void unfolded_output(Stream& stream, const Convolution& shape, const float* x, const float* w,
+                     float* y) {
   const Index size = shape.filter_size();
   for_each_tile(stream, shape, [&](const Tile& tile) {
     unfold(stream, shape, tile, x);
@@ -96,8 +97,8 @@ void add_input_gradient(Stream& stream, const Convolution& shape, const float* d
   });
 }
 
-void weight_gradient(Stream& stream, const Convolution& shape, const float* x, const float* dy,
-                     float* dw) {
+void unfolded_weight_gradient(Stream& stream, const Convolution& shape, const float* x,
+                              const float* dy, float* dw) {
   const Index size = shape.filter_size();
   for_each_tile(stream, shape, [&](const Tile& tile) {
     unfold(stream, shape, tile, x);
@@ -115,9 +116,9 @@ void weight_gradient(Stream& stream, const Convolution& shape, const float* x, c
 
 void convolve_by_unfolding(Stream& stream, const ConvolutionPass& pass, const float* a,
                            const float* b, float* result) {
-  if (pass.product == Product::Output) return output(stream, pass.shape, a, b, result);
+  if (pass.product == Product::Output) return unfolded_output(stream, pass.shape, a, b, result);
   if (pass.product == Product::WeightGradient) {
-    return weight_gradient(stream, pass.shape, a, b, result);
+    return unfolded_weight_gradient(stream, pass.shape, a, b, result);
   }
   if (!pass.accumulate) stream.zero(result, bytes_of<float>(pass.sizes().back()));
   add_input_gradient(stream, pass.shape, a, b, result);

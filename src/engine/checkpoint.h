@@ -43,6 +43,9 @@ struct Checkpoint {
   /// Empty until a validation has chosen some.
   std::vector<float> best;
 
+  /// Not one that the recipe asks for, so the next takes its place.
+  bool provisional = false;
+
   /// What model files hold.
   const std::vector<float>& model() const { return average.empty() ? weights : average; }
 };

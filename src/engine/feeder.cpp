@@ -6,9 +6,9 @@
 
 namespace tutti {
 
-int loader_count(Index replicas, Index bytes, Index cores) {
-  constexpr Index kMostBytesAhead = Index{2} << 30;
-  const Index fitting = kMostBytesAhead / std::max<Index>(bytes, 1);
+int loader_count(Index replicas, Index bytes, Index cores, Index memory) {
+  const Index most_ahead = std::min(Index{2} << 30, memory / (8 * replicas));
+  const Index fitting = most_ahead / std::max<Index>(bytes, 1);
   return static_cast<int>(std::max<Index>(std::min(cores / replicas, fitting), 2));
 }
 
@@ -39,7 +39,7 @@ LoadedStep Feeder::load(Index step) const {
         beat();
       }
     }
-  } catch (const InputError&) {
+  } catch (const std::exception&) {
     return {StepInputs(batch.micro_batches), std::current_exception()};
   }
   return {std::move(inputs)};

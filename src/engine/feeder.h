@@ -1,6 +1,7 @@
 // Loads one replica's shards of the coming steps in the background.
 #pragma once
 
+#include "core/resources.h"
 #include "data/prefetcher.h"
 #include "engine/replica.h"
 #include "engine/run.h"
@@ -10,13 +11,14 @@ namespace tutti {
 struct LoadedStep {
   /// After a failure, every shard is empty.
   StepInputs inputs;
-  /// A file has gone bad. That is thrown only once all replicas have saved.
+  /// Such as a file that has gone bad. It is thrown only once all replicas have saved.
   std::exception_ptr failure;
 };
 
 /// The threads that each of a process's replicas gets for loading: its share of the cores, as far
 /// as memory allows each to hold `bytes` of inputs.
-int loader_count(Index replicas, Index bytes, Index cores);
+int loader_count(Index replicas, Index bytes, Index cores = available_cores(),
+                 Index memory = available_memory());
 
 class Feeder {
  public:

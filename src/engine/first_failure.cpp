@@ -31,6 +31,7 @@ std::optional<Failure> FirstFailure::wait(double grace_seconds) {
 void FirstFailure::rethrow() const {
   if (!failure_) return;
   if (failure_->status == kBadInput) throw InputError("{}", failure_->message);
+  if (failure_->diverged) throw Divergence("{}", failure_->message);
   if (failure_->status == kTrainingFault) throw TrainingFault("{}", failure_->message);
   throw Error("{}", failure_->message);
 }

@@ -29,7 +29,7 @@ void Job::perform(const std::function<Processes&()>& join, const std::function<v
     Failure failure = failure_of(error);
     if (processes_ == nullptr) {
       watchdog_.watch({}, nullptr);
-      watchdog_.record(failure.message);
+      watchdog_.record(failure);
       throw;
     }
     if (!leads())

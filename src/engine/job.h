@@ -10,12 +10,6 @@
 
 namespace tutti {
 
-/// Thrown by all replicas alike, so that none of them is to blame.
-class SharedFault : public TrainingFault {
- public:
-  using TrainingFault::TrainingFault;
-};
-
 /// `body` puts what it allocates on the device into `state`. That is freed only after a failure has
 /// been announced, since freeing could wait for a collective that is never to end.
 using ReplicaBody = std::function<void(const Placement& placement, std::shared_ptr<void>& state)>;
@@ -37,7 +31,7 @@ class Job {
   std::string share(std::string text);
   std::vector<std::string> gather(const std::string& text);
 
-  void on_failure(std::function<void(const std::string&)> record) {
+  void on_failure(std::function<void(const Failure&)> record) {
     watchdog_.on_failure(std::move(record));
   }
 

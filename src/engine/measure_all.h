@@ -6,7 +6,10 @@
 
 namespace tutti {
 
-/// The examples `replica`, `replica + replicas` and so on, with about `threads` to help.
+/// Scoring takes a few times as long as a GPU does. More threads would only hold more recordings.
+constexpr int kMaxValidationThreads = 16;
+
+/// The items `replica`, `replica + replicas` and so on, with about `threads` to help.
 struct ValidationShare {
   Index replica = 0;
   Index replicas = 1;
@@ -17,7 +20,7 @@ struct ValidationShare {
 bool measure_share(const Validation& validation, const ValidationShare& share, Evaluator& evaluator,
                    const std::function<bool()>& interrupted, std::span<double> table);
 
-/// Outside training: the doubles of all examples, in order. They do not depend on the replicas.
+/// Outside training: the doubles of all items, in order. They do not depend on the replicas.
 std::vector<double> measure_all(const Validation& validation, std::span<const float> weights,
                                 std::span<const Placement> placements, Job& job);
 

@@ -22,6 +22,13 @@ constexpr const char* kGradientSum = "the sum of the gradient";
 constexpr const char* kTheRest = "feeding and the rest";
 constexpr const char* kComparison = "the comparison of the weights";
 
+bool leaves_device_usable(const std::exception& error) {
+  return failure_of(error).status == kBadInput ||
+         dynamic_cast<const SystemError*>(&error) != nullptr ||
+         dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
+         dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+}
+
 constexpr std::array kRequests{&Requests::pause, &Requests::checkpoint, &Requests::give_up};
 
 std::int64_t hash_of(std::string_view bytes) {
@@ -192,7 +199,7 @@ Replica::Measured Replica::validate(const Validation& validation, int threads,
   now_doing("validating");
   // Each slot is zero on all replicas but one, so an integer sum gathers the table. Two flags
   // follow.
-  const Index size = validation.size() * validation.width();
+  const Index size = validation.total_slots();
   Words words(size + 2);
   Measured measured;
   evaluator_.wait_for(stream());
@@ -203,13 +210,14 @@ Replica::Measured Replica::validate(const Validation& validation, int threads,
                       interrupted, table);
     words[size] = whole ? 0 : 1;
     std::memcpy(words.data(), table.data(), size * sizeof(double));
-  } catch (const InputError&) {
+  } catch (const std::exception& error) {
+    if (!leaves_device_usable(error)) throw;
     measured.failure = std::current_exception();
     words[size + 1] = 1;
   }
   words = collectives_.sum(std::move(words), "the sum of the validation scores");
-  measured.bad_file = words[size + 1] != 0;
-  if (words[size] != 0 || measured.bad_file) return measured;
+  measured.failed = words[size + 1] != 0;
+  if (words[size] != 0 || measured.failed) return measured;
   std::memcpy(measured.table.emplace(size).data(), words.data(), size * sizeof(double));
   return measured;
 }

@@ -64,9 +64,9 @@ class Replica {
   void discard();
 
   struct Measured {
-    /// Empty if any replica was interrupted, or met a bad file.
+    /// Empty if any replica was interrupted, or failed in a way that lets the run be saved.
     std::optional<std::vector<double>> table;
-    bool bad_file = false;
+    bool failed = false;
     /// On the replica that met it.
     std::exception_ptr failure;
   };

@@ -12,10 +12,12 @@ namespace tutti {
 class Profile;
 struct ModelMemory;
 
-/// How one sitting of a run goes. None of it changes the result.
+/// How one sitting of a run goes.
 struct Course {
   const Checkpoint* resume = nullptr;
   Index stop_after = std::numeric_limits<Index>::max();
+  /// The last step of the run before it was made longer, if that is to be validated as it was.
+  Index earlier_end = 0;
   /// Asked by every replica, often. One yes pauses them all.
   std::function<bool()> pause = [] { return false; };
   /// Whether the observer gets models and checkpoints; and the weights after every step.

@@ -13,26 +13,31 @@ namespace tutti {
 /// One shard's values for the inputs of its graph.
 using ShardInputs = std::shared_ptr<const std::vector<std::vector<float>>>;
 
-/// One example of a validation, in the parts that different threads take.
-struct Measurement {
-  using Score = std::function<std::vector<double>()>;
+/// What is left of a measurement for the host to do. It gives the item's doubles.
+using Score = std::function<std::vector<double>()>;
+/// The device's part of one. Long work calls `go_on` between its pieces, which may throw.
+using Measurement = std::function<Score(Evaluator& evaluator, const std::function<void()>& go_on)>;
 
-  std::unique_ptr<const Graph> graph;
-  std::vector<std::vector<float>> inputs;
-  /// Fetches what the graph gave, and returns the work that is left for the host.
-  std::function<Score(const Evaluator&)> fetch;
+struct ValidationMemory {
+  Index device_bytes = 0;
+  /// Of an item that is being loaded or scored.
+  Index item_bytes = 0;
 };
 
+/// Its items, such as files, are loaded, run and scored by different threads.
 class Validation {
  public:
   virtual ~Validation() = default;
-
   virtual Index size() const = 0;
-  /// How many doubles one example gives.
-  virtual Index width() const = 0;
-  virtual Measurement load(Index example) const = 0;
-  /// From the doubles of all examples, in order. One of the metrics is `loss`.
+  /// Where an item's doubles lie among those of all.
+  virtual Range slots(Index item) const = 0;
+  Index total_slots() const { return slots(size() - 1).end(); }
+  /// `planner` is only for making plans.
+  virtual Measurement load(Index item, const Evaluator& planner) const = 0;
+  /// From the doubles of all items, in order. One of the metrics is `loss`.
   virtual Metrics summarise(std::span<const double> table) const = 0;
+  /// For the largest item.
+  virtual ValidationMemory memory(const DeviceTraits& /*traits*/) const { return {}; }
 };
 
 class Task {
@@ -60,6 +65,10 @@ class Task {
 
   /// Null without validation data.
   virtual const Validation* validation() const { return nullptr; }
+
+  /// Holds the cache of decoded files to `bytes`, and says what it will come to in so many
+  /// examples.
+  virtual Index limit_cache(Index /*bytes*/, Index /*examples*/) const { return 0; }
 
   /// The recipe keys that make one example smaller, for when memory runs out.
   virtual std::string size_keys() const = 0;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/resources.h"
 #include "core/terminal.h"
-#include "cpu/cpu_device.h"
 #include "engine/self_test.h"
 #include "engine/training_loop.h"
 
@@ -17,36 +17,9 @@ Trainer::Trainer(const Task& task, const TrainOptions& options, std::vector<Plac
       batching_(options, task.epoch_size()),
       plans_(task, options, batching_, placements_.at(0).device->traits()) {}
 
-bool Trainer::shares_model() const {
-  return placements_.size() > 1 && std::ranges::all_of(placements_, [&](const Placement& each) {
-           return each.communicator->shares_memory() && each.device == placements_.front().device;
-         });
-}
-
-Index Trainer::memory_bytes() const {
-  Device& device = *placements_.front().device;
-  // The libraries may not even plan work that is far too large.
-  if (const Index least = memory_bytes(0); least > device.capacity()) return least;
-  if (!workspace_bytes_) {
-    device.enter();
-    workspace_bytes_ = device.workspace_bytes(plans_.workload());
-  }
-  return memory_bytes(*workspace_bytes_);
-}
-
-Index Trainer::memory_bytes(Index workspace) const {
-  const Index model = ModelMemory::bytes_needed(options_, parameters().flat_size());
-  std::map<std::string, Index> by_device;
-  Index most = 0;
-  for (const auto& [device, link] : placements_) {
-    Index& bytes = by_device[device->name()];
-    if (link->rank() == 0 || !shares_model()) bytes += model;
-    const Range shards = Replica::shards_of(options_, link->rank(), link->size());
-    for (Index shard = shards.first; shard < shards.end(); ++shard)
-      bytes += plans_.arena_bytes(shard) + workspace;
-    most = std::max(most, bytes);
-  }
-  return most;
+const MemoryEstimate& Trainer::memory() const {
+  if (!memory_) memory_ = estimate_memory(task_, options_, batching_, plans_, placements_);
+  return *memory_;
 }
 
 StepCost Trainer::step_cost() const {
@@ -67,8 +40,15 @@ StepCost Trainer::step_cost() const {
 
 void Trainer::check_memory() const {
   const Device& device = *placements_.front().device;
-  if (memory_bytes() <= device.capacity()) return;
-  out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
+  const MemoryEstimate& needed = memory();
+  if (needed.device_bytes + (device.is_host() ? needed.host_bytes : 0) > device.capacity()) {
+    out_of_memory(fmt::format("{} has {} of memory", device.name(), bytes_text(device.capacity())));
+  }
+  if (needed.host_bytes > available_memory()) {
+    throw OutOfMemory(
+        "out of memory: the host has {}, and loading needs {}; lower train.batch_size or {}",
+        bytes_text(available_memory()), bytes_text(needed.host_bytes), task_.size_keys());
+  }
 }
 
 const std::string& Trainer::algorithms() {
@@ -103,6 +83,10 @@ void Trainer::prepare(bool resumes) {
     warn(R"(train.early_stop.after lies past the end of the run; a bare number counts epochs)");
   }
   check_memory();
+  if (memory().host_peak() > available_memory()) {
+    warn(fmt::format("validating or saving may need {}, and this process may hold only {}",
+                     bytes_text(memory().host_peak()), bytes_text(available_memory())));
+  }
   initial_weights_ = std::make_shared<std::vector<float>>(resumes ? std::vector<float>()
                                                                   : task_.initial_weights());
 }
@@ -110,13 +94,9 @@ void Trainer::prepare(bool resumes) {
 Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
   prepare(course.resume != nullptr);
   algorithms();
-  const Index shards =
-      Replica::shards_of(options_, 0, placements_.front().communicator->size()).count;
-  const Index step_bytes = shards * options_.accumulate * plans_.workload().fed_bytes;
-  Run run{task_,  options_, batching_,
-          plans_, course,   loader_count(std::ssize(placements_), step_bytes, available_cores())};
+  Run run{task_, options_, batching_, plans_, course, memory().loaders};
   with_advice([&] {
-    if (!shares_model()) return;
+    if (!shares_model(placements_)) return;
     run.shared_model = std::make_shared<ModelMemory>(options_, parameters().flat_size(), 0,
                                                      *placements_.front().device);
   });
@@ -138,9 +118,9 @@ Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
 
 void Trainer::out_of_memory(const std::string& problem) const {
   throw OutOfMemory(
-      "out of memory: {}; training needs {} on a device, and validation more for long files. "
+      "out of memory: {}; training needs {} on a device. "
       "Raise train.accumulate, or lower train.batch_size or {}",
-      problem, bytes_text(memory_bytes()), task_.size_keys());
+      problem, bytes_text(memory().device_peak()), task_.size_keys());
 }
 
 }  // namespace tutti

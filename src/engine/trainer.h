@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/job.h"
+#include "engine/memory_estimate.h"
 #include "engine/observer.h"
 #include "engine/run.h"
 
@@ -26,9 +27,7 @@ class Trainer {
   const ParameterLayout& parameters() const { return plans_.parameters(); }
   const std::vector<Placement>& placements() const { return placements_; }
 
-  /// For training on the fullest device, with each shard's workspace. Validation needs its own on
-  /// top, by the length of its files.
-  Index memory_bytes() const;
+  const MemoryEstimate& memory() const;
   StepCost step_cost() const;
 
   /// Has each device settle on its algorithms, and returns the first one's.
@@ -43,8 +42,6 @@ class Trainer {
   Outcome train(Job& job, Observer& observer, const Course& course = {});
 
  private:
-  bool shares_model() const;
-  Index memory_bytes(Index workspace) const;
   void check_memory() const;
   /// Adds what to do about it to a lack of memory.
   void with_advice(const std::function<void()>& work) const;
@@ -56,7 +53,7 @@ class Trainer {
   Batching batching_;
   ShardPlans plans_;
   std::shared_ptr<const std::vector<float>> initial_weights_;
-  mutable std::optional<Index> workspace_bytes_;
+  mutable std::optional<MemoryEstimate> memory_;
   std::optional<std::string> algorithms_;
 };
 

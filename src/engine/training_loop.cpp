@@ -48,7 +48,8 @@ bool TrainingLoop::is_over() const {
 
 bool TrainingLoop::is_due(const Interval& interval) const {
   const RunLength& length = run_.batching.length();
-  return state_.step == length.steps || state_.step % interval.steps(length.steps_per_epoch) == 0;
+  return state_.step == length.steps || state_.step == run_.course.earlier_end ||
+         state_.step % interval.steps(length.steps_per_epoch) == 0;
 }
 
 bool TrainingLoop::take_steps() {
@@ -60,7 +61,7 @@ bool TrainingLoop::take_steps() {
   for (;;) {
     const Index step = state_.step + 1;
     const Batch batch = run_.batching.batch(step);
-    const LoadedStep current = std::exchange(next, {});
+    LoadedStep current = std::exchange(next, {});
     const auto feed_next = [&] {
       if (step < last) replica_.feed(run_.batching.batch(step + 1), next.inputs);
     };
@@ -81,6 +82,7 @@ bool TrainingLoop::take_steps() {
       refuse(current.inputs, result);
       feed_next();
     }
+    current = {};
     const bool pause = after_step(result.requests);
     if (pause || is_over()) return pause;
   }
@@ -123,7 +125,9 @@ bool TrainingLoop::after_step(const Requests& requests) {
   if (run_.course.traces && observer_ != nullptr) observer_->trace(state_.step, replica_.weights());
   // The last step validates out of turn. Saved before that, the run can later be made longer, and
   // still equal one that was that long from the start.
-  if (last) save_checkpoint();
+  // The first validation may be the end of the process, and no model file is to be without a
+  // checkpoint.
+  if (last || (saved_step_ == 0 && is_due(run_.options.validate_every))) save_checkpoint(!last);
   close_step([&] { return requests.pause || run_.course.pause(); });
   if (last) return !state_.closed;
 
@@ -160,8 +164,8 @@ void TrainingLoop::refuse(const StepInputs& inputs, const StepResult& result) {
   // A short run must not pass for a success just because it ended before the limit.
   if (state_.refused_in_a_row >= run_.options.max_refused_steps ||
       state_.refused == run_.batching.length().steps) {
-    throw SharedFault("step {}: {} in a row refused (train.max_refused_steps): {}", state_.step,
-                      counted(state_.refused_in_a_row, "step"), account);
+    throw Divergence("step {}: {} in a row refused (train.max_refused_steps): {}", state_.step,
+                     counted(state_.refused_in_a_row, "step"), account);
   }
   if (observer_ != nullptr) observer_->step_refused(state_.step, account);
 }
@@ -169,8 +173,8 @@ void TrainingLoop::refuse(const StepInputs& inputs, const StepResult& result) {
 void TrainingLoop::give_up(const std::exception_ptr& failure) {
   replica_.discard();
   if (saved_step_ < state_.step) save_checkpoint();
-  replica_.collectives().barrier("the meeting after a bad file");
-  now_doing("loading data");
+  replica_.collectives().barrier("the barrier after a failure");
+  now_doing(state_.closed ? "loading data" : "validating");
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const InputError& error) {
@@ -180,18 +184,22 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
         "`tutti check` lists all bad files, and model.weights starts a new run from "
         "last.safetensors",
         error.what(), state_.step);
+  } catch (const std::exception& error) {
+    if (state_.step == 0 || !run_.course.saves) throw;
+    throw Error("{}\nStep {} is saved; put that right, and go on with --resume",
+                failure_of(error).message, state_.step);
   }
-  // The replica that knows which file it was never comes, and its failure ends this wait.
-  for (;;) replica_.collectives().barrier("the meeting after a bad file");
+  // The replica that knows the cause never comes, and its failure ends this wait.
+  for (;;) replica_.collectives().barrier("the barrier after a failure");
 }
 
 void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const auto [table, bad_file, failure] =
+  const auto [table, failed, failure] =
       validation != nullptr ? replica_.validate(*validation, run_.loaders, interrupted)
                             : Replica::Measured{std::vector<double>()};
-  if (bad_file) give_up(failure);
+  if (failed) give_up(failure);
   state_.closed = table.has_value();
   if (!table || (!milestone && !is_due(run_.options.log_every))) return;
 
@@ -212,8 +220,7 @@ void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
     observer_->validated(state_.step, *validation, *table, replica_.evaluator(), best);
   }
   if (is_over() && !std::isfinite(value_of(validated, "loss").value_or(0))) {
-    throw SharedFault("step {}: the validation loss is not finite; lower optimizer.lr",
-                      state_.step);
+    throw Divergence("step {}: the validation loss is not finite; lower optimizer.lr", state_.step);
   }
 }
 
@@ -256,7 +263,7 @@ std::vector<float> TrainingLoop::sound_weights() {
   now_doing("saving");
   std::vector<float> weights = replica_.weights();
   if (!all_finite(weights)) {
-    throw SharedFault(
+    throw Divergence(
         "step {}: training has diverged: the weights are no longer finite; lower optimizer.lr",
         state_.step);
   }
@@ -273,9 +280,9 @@ void TrainingLoop::save_models(std::span<const float> weights, bool best) {
   if (best) best_.assign(weights.begin(), weights.end());
 }
 
-void TrainingLoop::save_checkpoint() {
+void TrainingLoop::save_checkpoint(bool provisional) {
   if (!run_.course.saves) return;
-  Checkpoint checkpoint;
+  Checkpoint checkpoint{.provisional = provisional};
   checkpoint.weights = sound_weights();
   if (run_.task.validation() == nullptr) state_.best_step = state_.step;
   if (observer_ != nullptr) {
@@ -289,7 +296,7 @@ void TrainingLoop::save_checkpoint() {
   // So that no replica's clock starts before the save has ended.
   replica_.collectives().barrier("the meeting after a checkpoint");
   saved_step_ = state_.step;
-  since_saved_ = {};
+  if (!provisional) since_saved_ = {};
 }
 
 }  // namespace tutti

@@ -40,7 +40,7 @@ class TrainingLoop {
   /// Only the first replica gets any.
   std::vector<float> sound_weights();
   void save_models(std::span<const float> weights, bool best);
-  void save_checkpoint();
+  void save_checkpoint(bool provisional = false);
 
   Run run_;
   Observer* observer_;

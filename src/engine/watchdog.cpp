@@ -24,7 +24,8 @@ std::string encode(const Pulse& pulse) {
 }
 
 std::string encode(const Failure& failure) {
-  return fmt::format("{} {}", static_cast<int>(failure.status), failure.message);
+  return fmt::format("{} {:d} {}", static_cast<int>(failure.status), failure.diverged,
+                     failure.message);
 }
 
 }  // namespace
@@ -58,14 +59,14 @@ Heartbeat& Watchdog::heartbeat(int rank) {
   return heartbeats_[place];
 }
 
-void Watchdog::on_failure(std::function<void(const std::string&)> record) {
+void Watchdog::on_failure(std::function<void(const Failure&)> record) {
   const std::lock_guard lock(mutex_);
   record_ = std::move(record);
 }
 
-void Watchdog::record(const std::string& reason) {
+void Watchdog::record(const Failure& failure) {
   const std::lock_guard lock(mutex_);
-  if (record_) std::exchange(record_, {})(reason);
+  if (record_) std::exchange(record_, {})(failure);
 }
 
 void Watchdog::patrol() {
@@ -115,7 +116,9 @@ std::optional<Failure> Watchdog::exchange_pulses() {
     int status = kDone;
     text >> status >> std::ws;
     if (status != kDone) {
-      return Failure{static_cast<ExitStatus>(status), message->text.substr(text.tellg())};
+      bool diverged = false;
+      text >> diverged >> std::ws;
+      return Failure{static_cast<ExitStatus>(status), message->text.substr(text.tellg()), diverged};
     }
     Pulse pulse;
     std::getline(text >> pulse.beats >> pulse.step >> std::ws, pulse.activity);
@@ -145,7 +148,7 @@ void Watchdog::end(const Failure& failure) {
 void Watchdog::die(const Failure& failure) {
   ::alarm(20);  // the disk or MPI may be what hangs
   print_error(failure.message);
-  record(failure.message);
+  record(failure);
   if (processes_ != nullptr) processes_->abort(failure.status);
   std::_Exit(failure.status);
 }

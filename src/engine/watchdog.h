@@ -30,8 +30,8 @@ class Watchdog {
   Heartbeat& heartbeat(int rank);
 
   /// `record` is called at most once, on any thread, with the reason why the job fails.
-  void on_failure(std::function<void(const std::string&)> record);
-  void record(const std::string& reason);
+  void on_failure(std::function<void(const Failure&)> record);
+  void record(const Failure& failure);
 
   /// Has the failure recorded and printed, once for the whole job, and ends all its processes.
   [[noreturn]] void end(const Failure& failure);
@@ -55,7 +55,7 @@ class Watchdog {
   double stalled_ = 0;
   bool starting_ = false;
   bool warned_ = false;
-  std::function<void(const std::string&)> record_;
+  std::function<void(const Failure&)> record_;
   std::thread thread_;
 };
 

@@ -21,6 +21,11 @@ class Evaluator {
   /// Later runs see what `writer` has been asked to do to the weights.
   void wait_for(Stream& writer) { stream_->wait_for(writer); }
 
+  /// The same for other streams of the device: it waits on the host.
+  void synchronize() const { stream_->read(nullptr, nullptr, 0); }
+  Device& device() const { return device_; }
+  float* weights() const { return weights_; }
+
   /// The graph's values can be read until the next run.
   void run(std::unique_ptr<const Graph> graph, std::span<const std::vector<float>> inputs);
   /// The same in two parts, of which the first may be called on any thread at any time.

@@ -19,9 +19,9 @@ Metadata model_metadata(const std::string& recipe) {
           {"tutti.recipe", recipe}};
 }
 
-void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
-                      std::span<const float> weights) {
-  write_file(path, encode_with_checksum(to_state_dict(layout, weights), model_metadata(recipe)));
+void write_model_file(const Destination& to, const std::string& recipe,
+                      const ParameterLayout& layout, std::span<const float> weights) {
+  write_file(to, encode_with_checksum(to_state_dict(layout, weights), model_metadata(recipe)));
 }
 
 bool is_model_file(const SafetensorsReader& file) {

@@ -14,8 +14,8 @@ constexpr int kModelFormatVersion = 1;
 
 Metadata model_metadata(const std::string& recipe);
 
-void write_model_file(const Path& path, const std::string& recipe, const ParameterLayout& layout,
-                      std::span<const float> weights);
+void write_model_file(const Destination& to, const std::string& recipe,
+                      const ParameterLayout& layout, std::span<const float> weights);
 
 /// Rather than a plain state dict. A checkpoint is one too.
 bool is_model_file(const SafetensorsReader& file);

@@ -139,7 +139,7 @@ std::vector<float> SafetensorsReader::read(const std::string& name) const {
 
 std::string SafetensorsReader::read_bytes(Range place) const {
   std::ifstream file(path_, std::ios::binary);
-  if (!file) throw InputError("cannot read {}: {}", path_.string(), last_system_error());
+  if (!file) fail_to_read(path_);
   std::string bytes(place.count, '\0');
   if (!file.seekg(place.first).read(bytes.data(), place.count)) fail("it is cut short");
   return bytes;

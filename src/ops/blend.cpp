@@ -46,7 +46,7 @@ std::vector<Run> transposed(const std::vector<Run>& runs, Index sources) {
   return back;
 }
 
-struct Direction {
+struct Tables {
   Table down, across;
 
   void run(Pass& pass, const float* from, float* to, Value result) const {
@@ -59,7 +59,7 @@ struct Direction {
 struct Blend {
   static constexpr const char* kName = "blend";
   Value x, y;
-  Direction onward, back;
+  Tables onward, back;
 
   void forward(Pass& pass) const { onward.run(pass, pass.read(x), pass.write(y), y); }
   void backward(Pass& pass) const { back.run(pass, pass.gradient(y), pass.input_gradient(x), x); }
@@ -70,9 +70,9 @@ struct Blend {
 Value blend(Value x, Sizes sizes, const std::vector<Run>& down, const std::vector<Run>& across,
             Shape result) {
   Graph& graph = x.graph();
-  const Direction onward{tabulate(graph, down, sizes.height), tabulate(graph, across, sizes.width)};
-  const Direction back{tabulate(graph, transposed(down, sizes.height), std::ssize(down)),
-                       tabulate(graph, transposed(across, sizes.width), std::ssize(across))};
+  const Tables onward{tabulate(graph, down, sizes.height), tabulate(graph, across, sizes.width)};
+  const Tables back{tabulate(graph, transposed(down, sizes.height), std::ssize(down)),
+                    tabulate(graph, transposed(across, sizes.width), std::ssize(across))};
   const Value y = graph.tensor(std::move(result));
   graph.add(Blend{x, y, onward, back},
             {x, onward.down.values, onward.across.values, back.down.values, back.across.values},

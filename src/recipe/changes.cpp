@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "recipe/node.h"
@@ -73,6 +74,21 @@ std::vector<std::string> changes_between(const std::string& before, const std::s
         fmt::format("{} was {} and is now {}", key, value(old_settings), value(new_settings)));
   }
   return changes;
+}
+
+std::vector<std::string> paths_in(const std::string& toml) {
+  std::set<std::string> paths;
+  const std::function<void(const recipe::Node&)> visit = [&](const recipe::Node& node) {
+    if (const auto* text = std::get_if<std::string>(&node.value)) {
+      if (text->starts_with('/')) paths.insert(*text);
+    } else if (const auto* items = std::get_if<recipe::Array>(&node.value)) {
+      for (const recipe::Node& item : *items) visit(item);
+    } else if (const auto* members = std::get_if<recipe::Members>(&node.value)) {
+      for (const auto& member : *members) visit(member.second);
+    }
+  };
+  visit(recipe::parse_toml(toml, {"the recipe's data"}, false));
+  return {paths.begin(), paths.end()};
 }
 
 }  // namespace tutti

@@ -14,4 +14,7 @@ std::map<std::string, std::string> settings_of(const std::string& resolved_recip
 std::vector<std::string> changes_between(const std::string& before, const std::string& after,
                                          const std::vector<std::string>& ignored);
 
+/// Of a table that has been read, which makes every path in it absolute. Each is there once.
+std::vector<std::string> paths_in(const std::string& toml);
+
 }  // namespace tutti

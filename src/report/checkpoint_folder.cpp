@@ -32,7 +32,7 @@ std::optional<CheckpointFile> CheckpointFolder::newest() const {
                      *damage));
   }
   if (files.empty()) return std::nullopt;
-  throw InputError("every checkpoint in {} is damaged; restore one, or remove them to start afresh",
+  throw InputError("every checkpoint in {} is damaged; restore one, or start a new run with --out",
                    folder_.string());
 }
 

@@ -28,7 +28,7 @@ Image overlay(const Image& image, const Image& mask) {
     const auto pixel = image.values.begin() + at * image.channels;
     const float grey =
         std::accumulate(pixel, pixel + image.channels, 0.0F) / static_cast<float>(image.channels);
-    Rgb tint{};
+    RgbColour tint{};
     float cover = 0;
     if (mask.values[at] > 0) {
       tint = class_colour(static_cast<Index>(mask.values[at]));
@@ -55,7 +55,7 @@ Image confusion_picture(std::span<const Confusion> cells, Index classes) {
   Image image{{side, side}, 3, {}};
   for (const double share : shares) {
     // The root lifts the rare mistakes out of the black.
-    const Rgb colour = heat_colour(std::sqrt(share));
+    const RgbColour colour = heat_colour(std::sqrt(share));
     image.values.insert(image.values.end(), colour.begin(), colour.end());
   }
   const Index enlarged = kMaxSide / side * side;

@@ -4,15 +4,9 @@
 #include <span>
 
 #include "data/image.h"
+#include "tasks/scoring.h"
 
 namespace tutti {
-
-/// A cell of a confusion matrix that is not zero.
-struct Confusion {
-  Index truth;
-  Index predicted;
-  Index count;
-};
 
 /// `image` in grey, tinted and outlined where `mask` has a class above 0, and hatched where it is
 /// negative.

@@ -9,15 +9,15 @@
 namespace tutti {
 
 /// Red, green and blue, from 0 to 1.
-using Rgb = std::array<float, 3>;
+using RgbColour = std::array<float, 3>;
 
 /// From black at 0 to pale yellow at 1, getting lighter all the way. A NaN counts as 0.
-Rgb heat_colour(double level);
+RgbColour heat_colour(double level);
 
 /// Neighbouring numbers get hues that lie far apart.
-Rgb class_colour(Index number);
+RgbColour class_colour(Index number);
 
 /// "#rrggbb".
-std::string css_colour(const Rgb& colour);
+std::string css_colour(const RgbColour& colour);
 
 }  // namespace tutti

@@ -37,7 +37,7 @@ DataManifest::DataManifest(const std::vector<DataFile>& files, const DataManifes
       entry.content = *indexed;
     } else {
       const auto found = cached.find(entry.stamp);
-      entry.content = found != cached.end() ? found->second : content_hash_of(path);
+      entry.content = found != cached.end() ? found->second : content_hash_of(InputFile(path));
     }
   });
 }

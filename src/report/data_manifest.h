@@ -9,6 +9,9 @@ namespace tutti {
 
 class DataManifest {
  public:
+  /// About what it takes in memory, with its text.
+  static constexpr Index kBytesPerFile = 600;
+
   DataManifest() = default;
   /// Reads each file, unless `index` or `known` has it with the same path, size and times of
   /// change.

@@ -71,16 +71,6 @@ void hang_masks(const ImagePreview& preview, Exhibit& exhibit, std::set<Index>& 
                     panel("predicted", preview.predicted)};
 }
 
-std::vector<Confusion> filled_cells(const std::vector<std::vector<Index>>& matrix) {
-  std::vector<Confusion> cells;
-  for (Index row = 0; row < std::ssize(matrix); ++row) {
-    for (Index column = 0; column < std::ssize(matrix); ++column) {
-      if (matrix[row][column] > 0) cells.push_back({row, column, matrix[row][column]});
-    }
-  }
-  return cells;
-}
-
 }  // namespace
 
 Gallery make_gallery(Index step, const Scoring& scoring, std::span<const double> table,
@@ -92,7 +82,7 @@ Gallery make_gallery(Index step, const Scoring& scoring, std::span<const double>
   Gallery gallery{.step = step,
                   .exhibits = std::vector<Exhibit>(count),
                   .classes = std::move(details.classes),
-                  .confusion = filled_cells(details.confusion)};
+                  .confusion = std::move(details.confusion)};
   std::set<Index> legend;
   for (Index i = 0; i < count; ++i) {
     // Spread out, since neighbours tend to share a speaker or a class.

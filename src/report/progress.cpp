@@ -24,7 +24,7 @@ std::string behind_bar(const std::string& text, double share, int room) {
 
 void draw_over(const std::string& line) {
   // A line that wraps could not be drawn over.
-  fmt::print(stderr, "\r{:.{}}\033[K", line, terminal_columns() - 1);
+  std::fputs(fmt::format("\r{:.{}}\033[K", line, terminal_columns() - 1).c_str(), stderr);
 }
 
 std::string progress_line(const Pace& pace, std::optional<double> loss, int columns) {
@@ -64,7 +64,7 @@ void Progress::log(const LogRow& row) {
 }
 
 void Progress::clear() {
-  if (stderr_is_terminal()) fmt::print(stderr, "\r\033[K");
+  if (stderr_is_terminal()) std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace tutti

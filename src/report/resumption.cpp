@@ -77,6 +77,7 @@ void check_length(const RunFiles& files, Index saved, const RunDescription& run,
 
 std::string recorded_recipe(const RunFiles& files) {
   const std::string saved = CheckpointFolder(files.folder).newest_recipe();
+  // A finished run needs no checkpoint.
   return saved.empty() && exists(files.last) ? text_if_any(files.recipe) : saved;
 }
 
@@ -107,16 +108,16 @@ Resumption find_resumption(const RunFiles& files, const RunDescription& run,
 
   const std::optional<CheckpointFile> file = CheckpointFolder(files.folder).newest();
   if (!file) {
-    // Starting afresh writes over the folder, which must not cost a model that would not come
-    // again.
+    // A run saves a checkpoint before any model.
     if (status.empty()) files.check_unused();
     if (exists(files.last)) check_folder();
-    if (finished) {
+    if (exists(files.last) || exists(files.best) ||
+        (status.contains("step") && !files.read_log().empty())) {
       throw InputError(
-          "{} has finished and has no checkpoint to go on from; start a new run from its model "
-          "with "
-          "--out and model.weights",
-          files.folder.string());
+          "{} has {} but no checkpoint to go on from, and starting afresh would lose them. Put "
+          "checkpoints/ back, or start a new run from its model with --out and model.weights",
+          files.folder.string(),
+          exists(files.last) || exists(files.best) ? "models" : "rows in its log");
     }
     return {};
   }
@@ -130,7 +131,15 @@ Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                     other));
   }
   notice("resuming from " + file->path().string());
-  return {.checkpoint = file->read(experiment.parameters()), .seconds = file->seconds()};
+  Resumption from{.checkpoint = file->read(experiment.parameters()), .seconds = file->seconds()};
+  if (finished && !status.contains("stopped_early"))
+    from.finished_at = status.value("steps", Index{0});
+  // Such a run cannot equal one that was longer from the start, so its annealed model stays a
+  // candidate for the best.
+  if (experiment.options().schedule.depends_on_length() &&
+      from.checkpoint->state.step == file->run().steps)
+    from.earlier_end = file->run().steps;
+  return from;
 }
 
 }  // namespace tutti

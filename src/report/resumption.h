@@ -14,6 +14,10 @@ struct Resumption {
   std::optional<Checkpoint> checkpoint;
   /// Of training so far.
   double seconds = 0;
+  /// The step at which the run had finished, if it is now made longer.
+  Index finished_at = 0;
+  /// See `Course`.
+  Index earlier_end = 0;
 };
 
 /// The resolved recipe of the run that `--resume` would go on with; empty if it would start one.

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "report/checkpoint_folder.h"
+#include "report/sample_folder.h"
 
 namespace tutti {
 
@@ -21,6 +22,11 @@ void RunFiles::check_unused() const {
         "{} already holds a run's {}; {}choose another folder with --out, or delete it",
         folder.string(), file->filename().string(), file == &status ? "go on with --resume, " : "");
   }
+  if (holds_samples(samples))
+    throw InputError(
+        "{} holds files that the run would write over; choose another folder with --out, or move "
+        "them",
+        samples.string());
 }
 
 Json RunFiles::read_status() const {

@@ -6,26 +6,51 @@
 
 namespace tutti {
 
-RunFolder::RunFolder(RunFiles files, RunDescription run, const DataManifest& data,
-                     const Experiment& experiment, const Resumption& from)
-    : files_(std::move(files)),
+RunFolder::RunFolder(std::shared_ptr<const FolderLock> lock, RunDescription run,
+                     const DataManifest& data, const Experiment& experiment, const Resumption& from)
+    : lock_(std::move(lock)),
+      files_(lock_->pinned()),
       run_(std::move(run)),
       parameters_(experiment.parameters()),
       keep_(experiment.options().keep_checkpoints),
       checkpoints_(files_.folder),
-      showcase_(files_, parameters_, run_.steps),
+      showcase_(*lock_, parameters_, run_.steps),
       progress_(from.checkpoint ? from.checkpoint->state.step : 0, run_.steps),
       earlier_seconds_(from.seconds),
       last_row_step_(from.checkpoint ? from.checkpoint->state.step : 0),
       last_row_seconds_(from.seconds) {
-  remove_partial_files(files_.folder);
-  // First, since it is what marks the folder as a run's.
-  write_status(status("running", Json::object()));
-  write_file(files_.recipe, run_.recipe);
-  write_file(files_.data, data.text());
-  const Checkpoint start;
-  rewind(from.checkpoint ? *from.checkpoint : start);
-  metrics_.open(files_.metrics, std::ios::app);
+  writing([&] {
+    remove_partial_files(files_.folder);
+    if (from.finished_at > 0) keep_finished_models(from.finished_at);
+    // First, since it is what marks the folder as a run's.
+    write_status(status("running", Json::object()));
+    write_file(files_.recipe, run_.recipe);
+    write_file(files_.data, data.text());
+    const Checkpoint start;
+    rewind(from.checkpoint ? *from.checkpoint : start);
+    metrics_.open(files_.metrics, std::ios::app);
+  });
+}
+
+void RunFolder::writing(const std::function<void()>& work) const {
+  lock_->check();
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    lock_->check();
+    throw Error("{}", lock_->readable(error.what()));
+  }
+}
+
+void RunFolder::keep_finished_models(Index step) const {
+  for (const Path* model : {&files_.last, &files_.best}) {
+    const Path copy =
+        files_.folder / fmt::format("{}-at-{}.safetensors", model->stem().string(), step);
+    if (!exists(*model) || exists(copy)) continue;
+    write_file(copy, text_if_any(*model));
+    notice(lock_->readable(fmt::format("the finished run's {} is kept as {}",
+                                       model->filename().string(), copy.string())));
+  }
 }
 
 void RunFolder::rewind(const Checkpoint& checkpoint) {
@@ -53,6 +78,7 @@ void RunFolder::rewind(const Checkpoint& checkpoint) {
 }
 
 void RunFolder::step_accepted(Index step, double loss) {
+  lock_->check();
   progress_.step_done(step, loss);
   showcase_.now_and_then([&] { return status("running", {{"step", step}}); });
 }
@@ -67,9 +93,10 @@ void RunFolder::log(const LogRow& row) {
   json["time.seconds"] = now;
   json["time.steps_per_second"] =
       static_cast<double>(row.step - last_row_step_) / (now - last_row_seconds_);
-  if (!(metrics_ << to_text(json, -1)).flush()) {
+  writing([&] {
+    if ((metrics_ << to_text(json, -1)).flush()) return;
     throw Error("cannot write {}: {}", files_.metrics.string(), last_system_error());
-  }
+  });
   last_row_step_ = row.step;
   last_row_seconds_ = now;
   progress_.log(row);
@@ -84,22 +111,29 @@ void RunFolder::validated(Index step, const Validation& validation, std::span<co
 }
 
 void RunFolder::save(Snapshot snapshot, Index step, std::span<const float> weights) {
-  write_model_file(snapshot == Snapshot::Best ? files_.best : files_.last, run_.model_recipe,
-                   parameters_, weights);
+  writing([&] {
+    write_model_file(snapshot == Snapshot::Best ? files_.best : files_.last, run_.model_recipe,
+                     parameters_, weights);
+  });
   if (snapshot == Snapshot::Best) best_step_ = step;
 }
 
 void RunFolder::checkpoint(const Checkpoint& checkpoint) {
-  // After a power cut, the log must reach at least as far as the checkpoint.
-  sync_to_disk(files_.metrics);
-  try {
-    write_checkpoint(checkpoints_.path_of(checkpoint.state.step), checkpoint, run_, parameters_,
-                     seconds());
-  } catch (const Error& error) {
-    throw Error("{}. Earlier checkpoints are whole; put that right, and go on with --resume",
-                error.what());
-  }
-  if (keep_) checkpoints_.keep_newest(*keep_);
+  writing([&] {
+    // After a power cut, the log must reach at least as far as the checkpoint.
+    sync_to_disk(files_.metrics);
+    try {
+      write_checkpoint(checkpoints_.path_of(checkpoint.state.step), checkpoint, run_, parameters_,
+                       seconds());
+    } catch (const Error& error) {
+      throw Error("{}. Earlier checkpoints are whole; put that right, and go on with --resume",
+                  error.what());
+    }
+    const Index step = checkpoint.state.step;
+    if (provisional_ > 0 && provisional_ < step) remove(checkpoints_.path_of(provisional_));
+    provisional_ = checkpoint.provisional ? step : 0;
+    if (keep_) checkpoints_.keep_newest(*keep_);
+  });
 }
 
 void RunFolder::mark_ended(const Outcome& outcome, const Validation* validation, Device& device) {
@@ -115,8 +149,9 @@ void RunFolder::mark_ended(const Outcome& outcome, const Validation* validation,
   write_status(json);
 }
 
-void RunFolder::mark_failed(const std::string& reason) const {
-  const Json json = status("failed", {{"error", reason}});
+void RunFolder::mark_failed(const Failure& failure) const {
+  if (!lock_->is_held()) return;
+  const Json json = status("failed", {{"error", failure.message}, {"diverged", failure.diverged}});
   try {
     write_status(json);
   } catch (const std::exception& error) {
@@ -136,7 +171,7 @@ Json RunFolder::status(const char* state, const Json& more) const {
 }
 
 void RunFolder::write_status(const Json& json) const {
-  write_file(files_.status, to_text(json, 2));
+  writing([&] { write_file(files_.status, to_text(json, 2)); });
 }
 
 }  // namespace tutti

@@ -33,11 +33,39 @@ std::map<std::string, std::string> run_settings(const RunFiles& files, const Jso
   return settings;
 }
 
+/// The main result if `data` is empty, or the only one; otherwise the one that `data` names.
+Path choose_evaluation(const RunFiles& files, const std::string& split, const std::string& data) {
+  const Path main = evaluation_path(files, split);
+  const std::vector<Path> all = evaluation_paths(files, split);
+  if (data.empty() && all.size() < 2) return all.empty() ? main : all.front();
+  std::vector<Path> chosen;
+  std::string list;
+  for (const Path& path : all) {
+    const std::optional<Evaluation> saved = read_evaluation(path);
+    if (!saved) continue;
+    if (data.empty() ? path == main : is_of_data(saved->origin, data)) chosen.push_back(path);
+    list += fmt::format("\n  {}  {}", data_name(saved->origin),
+                        printable(fmt::format("{}", fmt::join(saved->origin.sources, ", "))));
+  }
+  if (chosen.size() != 1) {
+    throw InputError(
+        "{} has {} of {}{}; {}", files.folder.string(),
+        chosen.empty() && !data.empty() ? "no result" : "several results", split,
+        data.empty() ? "" : " for " + data,
+        list.empty() ? "run `tutti evaluate` on that data" : "choose one with --data:" + list);
+  }
+  if (data.empty())
+    notice(fmt::format("{} has results of other data than the first, which --data chooses:{}",
+                       files.folder.string(), list));
+  return chosen.front();
+}
+
 /// Each of the two below returns what stands in the way, if anything does.
-std::string take_evaluation(const RunFiles& files, const std::string& split, RunScores& run) {
+std::string take_evaluation(const RunFiles& files, const std::string& split,
+                            const std::string& data, RunScores& run) {
   const std::string command =
       fmt::format("tutti evaluate {} --split {}", quoted_for_shell(run.folder), split);
-  const Path path = evaluation_path(files, split);
+  const Path path = choose_evaluation(files, split, data);
   const std::optional<Evaluation> saved = read_evaluation(path);
   if (!saved) {
     return fmt::format("{} is {}; run: {}", path.string(), exists(path) ? "damaged" : "missing",
@@ -50,8 +78,9 @@ std::string take_evaluation(const RunFiles& files, const std::string& split, Run
     for (const auto& [name, scorer] : saved->origin.external) {
       scorers += " --external " + quoted_for_shell(fmt::format("{}={}", name, scorer));
     }
-    return fmt::format("{} is stale: the best model has changed; run: {}{}", path.string(), command,
-                       scorers);
+    return fmt::format(
+        "{} is stale: the best model has changed; run: {}{}{}", path.string(), command, scorers,
+        path == evaluation_path(files, split) ? "" : ", with the --set that names its data");
   }
   std::erase_if(run.settings, [](const auto& setting) { return is_scored_setting(setting.first); });
   run.settings.insert(saved->origin.settings.begin(), saved->origin.settings.end());
@@ -99,7 +128,7 @@ std::string take_best_row(const RunFiles& files, const Json& status, RunScores& 
   return "";
 }
 
-std::string take_scores(const std::string& split, RunScores& run) {
+std::string take_scores(const std::string& split, const std::string& data, RunScores& run) {
   const RunFiles files(run.folder);
   if (!exists(files.recipe) || !exists(files.status)) {
     return fmt::format("{} is not a run folder: it lacks recipe.toml or run.json", run.folder);
@@ -110,7 +139,7 @@ std::string take_scores(const std::string& split, RunScores& run) {
   }
   run.settings = run_settings(files, status);
   std::string problem =
-      split.empty() ? take_best_row(files, status, run) : take_evaluation(files, split, run);
+      split.empty() ? take_best_row(files, status, run) : take_evaluation(files, split, data, run);
   const Table model = load_recipe(files.recipe).table("model");
   if (model.has("weights")) run.settings["model.weights"] = model.text("weights", kRequired);
   return problem;
@@ -119,13 +148,13 @@ std::string take_scores(const std::string& split, RunScores& run) {
 }  // namespace
 
 std::vector<RunScores> read_run_scores(const std::vector<std::string>& folders,
-                                       const std::string& split) {
+                                       const std::string& split, const std::string& data) {
   std::vector<RunScores> runs;
   std::vector<std::string> problems;
   for (std::string folder : folders) {
     while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
     try {
-      std::string problem = take_scores(split, runs.emplace_back(RunScores{folder}));
+      std::string problem = take_scores(split, data, runs.emplace_back(RunScores{folder}));
       if (!problem.empty()) problems.push_back(std::move(problem));
     } catch (const Json::exception& error) {
       throw InputError("run.json or data.json of {} is damaged: {}", folder, error.what());

@@ -25,8 +25,9 @@ struct RunScores {
 };
 
 /// From the saved evaluations of `split`; if that is empty, from the best validation in each log.
+/// `data` chooses among several of one split.
 /// Throws an InputError with the commands that would make all that are missing or stale.
 std::vector<RunScores> read_run_scores(const std::vector<std::string>& folders,
-                                       const std::string& split);
+                                       const std::string& split, const std::string& data);
 
 }  // namespace tutti

@@ -15,6 +15,18 @@ Path panel_file(const Path& folder, Index exhibit, std::string_view name, const 
   return folder / fmt::format("{}-{}.{}", exhibit + 1, name, extension);
 }
 
+/// All that there may be, with the index first.
+std::vector<Path> sample_files(const Path& folder) {
+  std::vector<Path> files{folder / kSampleIndex};
+  for (Index i = 0; i < kMaxExhibits; ++i) {
+    for (const char* name : kPanelNames) {
+      for (const char* extension : {"png", "wav"})
+        files.push_back(panel_file(folder, i, name, extension));
+    }
+  }
+  return files;
+}
+
 Json write_exhibit(const Path& folder, Index number, const Exhibit& exhibit) {
   Json json{{"path", exhibit.path}, {"metrics", with_metrics(Json::object(), exhibit.metrics)}};
   if (const AudioInfo& audio = exhibit.audio; audio.rate > 0) {
@@ -97,14 +109,14 @@ std::optional<Gallery> read_samples(const Path& folder) {
   }
 }
 
+bool holds_samples(const Path& folder) {
+  return is_directory(folder) &&
+         std::ranges::any_of(sample_files(folder), [](const Path& file) { return exists(file); });
+}
+
 void remove_samples(const Path& folder) {
   if (!is_directory(folder)) return;
-  remove(folder / kSampleIndex);
-  for (Index i = 0; i < kMaxExhibits; ++i) {
-    for (const char* name : kPanelNames) {
-      for (const char* extension : {"png", "wav"}) remove(panel_file(folder, i, name, extension));
-    }
-  }
+  for (const Path& file : sample_files(folder)) remove(file);
 }
 
 }  // namespace tutti

@@ -11,6 +11,8 @@ void write_samples(const Path& folder, const Gallery& gallery);
 /// Gives nothing if the index or one of its files is missing or damaged.
 std::optional<Gallery> read_samples(const Path& folder);
 
+/// Whether any file has a name that `write_samples` uses.
+bool holds_samples(const Path& folder);
 /// Only the files that `write_samples` writes.
 void remove_samples(const Path& folder);
 

@@ -10,6 +10,13 @@
 namespace tutti {
 namespace {
 
+/// A whole matrix grows with the square of the classes.
+constexpr std::size_t kMaxMatrixClasses = 256;
+
+Path path_by_data(const RunFiles& run, const Evaluation& result) {
+  return evaluation_path(run, fmt::format("{}-{}", result.split, data_name(result.origin)));
+}
+
 Metrics numbers_in(const Json& object) {
   Metrics metrics;
   for (const auto& item : object.items()) {
@@ -33,9 +40,13 @@ void Evaluation::add(const std::vector<Metrics>& examples) {
 std::string Evaluation::text() const {
   Json json = with_metrics({{"split", split}, {"examples", details.files.size()}}, means);
   if (!details.classes.empty()) json["classes"] = details.classes;
-  if (!details.confusion.empty()) json["confusion"] = details.confusion;
+  if (const auto matrix = details.confusion_matrix(kMaxMatrixClasses); !matrix.empty())
+    json["confusion"] = matrix;
+  for (const Confusion& cell : details.confusion)
+    json["confusion_cells"].push_back({cell.truth, cell.predicted, cell.count});
   json["origin"] = {{"model", origin.model},
                     {"data", origin.data},
+                    {"sources", origin.sources},
                     {"settings", origin.settings},
                     {"external", origin.external}};
   Json files = Json::array();
@@ -50,6 +61,56 @@ Path evaluation_path(const RunFiles& run, const std::string& split) {
   return run.folder / "eval" / (split + ".json");
 }
 
+Path place_evaluation(const RunFiles& run, const Evaluation& result, DataRole role) {
+  Path main = evaluation_path(run, result.split);
+  if (role == DataRole::TheRunsOwn) return main;
+  const std::optional<Evaluation> there = read_evaluation(main);
+  if (there ? there->origin.data == result.origin.data : role == DataRole::TheRunHasNone)
+    return main;
+  return path_by_data(run, result);
+}
+
+void save_evaluation(const RunFiles& run, const Path& path, const Evaluation& result) {
+  if (const auto there = read_evaluation(path); there && there->origin.data != result.origin.data) {
+    const Path aside = path_by_data(run, {result.split, there->origin});
+    write_file(aside, text_if_any(path));
+    notice(fmt::format("{} was of other data, and is kept as {}", path.string(), aside.string()));
+  }
+  write_file(path, result.text());
+  // Or there would be two of this data.
+  if (const Path twin = path_by_data(run, result); twin != path) remove(twin);
+}
+
+std::string data_name(const EvaluationOrigin& origin) {
+  return fmt::format("{:.8}", origin.data.find_first_not_of("0123456789abcdef") == std::string::npos
+                                  ? origin.data
+                                  : "unknown");
+}
+
+bool is_of_data(const EvaluationOrigin& origin, const std::string& data) {
+  const auto as_folder = [](const Path& path) { return (path / "").lexically_normal().string(); };
+  const std::string whole = as_folder(absolute(Path(data)));
+  const std::string part = as_folder("/" + data);
+  return data == data_name(origin) ||
+         std::ranges::any_of(origin.sources, [&](const std::string& source) {
+           return as_folder(source).starts_with(whole) ||
+                  as_folder(source).find(part) != std::string::npos;
+         });
+}
+
+std::vector<Path> evaluation_paths(const RunFiles& run, const std::string& split) {
+  const Path main = evaluation_path(run, split);
+  std::vector<Path> paths;
+  std::error_code absent;
+  for (const Path& path : std::filesystem::directory_iterator(main.parent_path(), absent)) {
+    if (path.extension() == ".json" && path.filename().string().starts_with(split + "-"))
+      paths.push_back(path);
+  }
+  std::ranges::sort(paths);
+  if (exists(main)) paths.insert(paths.begin(), main);
+  return paths;
+}
+
 std::optional<Evaluation> read_evaluation(const Path& file) {
   using Texts = std::map<std::string, std::string>;
   try {
@@ -58,7 +119,8 @@ std::optional<Evaluation> read_evaluation(const Path& file) {
     Evaluation evaluation{
         json.at("split").get<std::string>(),
         {origin.at("model").get<std::string>(), origin.at("data").get<std::string>(),
-         origin.at("settings").get<Texts>(), origin.at("external").get<Texts>()},
+         origin.value("sources", std::vector<std::string>()), origin.at("settings").get<Texts>(),
+         origin.at("external").get<Texts>()},
         numbers_in(json)};
     for (const Json& row : json.at("per_file")) {
       evaluation.details.files.push_back({row.at("path").get<std::string>(), numbers_in(row)});

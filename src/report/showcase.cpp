@@ -19,7 +19,7 @@ constexpr double kPauseSeconds = 5;
 /// Empty if that would take more than `seconds`.
 std::vector<double> measure_again(const Scoring& scoring, Evaluator& evaluator, double seconds) {
   const Stopwatch watch;
-  std::vector<double> table(scoring.size() * scoring.width());
+  std::vector<double> table(scoring.total_slots());
   const auto too_late = [&] { return watch.seconds() > seconds; };
   return measure_share(scoring, {}, evaluator, too_late, table) ? table : std::vector<double>();
 }
@@ -98,14 +98,15 @@ void Showcase::write_report(const Json& status) const {
 }
 
 bool Showcase::attempt(Part part, const std::function<void()>& work) const {
+  if (!lock_.is_held()) return false;
   try {
     work();
     return true;
   } catch (const std::exception& error) {
     const std::array paths{&files_.samples, &files_.tensorboard, &files_.report};
     if (!warned_[part].exchange(true)) {
-      warn(fmt::format("{} is not up to date, which does the run no harm: {}",
-                       paths[part]->string(), error.what()));
+      warn(lock_.readable(fmt::format("{} is not up to date, which does the run no harm: {}",
+                                      paths[part]->string(), error.what())));
     }
     return false;
   }

@@ -7,13 +7,14 @@
 #include "core/duration.h"
 #include "engine/run.h"
 #include "report/event_folder.h"
+#include "report/folder_lock.h"
 
 namespace tutti {
 
 class Showcase {
  public:
-  Showcase(RunFiles files, const ParameterLayout& parameters, Index steps)
-      : files_(std::move(files)), parameters_(parameters), steps_(steps) {}
+  Showcase(const FolderLock& lock, const ParameterLayout& parameters, Index steps)
+      : lock_(lock), files_(lock.pinned()), parameters_(parameters), steps_(steps) {}
 
   /// Takes away what shows later steps. It comes first, once the log has been rewound.
   void rewind_to(Index step);
@@ -48,6 +49,7 @@ class Showcase {
   void add_event(const std::function<void(EventFolder&)>& add);
   void keep_samples(const Gallery& gallery);
 
+  const FolderLock& lock_;
   RunFiles files_;
   const ParameterLayout& parameters_;
   Index steps_;

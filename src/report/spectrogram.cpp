@@ -52,7 +52,7 @@ Image painted_spectrogram(const Image& decibels, float top) {
   Image image{decibels.size, 3, {}};
   image.values.reserve(3 * decibels.values.size());
   for (const float value : decibels.values) {
-    const Rgb colour = heat_colour(1 + (value - top) / kSpectrogramRange);
+    const RgbColour colour = heat_colour(1 + (value - top) / kSpectrogramRange);
     image.values.insert(image.values.end(), colour.begin(), colour.end());
   }
   return image;

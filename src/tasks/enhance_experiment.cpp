@@ -105,7 +105,7 @@ class EnhanceExperiment final : public Experiment {
   std::vector<TrainingSample> samples(Index count) const override {
     const auto writer = [&](const Samples& signal) {
       const Audio audio{recipe_.data.sample_rate, separated(signal, recipe_.data.channels.count)};
-      return [audio](const Path& path) { write_audio(path, audio, float_wav_format()); };
+      return [audio](const Destination& to) { write_audio(to, audio, float_wav_format()); };
     };
     const Segments segments = segments_of(recipe_, corpus_.value().train);
     std::vector<TrainingSample> samples(std::min(count, segments.size()));
@@ -119,7 +119,7 @@ class EnhanceExperiment final : public Experiment {
 
   std::unique_ptr<Task> make_task() override {
     if (!corpus_) return std::make_unique<GeneratedTask>(recipe_);
-    return std::make_unique<EnhanceTask>(recipe_, std::move(*corpus_));
+    return std::make_unique<EnhanceTask>(recipe_, std::move(*corpus_), level_db_);
   }
 
   bool has_test_split() const override { return recipe_.data.test.has_value(); }
@@ -145,7 +145,7 @@ class EnhanceExperiment final : public Experiment {
     corpus.announce();
     return std::make_unique<EnhanceValidation>(
         recipe_.model.value(), recipe_.losses,
-        WholeFiles(std::move(own ? corpus.train : corpus.valid)));
+        WholeFiles(std::move(own ? corpus.train : corpus.valid)), level_db_);
   }
 
  private:

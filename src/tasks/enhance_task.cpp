@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/terminal.h"
+#include "data/audio_cache.h"
 #include "ops/dropout.h"
 #include "ops/mask_padding.h"
 #include "tasks/enhance_validation.h"
@@ -63,8 +64,11 @@ Segments segments_of(const EnhanceRecipe& recipe, Split split) {
            .batch_size = recipe.train.batch_size}};
 }
 
-EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
-    : WaveformTask(recipe), segments_(segments_of(recipe, std::move(corpus.train))) {
+EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus, double level_db)
+    : WaveformTask(recipe),
+      cache_(corpus.cache),
+      valid_bytes_(corpus.valid.decoded_bytes(std::ssize(corpus.valid.recordings))),
+      segments_(segments_of(recipe, std::move(corpus.train))) {
   const Index steps =
       recipe.train.length.steps(ceil_div(segments_.size(), recipe.train.batch_size));
   if (steps < recipe.phase_warmup_steps && recipe.losses.has_phase_blind_terms()) {
@@ -75,7 +79,12 @@ EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus)
   }
   if (corpus.valid.recordings.empty()) return;
   validation_ = std::make_unique<EnhanceValidation>(recipe.model.value(), recipe.losses,
-                                                    WholeFiles(std::move(corpus.valid)));
+                                                    WholeFiles(std::move(corpus.valid)), level_db);
+}
+
+Index EnhanceTask::limit_cache(Index bytes, Index examples) const {
+  return std::min(cache_->limit_to(bytes),
+                  segments_.split().decoded_bytes(examples) + valid_bytes_);
 }
 
 ShardInputs EnhanceTask::load(Index step, Index epoch, std::span<const Index> examples) const {

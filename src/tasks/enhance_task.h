@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "data/examples.h"
+#include "data/level_meter.h"
 #include "engine/task.h"
 #include "tasks/enhance_recipe.h"
 
@@ -34,7 +35,7 @@ Segments segments_of(const EnhanceRecipe& recipe, Split split);
 /// On a corpus.
 class EnhanceTask final : public WaveformTask {
  public:
-  EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus);
+  EnhanceTask(const EnhanceRecipe& recipe, Corpus corpus, double level_db = kUsualLevelDb);
 
   Index epoch_size() const override { return segments_.size(); }
   ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;
@@ -42,8 +43,11 @@ class EnhanceTask final : public WaveformTask {
     return segments_.load(epoch, example).origin;
   }
   const Validation* validation() const override { return validation_.get(); }
+  Index limit_cache(Index bytes, Index examples) const override;
 
  private:
+  std::shared_ptr<AudioCache> cache_;
+  Index valid_bytes_;
   Segments segments_;
   std::unique_ptr<Validation> validation_;
 };

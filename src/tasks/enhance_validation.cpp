@@ -1,8 +1,13 @@
 #include "tasks/enhance_validation.h"
 
+#include <array>
+#include <cmath>
+
 #include "data/channels.h"
 #include "metrics/audio_scorer.h"
 #include "metrics/audio_scores.h"
+#include "tasks/experiment.h"
+#include "tasks/file_evaluation.h"
 
 namespace tutti {
 namespace {
@@ -13,6 +18,32 @@ std::optional<double> input_si_sdr(const AudioPreview& audio) {
     channels[c] = {{"si_sdr", si_sdr(audio.clean.channels[c], audio.noisy.channels[c])}};
   }
   return mean_of(channels).front().value;
+}
+
+Metrics scores_with_gain(const AudioPreview& audio) {
+  return with_gain(audio_scores(audio.clean.channels, audio.enhanced.channels, audio.clean.rate),
+                   input_si_sdr(audio));
+}
+
+void append_slots(std::vector<double>& slots, const Metrics& metrics) {
+  for (const Metric& metric : metrics)
+    slots.insert(slots.end(), {metric.value ? 1.0 : 0.0, metric.value.value_or(0)});
+}
+
+/// The first `length` frames of each of a file's examples, without an estimate yet.
+std::vector<AudioPreview> read_examples(const WholeTracks& tracks, Index file, Index length) {
+  const ExampleTracks both = tracks.open(file);
+  const Channels noisy = both.noisy.open()(length);
+  const Channels clean = both.clean.open()(length);
+  const Index rate = both.clean.rate;
+  const Index count = tracks.split().channels.count;
+  std::vector<AudioPreview> examples;
+  for (Index first = 0; first < both.clean.channels; first += count) {
+    examples.push_back({{rate, channels_of(noisy, {first, count})},
+                        {rate},
+                        {rate, channels_of(clean, {first, count})}});
+  }
+  return examples;
 }
 
 }  // namespace
@@ -34,63 +65,113 @@ Metrics with_gain(Metrics scores, std::optional<double> input_si_sdr) {
   return scores;
 }
 
-// The loss's terms, and then for each score whether it is defined, and its value.
-Index EnhanceValidation::width() const {
-  return losses_.term_count() + 2 * (std::ssize(kAudioScores) + 1);
+EnhanceValidation::EnhanceValidation(const Model& model, const LossSet& losses, WholeFiles files,
+                                     double level_db)
+    : model_(model),
+      losses_(losses),
+      tracks_(std::move(files)),
+      level_db_(level_db),
+      chunk_seconds_(default_chunk_seconds(model, model.signature().sample_rate)),
+      metrics_(loss_monitors(losses)) {
+  std::ranges::move(enhance_monitors(), std::back_inserter(metrics_));
 }
 
-Shape EnhanceValidation::shape_of(const Example& example) const {
-  const Index channels = model_.signature().outputs;
-  return {1, std::ssize(example.clean) / channels, channels};
+Range EnhanceValidation::slots(Index file) const {
+  const Range examples = tracks_.examples(file);
+  return {examples.first * width(), examples.count * width()};
 }
 
-AudioPreview EnhanceValidation::audio_of(const Example& example, const Samples& estimate) const {
-  const auto split = [&](const Samples& samples) {
-    return Audio{files_.rate(), separated(samples, model_.signature().outputs)};
-  };
-  return {split(example.noisy), split(estimate), split(example.clean)};
-}
-
-Measurement EnhanceValidation::load(Index example) const {
-  const auto loaded = std::make_shared<const Example>(files_.load(example));
+EnhanceValidation::Pass EnhanceValidation::pass_for(Index length) const {
+  const Shape shape{1, length, model_.signature().outputs};
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value estimate = model_.build(graph->input(shape_of(*loaded)));
+  const Value estimate = model_.build(graph->input(shape));
   graph->keep(estimate);
-  const Value terms = losses_.build(estimate, graph->input(shape_of(*loaded)), 1, files_.rate());
-  const auto fetch = [=, this](const Evaluator& evaluator) -> Measurement::Score {
-    return [=, this, row = evaluator.read<double>(terms), output = evaluator.read(estimate)] {
-      return with_scores(row, audio_of(*loaded, output));
+  const Value terms = losses_.build(estimate, graph->input(shape), 1, files().rate());
+  return {std::move(graph), estimate, terms};
+}
+
+Measurement EnhanceValidation::load(Index file, const Evaluator& planner) const {
+  const bool fits = tracks_.split().recordings[file].clean.length() <=
+                    std::llround(chunk_seconds_ * files().rate());
+  return fits ? whole(file, planner) : in_pieces(file);
+}
+
+Measurement EnhanceValidation::whole(Index file, const Evaluator& planner) const {
+  const Index length = tracks_.split().recordings[file].clean.length();
+  const auto examples =
+      std::make_shared<std::vector<AudioPreview>>(read_examples(tracks_, file, length));
+  Pass pass = pass_for(length);
+  const auto plan = std::make_shared<Plan>(planner.plan(std::move(pass.graph)));
+  return [=, this, estimate = pass.estimate, terms = pass.terms](
+             Evaluator& evaluator, const std::function<void()>& go_on) -> Score {
+    std::vector<Metrics> losses;
+    for (AudioPreview& audio : *examples) {
+      const std::array inputs{interleaved(audio.noisy.channels), interleaved(audio.clean.channels)};
+      if (losses.empty()) {
+        evaluator.run(std::move(*plan), inputs);
+      } else {
+        go_on();
+        evaluator.run_again(inputs);
+      }
+      audio.enhanced.channels =
+          separated(evaluator.read(estimate), std::ssize(audio.clean.channels));
+      losses.push_back(losses_.describe(evaluator.read<double>(terms)));
+    }
+    return [examples, losses] {
+      std::vector<double> slots;
+      for (std::size_t i = 0; i < losses.size(); ++i) {
+        append_slots(slots, losses[i]);
+        append_slots(slots, scores_with_gain((*examples)[i]));
+      }
+      return slots;
     };
   };
-  return {std::move(graph), {loaded->noisy, loaded->clean}, fetch};
 }
 
-std::vector<double> EnhanceValidation::with_scores(std::vector<double> row,
-                                                   const AudioPreview& audio) const {
-  const Metrics scores = audio_scores(audio.clean.channels, audio.enhanced.channels, files_.rate());
-  for (const Metric& score : with_gain(scores, input_si_sdr(audio))) {
-    row.insert(row.end(), {score.value ? 1.0 : 0.0, score.value.value_or(0)});
+Measurement EnhanceValidation::in_pieces(Index file) const {
+  return [this, tracks = tracks_.open(file)](Evaluator& evaluator,
+                                             const std::function<void()>& go_on) -> Score {
+    Enhancer enhancer(model_, tracks_.split().channels, level_db_, evaluator);
+    std::vector<double> slots;
+    for (const ExampleScores& scores :
+         evaluate_file(tracks, enhancer, {.chunk_seconds = chunk_seconds_}, losses_, evaluator,
+                       [&](const AudioPreview& /*piece*/) { go_on(); })) {
+      append_slots(slots, scores.enhanced);
+    }
+    return [slots] { return slots; };
+  };
+}
+
+ValidationMemory EnhanceValidation::memory(const DeviceTraits& traits) const {
+  // The three signals, and what the scores make of them.
+  constexpr Index kCopies = 6;
+  Index longest = 0;
+  Index samples = 0;
+  for (Index file = 0; file < size(); ++file) {
+    const Index length = std::min<Index>(tracks_.split().recordings[file].clean.length(),
+                                         std::llround(chunk_seconds_ * files().rate()));
+    longest = std::max(longest, length);
+    samples = std::max(samples, length * tracks_.examples(file).count * model_.signature().outputs);
   }
-  return row;
+  return {make_plan(pass_for(longest).graph, traits, 1).arena_bytes,
+          kCopies * bytes_of<float>(samples)};
 }
 
-Preview EnhanceValidation::preview(Index file, Evaluator& evaluator) const {
-  const Example loaded = files_.load(file);
+Preview EnhanceValidation::preview(Index example, Evaluator& evaluator) const {
+  constexpr double kLongestPreviewSeconds = 10;
+  const Index file = files().file_of(example);
+  const Index length = std::min<Index>(
+      tracks_.split().recordings[file].clean.length(),
+      std::llround(std::min(chunk_seconds_, kLongestPreviewSeconds) * files().rate()));
+  AudioPreview audio =
+      std::move(read_examples(tracks_, file, length)[example - tracks_.examples(file).first]);
+  const Index channels = model_.signature().outputs;
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-  const Value estimate = model_.build(graph->input(shape_of(loaded)));
+  const Value estimate = model_.build(graph->input({1, length, channels}));
   graph->keep(estimate);
-  evaluator.run(std::move(graph), {&loaded.noisy, 1});
-  return audio_of(loaded, evaluator.read(estimate));
-}
-
-Metrics EnhanceValidation::describe(std::span<const double> row) const {
-  Metrics metrics = losses_.describe(row);
-  std::span<const double> rest = row.subspan(losses_.term_count());
-  for (const Monitor& score : enhance_monitors()) {
-    metrics.push_back({score.metric, rest[0] != 0 ? std::optional(rest[1]) : std::nullopt});
-    rest = rest.subspan(2);
-  }
-  return metrics;
+  evaluator.run(std::move(graph), std::array{interleaved(audio.noisy.channels)});
+  audio.enhanced.channels = separated(evaluator.read(estimate), channels);
+  return audio;
 }
 
 Metrics EnhanceValidation::summarise(std::span<const double> table) const {
@@ -101,8 +182,12 @@ Metrics EnhanceValidation::summarise(std::span<const double> table) const {
 
 ScoreDetails EnhanceValidation::details(std::span<const double> table) const {
   ScoreDetails details;
-  for (Index i = 0; i < size(); ++i) {
-    details.files.push_back({files_.path(i), describe(table.subspan(i * width(), width()))});
+  for (Index i = 0; i < files().size(); ++i) {
+    Metrics& metrics = details.files.emplace_back(ScoreDetails::File{files().path(i)}).metrics;
+    for (const Monitor& each : metrics_) {
+      metrics.push_back({each.metric, table[0] != 0 ? std::optional(table[1]) : std::nullopt});
+      table = table.subspan(2);
+    }
   }
   return details;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/examples.h"
+#include "data/whole_tracks.h"
 #include "engine/early_stop.h"
 #include "losses/loss_set.h"
 #include "models/model.h"
@@ -14,31 +15,43 @@ std::vector<Monitor> enhance_monitors();
 /// Turns the audio scores into those, in their order.
 Metrics with_gain(Metrics scores, std::optional<double> input_si_sdr);
 
+/// An item is a file. One that the model cannot take whole goes through it as in `evaluate`.
 class EnhanceValidation final : public Scoring {
  public:
-  EnhanceValidation(const Model& model, const LossSet& losses, WholeFiles files)
-      : model_(model), losses_(losses), files_(std::move(files)) {}
+  /// `level_db` is that of the input that the model is trained on.
+  EnhanceValidation(const Model& model, const LossSet& losses, WholeFiles files, double level_db);
 
-  Index size() const override { return files_.size(); }
-  Index width() const override;
-  Measurement load(Index example) const override;
+  Index size() const override { return tracks_.size(); }
+  Range slots(Index file) const override;
+  Measurement load(Index file, const Evaluator& planner) const override;
   Metrics summarise(std::span<const double> table) const override;
+  ValidationMemory memory(const DeviceTraits& traits) const override;
   ScoreDetails details(std::span<const double> table) const override;
-  Preview preview(Index file, Evaluator& evaluator) const override;
+  Preview preview(Index example, Evaluator& evaluator) const override;
 
-  const WholeFiles& files() const { return files_; }
+  const WholeFiles& files() const { return tracks_.files(); }
   const LossSet& losses() const { return losses_; }
 
  private:
-  std::vector<double> with_scores(std::vector<double> row, const AudioPreview& audio) const;
-  /// Names those.
-  Metrics describe(std::span<const double> row) const;
-  Shape shape_of(const Example& example) const;
-  AudioPreview audio_of(const Example& example, const Samples& estimate) const;
+  struct Pass {
+    std::unique_ptr<Graph> graph;
+    Value estimate;
+    Value terms;
+  };
+
+  Pass pass_for(Index length) const;
+  Measurement whole(Index file, const Evaluator& planner) const;
+  Measurement in_pieces(Index file) const;
+  /// For each metric, whether it is defined and its value.
+  Index width() const { return 2 * std::ssize(metrics_); }
 
   const Model& model_;
   const LossSet& losses_;
-  WholeFiles files_;
+  WholeTracks tracks_;
+  double level_db_;
+  /// The longest that the model takes whole.
+  double chunk_seconds_;
+  std::vector<Monitor> metrics_;
 };
 
 }  // namespace tutti

@@ -31,6 +31,16 @@ Enhancer::Enhancer(const SafetensorsReader& model_file, const Table& recipe, Dev
           upload(device, *device.make_stream(), read_state_dict(model_file, model_.parameters()))),
       evaluator_(device, weights_.as<float>()) {}
 
+Enhancer::Enhancer(Model model, ChannelLayout channels, double level_db, const Evaluator& trainer)
+    : device_(trainer.device()),
+      sample_rate_(model.signature().sample_rate),
+      channels_(channels),
+      level_db_(level_db),
+      model_(std::move(model)),
+      evaluator_(device_, trainer.weights()) {
+  trainer.synchronize();
+}
+
 Channels Enhancer::run(const Channels& signal) {
   const Index length = std::ssize(signal.at(0));
   const Samples noisy = interleaved(signal);

@@ -16,6 +16,9 @@ class Enhancer {
   /// With the options of `recipe`, in place of those in the file.
   Enhancer(const SafetensorsReader& model_file, const Table& recipe, Device& device);
 
+  /// On the weights of `trainer`, which must outlive it.
+  Enhancer(Model model, ChannelLayout channels, double level_db, const Evaluator& trainer);
+
   const Model& model() const { return model_; }
   Index sample_rate() const { return sample_rate_; }
   /// Of the input that it was trained on.
@@ -31,7 +34,7 @@ class Enhancer {
   }
   /// For one example, at the model's rate. Several may be open at once, but none may outlive this.
   std::unique_ptr<ModelStream> stream(const StreamOptions& options = {}) {
-    return std::make_unique<ModelStream>(model_, device_, weights_.as<float>(), options);
+    return std::make_unique<ModelStream>(model_, device_, evaluator_.weights(), options);
   }
 
  private:

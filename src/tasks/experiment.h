@@ -33,7 +33,7 @@ struct TrainingSample {
   struct File {
     /// Such as "noisy.wav".
     std::string name;
-    std::function<void(const Path&)> write;
+    std::function<void(const Destination&)> write;
   };
 
   std::string origin;

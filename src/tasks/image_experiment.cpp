@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/terminal.h"
 #include "data/image_file.h"
+#include "tasks/image_task.h"
 #include "tasks/image_validation.h"
 
 namespace tutti {
@@ -33,7 +34,7 @@ void list_files(const ImageSplit& split, const char* title, std::vector<DataFile
 TrainingSample sample_of(ImageExample example, const std::string& origin,
                          const ImageFormat& format) {
   const auto writer = [](const Image& image, float scale) {
-    return [image, scale](const Path& path) { write_png(path, image, scale); };
+    return [image, scale](const Destination& to) { write_png(to, image, scale); };
   };
   TrainingSample sample{origin, {{"image.png", writer(picture_of(example.pixels, format), 255)}}};
   if (example.mask.empty()) {
@@ -143,7 +144,7 @@ class ImageExperiment final : public Experiment {
   }
 
   // No more than a shard holds in training, so that it fits wherever that does.
-  std::unique_ptr<Scoring> scoring_of(ImageSplit split) const {
+  std::unique_ptr<ImageValidation> scoring_of(ImageSplit split) const {
     const Index group =
         std::min<Index>(32, ceil_div(train_.batch_size, train_.shards * train_.accumulate));
     return std::make_unique<ImageValidation>(model_.value(), losses_, examples_of(std::move(split)),

@@ -49,6 +49,12 @@ ShardInputs ImageTask::load(Index /*step*/, Index epoch, std::span<const Index> 
   return inputs;
 }
 
+Index ImageTask::limit_cache(Index bytes, Index examples) const {
+  const Index valid = validation_ ? validation_->decoded_bytes() : 0;
+  return std::min(examples_.cache().limit_to(bytes),
+                  examples_.decoded_bytes(examples, true) + valid);
+}
+
 ShardInputs GeneratedImageTask::load(Index /*step*/, Index epoch,
                                      std::span<const Index> examples) const {
   const std::lock_guard lock(mutex_);

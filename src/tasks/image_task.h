@@ -4,7 +4,7 @@
 #include "data/image_examples.h"
 #include "losses/loss_set.h"
 #include "tasks/image_model.h"
-#include "tasks/scoring.h"
+#include "tasks/image_validation.h"
 
 namespace tutti {
 
@@ -44,7 +44,7 @@ class LabelledTask : public Task {
 class ImageTask final : public LabelledTask {
  public:
   ImageTask(const Model& model, const LossSet& losses, std::uint64_t seed, ImageExamples examples,
-            std::unique_ptr<Scoring> validation)
+            std::unique_ptr<ImageValidation> validation)
       : LabelledTask(&model, model.signature(), losses, seed),
         examples_(std::move(examples)),
         validation_(std::move(validation)) {}
@@ -55,10 +55,11 @@ class ImageTask final : public LabelledTask {
     return examples_.origin(example);
   }
   const Validation* validation() const override { return validation_.get(); }
+  Index limit_cache(Index bytes, Index examples) const override;
 
  private:
   ImageExamples examples_;
-  std::unique_ptr<Scoring> validation_;
+  std::unique_ptr<ImageValidation> validation_;
 };
 
 /// On noise of the recipe's shape, made once, so that timings hold no loading.

@@ -1,7 +1,10 @@
 #include "tasks/image_validation.h"
 
+#include <map>
+
 #include "ops/class_counts.h"
 #include "ops/example_sums.h"
+#include "tasks/image_task.h"
 
 namespace tutti {
 
@@ -13,8 +16,8 @@ std::span<const double> ImageValidation::row(std::span<const double> table, Inde
   return table.subspan(image * row_width(), row_width());
 }
 
-Measurement ImageValidation::load(Index group) const {
-  const Index examples = std::min(group_, images_.size() - group * group_);
+Measurement ImageValidation::load(Index group, const Evaluator& planner) const {
+  const Index examples = images_in(group);
   std::vector<std::vector<float>> inputs(2);
   for (Index i = 0; i < examples; ++i)
     pack(images_.load(group * group_ + i), model_.class_count(), inputs);
@@ -31,11 +34,19 @@ Measurement ImageValidation::load(Index group) const {
   for (Index i = 0; i < examples; ++i) {
     terms.push_back(losses_.build(take_example(logits, i), take_example(targets, i)));
   }
-  const auto fetch = [=, this, labels = masks ? std::vector<float>() : inputs[1]](
-                         const Evaluator& evaluator) -> Measurement::Score {
-    return [rows = rows_of(evaluator, terms, outcome, labels)] { return rows; };
+  const auto plan = std::make_shared<Plan>(planner.plan(std::move(graph)));
+  return [=, this, fed = std::move(inputs)](Evaluator& evaluator,
+                                            const std::function<void()>& /*go_on*/) -> Score {
+    evaluator.run(std::move(*plan), fed);
+    return [rows = rows_of(evaluator, terms, outcome, fed[1])] { return rows; };
   };
-  return {std::move(graph), std::move(inputs), fetch};
+}
+
+ValidationMemory ImageValidation::memory(const DeviceTraits& traits) const {
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  graph->keep(model_.model.build(graph->input(model_.input_shape(images_in(0)))));
+  const Plan plan = make_plan(std::move(graph), traits, 1);
+  return {plan.arena_bytes, plan.workload.fed_bytes};
 }
 
 std::vector<double> ImageValidation::rows_of(const Evaluator& evaluator,
@@ -53,7 +64,7 @@ std::vector<double> ImageValidation::rows_of(const Evaluator& evaluator,
     rows.insert(rows.end(), counts.begin() + i * each, counts.begin() + (i + 1) * each);
     if (!masks) rows.insert(rows.end(), {labels[i], classes[i]});
   }
-  rows.resize(width());
+
   return rows;
 }
 
@@ -98,13 +109,9 @@ Metrics ImageValidation::summarise(std::span<const double> table) const {
 }
 
 ScoreDetails ImageValidation::details(std::span<const double> table) const {
-  // Beyond this, the matrix would take gigabytes.
-  constexpr Index kMaxConfusion = 4096;
   const Index classes = model_.class_count();
   ScoreDetails details{.classes = model_.format.classes};
-  if (domain() == Domain::Classes && classes <= kMaxConfusion) {
-    details.confusion.assign(classes, std::vector<Index>(classes));
-  }
+  std::map<std::pair<Index, Index>, Index> cells;
   for (Index i = 0; i < images_.size(); ++i) {
     const std::span<const double> own = row(table, i);
     Metrics metrics = losses_.describe(own);
@@ -115,11 +122,12 @@ ScoreDetails ImageValidation::details(std::span<const double> table) const {
     } else {
       const std::span<const double> pair = own.last(2);
       metrics.insert(metrics.end(), {{"label", pair[0]}, {"predicted", pair[1]}});
-      if (!details.confusion.empty())
-        ++details.confusion[static_cast<Index>(pair[0])][static_cast<Index>(pair[1])];
+      ++cells[{static_cast<Index>(pair[0]), static_cast<Index>(pair[1])}];
     }
     details.files.push_back({images_.origin(i), std::move(metrics)});
   }
+  for (const auto& [cell, count] : cells)
+    details.confusion.push_back({cell.first, cell.second, count});
   return details;
 }
 

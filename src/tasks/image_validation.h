@@ -1,7 +1,10 @@
 // Scores a model on images. The recipe alone fixes the groups in which they go through it.
 #pragma once
 
-#include "tasks/image_task.h"
+#include "data/image_examples.h"
+#include "losses/loss_set.h"
+#include "tasks/image_model.h"
+#include "tasks/scoring.h"
 
 namespace tutti {
 
@@ -11,13 +14,19 @@ class ImageValidation final : public Scoring {
       : model_(model), losses_(losses), images_(std::move(images)), group_(group) {}
 
   Index size() const override { return ceil_div(images_.size(), group_); }
-  Index width() const override { return group_ * row_width(); }
-  Measurement load(Index group) const override;
+  Range slots(Index group) const override {
+    return {group * group_ * row_width(), images_in(group) * row_width()};
+  }
+  Measurement load(Index group, const Evaluator& planner) const override;
+  ValidationMemory memory(const DeviceTraits& traits) const override;
   Metrics summarise(std::span<const double> table) const override;
   ScoreDetails details(std::span<const double> table) const override;
   Preview preview(Index file, Evaluator& evaluator) const override;
 
+  Index decoded_bytes() const { return images_.decoded_bytes(images_.size(), false); }
+
  private:
+  Index images_in(Index group) const { return std::min(group_, images_.size() - group * group_); }
   Domain domain() const { return model_.model.signature().domain; }
   /// An image's row has the loss's terms, and then its label and predicted class, or its counts.
   Index row_width() const;

@@ -9,6 +9,13 @@
 
 namespace tutti {
 
+/// A cell of a confusion matrix that is not zero.
+struct Confusion {
+  Index truth;
+  Index predicted;
+  Index count;
+};
+
 struct ScoreDetails {
   struct File {
     std::string path;
@@ -17,8 +24,16 @@ struct ScoreDetails {
   /// One for each example.
   std::vector<File> files;
   std::vector<std::string> classes;
-  /// When classifying: how many of the class of each row were taken for that of each column.
-  std::vector<std::vector<Index>> confusion;
+  /// When classifying, by rows.
+  std::vector<Confusion> confusion;
+
+  /// A row for each true class. Empty beyond `most` classes.
+  std::vector<std::vector<Index>> confusion_matrix(std::size_t most) const {
+    if (confusion.empty() || classes.size() > most) return {};
+    std::vector matrix(classes.size(), std::vector<Index>(classes.size()));
+    for (const Confusion& cell : confusion) matrix[cell.truth][cell.predicted] = cell.count;
+    return matrix;
+  }
 };
 
 struct AudioPreview {

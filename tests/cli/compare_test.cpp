@@ -95,6 +95,7 @@ train = { batch_size = 4, steps = 1 }
   EXPECT_EQ(run.err, "");
   EXPECT_EQ(run.json()["keys"], nlohmann::json({"optimizer.lr"}));
   EXPECT_EQ(run.json()["rows"][0]["mean"]["accuracy"], scored["accuracy"]);
+  remove_all(folder / "b/eval");
   run_tutti(folder, "evaluate b --set data.valid.images=others");
   EXPECT_TRUE(ended_with(run_tutti(folder, "compare a b --split valid"), 0, "different data"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "evaluate a --save-audio out"), 2, "are for audio"));

@@ -95,7 +95,7 @@ TEST(Export, LosesNothingWhenItRefuses) {
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx ."), 2, "the name of a file"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx ''"), 2, "the name of a file"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx last.safetensors"), 2, ".onnx"));
-  EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx old.onnx"), 2, "2 GB"));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx old.onnx --overwrite"), 2, "2 GB"));
   EXPECT_TRUE(ended_with(run_tutti(folder, "export old.onnx --onnx new.onnx"), 2, "old.onnx"));
   EXPECT_EQ(folder.read("m"), model);
   EXPECT_EQ(folder.read("old.onnx"), "old");

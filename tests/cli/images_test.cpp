@@ -77,7 +77,7 @@ TEST(Images, AUNetStopsAtItsTargetAndWritesMasksOfTheInputsSize) {
   ASSERT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out found"), 0));
   EXPECT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out found"), 0));
   EXPECT_TRUE(ended_with(run_tutti(folder, "predict runs/unet new/images --out new/masks"), 2,
-                         "not an earlier prediction"));
+                         "not an unchanged output of `tutti predict`"));
   const Image found = read_image(folder / "found/0.png", 1);
   const Image truth = read_image(folder / "new/masks/0.png", 1);
   ASSERT_EQ(found.size, (ImageSize{24, 40}));

@@ -30,14 +30,8 @@ class EnhanceInPieces : public testing::Test {
     return run_tutti(folder, "enhance " + arguments);
   }
 
-  /// In `script`, $0 is tutti.
-  std::string shell(const std::string& script) const {
-    folder.write("script", script);
-    return "sh -c \"$(cat script)\" " + tutti_command();
-  }
-  Finished run_shell(const std::string& script) const {
-    return Running(folder, shell(script)).finish();
-  }
+  std::string shell(const std::string& script) const { return with_tutti(folder, script); }
+  Finished run_shell(const std::string& script) const { return run_script(folder, script); }
 
   /// Interleaved.
   Samples samples_of(const std::string& name) const {
@@ -145,13 +139,15 @@ TEST_F(EnhanceInPieces, AFailureOrASignalLeavesNoPartialFileAndTheOldOutput) {
   folder.write("good.wav", spoilt);
   spoilt[19'000] = NAN;
   folder.write("in.wav", spoilt);
-  EXPECT_TRUE(ended_with(enhance("mask in.wav --out out.wav --stream"), 2, "not finite"));
-  EXPECT_TRUE(ended_with(run_shell("ulimit -f 20; $0 enhance mask good.wav --out out.wav"), 1,
-                         "cannot write out.wav"));
+  EXPECT_TRUE(
+      ended_with(enhance("mask in.wav --out out.wav --stream --overwrite"), 2, "not finite"));
+  EXPECT_TRUE(
+      ended_with(run_shell("ulimit -f 20; $0 enhance mask good.wav --out out.wav --overwrite"), 1,
+                 "cannot write out.wav"));
   ASSERT_TRUE(ended_with(run_shell("mkfifo pipe"), 0));
   for (const int signal : {SIGINT, SIGTERM}) {
     Running running(folder, shell("exec $0 enhance mask - --raw s16le --rate 8000 --channels 1 "
-                                  "--out out.wav <> pipe"));
+                                  "--out out.wav --overwrite <> pipe"));
     ASSERT_TRUE(running.wait_until([&] { return has_partial_file(); }));
     running.signal(signal);
     EXPECT_EQ(running.finish().status, 128 + signal);

@@ -69,7 +69,8 @@ TEST_F(CachedIndex, AnotherProcessTakesOverWhatWasFound) {
   reads(leader);
   follower.add(leader.bytes());
   EXPECT_EQ(reads(follower), 1);
-  EXPECT_EQ(follower.content_hash(paths[0], stamp_of(paths[0])), content_hash_of(paths[0]));
+  EXPECT_EQ(follower.content_hash(paths[0], stamp_of(paths[0])),
+            content_hash_of(InputFile(paths[0])));
   EXPECT_EQ(follower.content_hash(paths[0], stamp_of(paths[1])), std::nullopt);
 }
 

@@ -202,14 +202,14 @@ TEST(AudioCache, KeepsWhatFitsAndLeavesDamageToTheCropThatReachesIt) {
   const AudioInfo info = probe_audio(kept);
   AudioCache cache(6000);
   for (const Path& path : {kept, large}) {
-    cache.read(path, info, {0, 1});
+    cache.read(path, info, {0, 1}, {0, 1});
     remove(path);
   }
-  EXPECT_EQ(cache.read(kept, info, {7, 3}).channels[0], (Samples{7, 8, 9}));
-  EXPECT_THROW(cache.read(large, info, {7, 3}), InputError);
+  EXPECT_EQ(cache.read(kept, info, {7, 3}, {0, 1}).channels[0], (Samples{7, 8, 9}));
+  EXPECT_THROW(cache.read(large, info, {7, 3}, {0, 1}), InputError);
   const AudioInfo small = probe_audio(damaged);
-  EXPECT_EQ(cache.read(damaged, small, {0, 2}).channels[0], (Samples{1, 2}));
-  EXPECT_THROW(cache.read(damaged, small, {1, 2}), InputError);
+  EXPECT_EQ(cache.read(damaged, small, {0, 2}, {0, 1}).channels[0], (Samples{1, 2}));
+  EXPECT_THROW(cache.read(damaged, small, {1, 2}, {0, 1}), InputError);
   EXPECT_LE(cache.bytes(), 6000);
 }
 

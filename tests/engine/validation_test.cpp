@@ -13,23 +13,25 @@ namespace {
 /// Example i gives 2i, by way of the device. It counts what it is asked to do on the test's thread.
 struct Doubling final : Validation {
   Index size() const override { return 11; }
-  Index width() const override { return 1; }
+  Range slots(Index example) const override { return {example, 1}; }
   Metrics summarise(std::span<const double> /*table*/) const override { return {}; }
 
-  Measurement load(Index example) const override {
+  Measurement load(Index example, const Evaluator& planner) const override {
     if (example == bad) throw InputError("example {} is bad", example);
     count_if_here();
     auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
     const Value x = graph->input({example + 1});
     const Value sum = add(x, x);
     graph->keep(sum);
-    const auto fetch = [=, this](const Evaluator& evaluator) -> Measurement::Score {
+    const auto plan = std::make_shared<Plan>(planner.plan(std::move(graph)));
+    return [=, this](Evaluator& evaluator, const std::function<void()>& /*go_on*/) -> Score {
+      evaluator.run(std::move(*plan),
+                    std::array{Samples(example + 1, static_cast<float>(example))});
       return [this, last = evaluator.read(sum).back()] {
         count_if_here();
         return std::vector<double>{last};
       };
     };
-    return {std::move(graph), {Samples(example + 1, static_cast<float>(example))}, fetch};
   }
 
   void count_if_here() const { on_this_thread += std::this_thread::get_id() == here ? 1 : 0; }
@@ -67,9 +69,10 @@ TEST_F(Validating, StopsWhenInterruptedOrAtABadExample) {
 }
 
 TEST(Loaders, TakeAReplicasShareOfTheCoresAsFarAsMemoryAllows) {
-  EXPECT_EQ(loader_count(4, 8 << 20, 128), 32);
-  EXPECT_EQ(loader_count(1, 256 << 20, 128), 8);
-  EXPECT_EQ(loader_count(8, 8 << 20, 4), 2);
+  EXPECT_EQ(loader_count(4, 8 << 20, 128, Index{64} << 30), 32);
+  EXPECT_EQ(loader_count(1, 256 << 20, 128, Index{64} << 30), 8);
+  EXPECT_EQ(loader_count(1, 256 << 20, 128, Index{8} << 30), 4);
+  EXPECT_EQ(loader_count(8, 8 << 20, 4, Index{64} << 30), 2);
 }
 
 }  // namespace

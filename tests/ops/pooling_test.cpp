@@ -17,10 +17,10 @@ struct PoolCase {
 };
 
 // Windows that leave a rest, overlap, skip values, and are causal.
-const std::vector<PoolCase> kCases{{{2, 5, 4, 3}, {.kernel = 2}},
-                                   {{2, 5, 6, 16}, {.kernel = 3, .stride = 2, .padding = 1}},
-                                   {{1, 7, 4, 2}, {.kernel = {2, 3}, .stride = Sizes{3, 1}}},
-                                   {{2, 6, 8}, {.kernel = 3, .stride = 1, .padding = {2, 0}}}};
+const std::vector<PoolCase> kPoolCases{{{2, 5, 4, 3}, {.kernel = 2}},
+                                       {{2, 5, 6, 16}, {.kernel = 3, .stride = 2, .padding = 1}},
+                                       {{1, 7, 4, 2}, {.kernel = {2, 3}, .stride = Sizes{3, 1}}},
+                                       {{2, 6, 8}, {.kernel = 3, .stride = 1, .padding = {2, 0}}}};
 
 /// Applies `reduce` to the values of each window, with `padding` for those outside.
 Samples pool_directly(const PoolCase& test, const Samples& x, float padding,
@@ -55,7 +55,7 @@ float mean_of(const Samples& x) {
 }
 
 TEST_P(PoolingOps, MaxPool) {
-  for (const PoolCase& test : kCases) {
+  for (const PoolCase& test : kPoolCases) {
     // Within a window, values lie too far apart for the check's steps to change the winner.
     Samples x(element_count(test.shape));
     for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i * 37 % 101) / 64 - 1;
@@ -94,7 +94,7 @@ TEST_P(PoolingOps, TheFirstMaximumWinsAndANanGetsThrough) {
 }
 
 TEST_P(PoolingOps, AveragePoolCountsPaddingAsZeros) {
-  for (const PoolCase& test : kCases) {
+  for (const PoolCase& test : kPoolCases) {
     const OpCase op{{test.shape},
                     [&](const auto& in) { return average_pool(in[0], test.options); }};
     EXPECT_TRUE(

@@ -185,7 +185,7 @@ void parse_audio(const ScratchFolder& folder, const std::string& bytes) {
 }
 
 void parse_pipe(const ScratchFolder& folder, const std::string& bytes) {
-  const PipeReader reader({::open(put(folder, "p", bytes).c_str(), O_RDONLY), "pipe"}, {});
+  PipeReader reader({::open(put(folder, "p", bytes).c_str(), O_RDONLY), "pipe"}, {});
   Index frames = 0;
   reader.play([&](const Channels& piece) { frames += frames_in(piece); }, 100);
   require(frames * reader.info().channels <= std::ssize(bytes));

@@ -9,7 +9,7 @@
 namespace tutti {
 namespace {
 
-Rgb colour_at(const Image& image, Index y, Index x) {
+RgbColour colour_at(const Image& image, Index y, Index x) {
   const Index at = 3 * (y * image.size.width + x);
   return {image.values[at], image.values[at + 1], image.values[at + 2]};
 }
@@ -53,8 +53,8 @@ TEST(WavBytes, LibsndfileReadsThemClippedAndWithoutNaN) {
 TEST(ClassPictures, AnOverlayTintsObjectsAndHatchesWhatIsNotScored) {
   const Image image{{1, 5}, 1, Samples(5, 0.5F)};
   const Image result = overlay(image, {{1, 5}, 1, {-1, 0, 2, 2, 2}});
-  EXPECT_EQ(colour_at(result, 0, 0), (Rgb{0.75F, 0.75F, 0.75F}));
-  EXPECT_EQ(colour_at(result, 0, 1), (Rgb{0.5F, 0.5F, 0.5F}));
+  EXPECT_EQ(colour_at(result, 0, 0), (RgbColour{0.75F, 0.75F, 0.75F}));
+  EXPECT_EQ(colour_at(result, 0, 1), (RgbColour{0.5F, 0.5F, 0.5F}));
   EXPECT_EQ(colour_at(result, 0, 2), class_colour(2));
   EXPECT_NEAR(colour_at(result, 0, 4)[0], (0.5 + class_colour(2)[0]) / 2, 1e-6);
 }

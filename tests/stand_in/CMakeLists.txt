@@ -2,6 +2,8 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+# First, since it says which of NVIDIA's declarations are exported.
+tutti_unify(sources machine.h ${sources})
 add_library(tutti_stand_in OBJECT ${sources})
 tutti_add_all_kernels(tutti_stand_in all_kernels.cpp launcher.h)
 target_include_directories(tutti_stand_in PRIVATE .)
@@ -32,7 +34,8 @@ gtest_discover_tests(tutti_tests TEST_PREFIX stand_in. TEST_FILTER Mpi.ThreeProc
 add_test(NAME stand_in.NcclRanks COMMAND tutti_nccl_ranks ${folder}/ticket 0 1)
 set_tests_properties(stand_in.NcclRanks PROPERTIES ${environment})
 
-add_executable(tutti_stand_in_tests rules_test.cpp host_code_test.cpp faults_test.cpp)
+tutti_unify(tests rules_test.cpp host_code_test.cpp faults_test.cpp)
+add_executable(tutti_stand_in_tests ${tests})
 add_dependencies(tutti_stand_in_tests tutti tutti_stand_in_module tutti_stand_in_driver)
 target_compile_definitions(tutti_stand_in_tests PRIVATE
   TUTTI_REAL_MODULE="$<TARGET_FILE:tutti_cuda_module>" ${recipes})

@@ -159,7 +159,7 @@ TEST(HostCode, TheMemoryFigureCoversWhatTrainingAllocates) {
   Observer nobody;
   trainer.train(job, nobody, {.saves = false});
   const auto peak = static_cast<double>(trainer.placements().front().device->peak_bytes());
-  EXPECT_NEAR(static_cast<double>(trainer.memory_bytes()), peak, 64 << 10);
+  EXPECT_NEAR(static_cast<double>(trainer.memory().device_bytes), peak, 64 << 10);
 }
 
 TEST(HostCode, EveryWideKernelIsAmongThoseTestedAgainstTheirPlainForms) {

@@ -23,13 +23,13 @@ struct Project {
   }
 };
 
-struct Outcome {
+struct OpResult {
   Samples output;
   std::vector<Samples> gradients;
 };
 
-Outcome evaluate(Evaluator& evaluator, const OpCase& op, const std::vector<Samples>& values,
-                 bool backward) {
+OpResult evaluate(Evaluator& evaluator, const OpCase& op, const std::vector<Samples>& values,
+                  bool backward) {
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   std::vector<Value> inputs;
   for (const Shape& shape : op.shapes) {
@@ -43,7 +43,7 @@ Outcome evaluate(Evaluator& evaluator, const OpCase& op, const std::vector<Sampl
     graph->minimise(project.objective);
   }
   evaluator.run(std::move(graph), values);
-  Outcome outcome{evaluator.read(y)};
+  OpResult outcome{evaluator.read(y)};
   for (const Value input : inputs) {
     if (backward) outcome.gradients.push_back(evaluator.read_gradient(input));
   }
@@ -80,8 +80,8 @@ std::vector<Samples> run_with_gradients(Device& device, const OpCase& op) {
 void expect_alike(Device& device, const OpCase& op, Device& other_device, const OpCase& other) {
   Evaluator theirs(other_device);
   Evaluator ours(device);
-  const Outcome wanted = evaluate(theirs, other, other.values(), true);
-  const Outcome got = evaluate(ours, op, op.values(), true);
+  const OpResult wanted = evaluate(theirs, other, other.values(), true);
+  const OpResult got = evaluate(ours, op, op.values(), true);
   EXPECT_TRUE(all_near(got.output, wanted.output, 2e-5 * rms(wanted.output)));
   for (std::size_t i = 0; i < wanted.gradients.size(); ++i) {
     EXPECT_TRUE(all_near(got.gradients[i], wanted.gradients[i], 2e-5 * rms(wanted.gradients[i])))
@@ -96,7 +96,7 @@ void check_gradients(Device& device, const OpCase& op) {
   cpu.enter();
   expect_alike(device, op, cpu, op);
   Evaluator evaluator(device);
-  const Outcome got = evaluate(evaluator, op, values, true);
+  const OpResult got = evaluate(evaluator, op, values, true);
 
   for (std::size_t input = 0; input < values.size(); ++input) {
     SCOPED_TRACE(testing::Message() << "input " << input);

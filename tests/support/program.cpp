@@ -90,4 +90,13 @@ testing::AssertionResult same_results(const ScratchFolder& folder, const std::st
   return testing::AssertionSuccess();
 }
 
+std::string with_tutti(const ScratchFolder& folder, const std::string& script) {
+  folder.write("script", script);
+  return "bash -c \"$(cat script)\" " + tutti_command();
+}
+
+Finished run_script(const ScratchFolder& folder, const std::string& script) {
+  return Running(folder, with_tutti(folder, script)).finish();
+}
+
 }  // namespace tutti

@@ -50,4 +50,8 @@ testing::AssertionResult ended_with(const Finished& run, int status, const std::
 testing::AssertionResult same_results(const ScratchFolder& folder, const std::string& a,
                                       const std::string& b);
 
+/// A shell command for a `script` in which $0 is tutti.
+std::string with_tutti(const ScratchFolder& folder, const std::string& script);
+Finished run_script(const ScratchFolder& folder, const std::string& script);
+
 }  // namespace tutti

@@ -2,6 +2,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <cstdlib>
 #include <list>
 
 #include "core/error.h"
@@ -21,6 +22,14 @@ void check(int status, const char* call) {
 class MpiProcesses final : public Processes {
  public:
   MpiProcesses() {
+#ifdef OPEN_MPI
+    // It would end the process, with the advice to rebuild it.
+    if (std::getenv("SLURM_STEP_NUM_TASKS") != nullptr && std::getenv("PMIX_RANK") == nullptr) {
+      throw InputError(
+          "srun started several tasks without PMIx, so they cannot join; use srun --mpi=pmix, or "
+          "set TUTTI_NO_MPI=1 if they are separate runs");
+    }
+#endif
     int threading = 0;
     check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading), "MPI_Init_thread");
     if (threading < MPI_THREAD_MULTIPLE) {
