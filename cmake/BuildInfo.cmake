@@ -48,7 +48,7 @@ endforeach()
 
 file(CONFIGURE OUTPUT build_info.cpp @ONLY CONTENT [[
 #include "cli/build_info.h"
-namespace tutti {
+namespace tutti::cli {
 std::string build_text() { return "tutti @PROJECT_VERSION@ (@build@)"; }
 std::vector<BuildPart> build_parts() {
   return {
@@ -61,7 +61,7 @@ std::vector<BuildPart> build_parts() {
                   "ONNX @onnx_version@, protobuf @Protobuf_VERSION@, zlib @zlib_VERSION@"},
       {"other", "Abseil @reports_absl_strings_VERSION@, CLI11 @CLI11_VERSION@, fmt @fmt_VERSION@, "
                 "ISA-L @reports_libisal_VERSION@, PCRE2 @pcre_VERSION@, "
-                "utf8proc @text_libutf8proc_VERSION@, xxHash @xxhash_VERSION@"}};
+                "utf8proc @unicode_VERSION@, xxHash @xxhash_VERSION@"}};
 }
 std::map<std::string, std::string> shipped_recipes() { return {@recipes@}; }
 }

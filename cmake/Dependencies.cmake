@@ -16,7 +16,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(images REQUIRED IMPORTED_TARGET libpng>=1.6.32 libjpeg libtiff-4>=4.5 libexif)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(pcre REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
-pkg_check_modules(text REQUIRED IMPORTED_TARGET libutf8proc absl_strings)
+pkg_check_modules(text REQUIRED IMPORTED_TARGET absl_strings)
+pkg_check_modules(unicode REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(reports REQUIRED IMPORTED_TARGET libisal absl_strings)
 
 # Only protobuf's own CMake file knows which parts of Abseil it needs, but Debian 12 leaves it out.

@@ -1,4 +1,4 @@
-# tutti_unify(variable sources...) gives a few files that include all the sources, by folder. The
+# tutti_unify(variable sources...) gives a few files that include all the sources, by part. The
 # headers take most of a file's time, and are so read once for many. A change still compiles only its group.
 function(tutti_unify variable)
   set(units "")
@@ -6,6 +6,7 @@ function(tutti_unify variable)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(REGEX MATCH "^((src|tests)/)?[^/]+" folder ${folder})
     string(REPLACE "/" "_" folder ${folder})
     if(source MATCHES "_(avx[0-9]+)\\.cpp$")  # these compile one header for several instruction sets
       string(APPEND folder _${CMAKE_MATCH_1})
@@ -30,16 +31,18 @@ function(tutti_unify variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
-# tutti_folder(path [PROGRAM name] [SOURCES ...] USES ... [PRIVATE ...]) makes one target of a folder.
+# tutti_folder(path [PROGRAM name] [SOURCES ...] [EXCEPT ...] USES ... [PRIVATE ...]) makes one target of a folder.
 #
 # Its headers are reached through a link in an include folder of its own. So a target cannot include
 # a folder that it does not use, as it could with src/ on the include path.
 function(tutti_folder path)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM" "SOURCES;EXCEPT;USES;PRIVATE")
   cmake_path(GET path FILENAME name)
   set(folder ${PROJECT_SOURCE_DIR}/${path})
   if(NOT arg_SOURCES)
-    file(GLOB arg_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
+    file(GLOB_RECURSE arg_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(TRANSFORM arg_EXCEPT PREPEND ${folder}/)
+    list(REMOVE_ITEM arg_SOURCES ${arg_EXCEPT})
   endif()
   tutti_unify(sources ${arg_SOURCES})
   if(arg_PROGRAM)
@@ -56,7 +59,7 @@ function(tutti_folder path)
   target_include_directories(${target} PUBLIC ${includes})
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 
-  file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${folder}/.. ${folder}/*_kernels.h)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${folder}/.. ${folder}/*_kernels.h)
   if(kernels)
     set_property(GLOBAL APPEND PROPERTY TUTTI_KERNEL_HEADERS ${kernels})
     set_property(GLOBAL APPEND PROPERTY TUTTI_KERNEL_INCLUDES ${includes})

@@ -10,7 +10,7 @@ if(NOT MPI_CXX_FOUND)
   return()
 endif()
 
-add_library(tutti_mpi_module MODULE src/cpu/mpi/mpi_processes.cpp)
+add_library(tutti_mpi_module MODULE src/cpu/mpi/module.cpp)
 target_link_libraries(tutti_mpi_module PRIVATE tutti_device MPI::MPI_CXX)
 tutti_export_only(tutti_mpi_module tutti_join_processes)
 add_dependencies(tutti tutti_mpi_module)

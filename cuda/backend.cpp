@@ -6,12 +6,12 @@
 
 #include <algorithm>
 
-#include "cpu/shared_sum.h"
+#include "cpu/thread_all_reduce.h"
 #include "cuda/borrowed_gpu.h"
 #include "cuda/cuda_device.h"
-#include "cuda/host_sum.h"
+#include "cuda/host_all_reduce.h"
 #include "cuda/kernel_registry.h"
-#include "cuda/nccl_sum.h"
+#include "cuda/nccl_all_reduce.h"
 
 namespace tutti::gpu {
 namespace {
@@ -44,14 +44,14 @@ class Backend final : public CudaBackend {
                                             : placements[rank % gpus].device;
     }
     if (replicas > 1 && replicas == gpus) {
-      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<Rendezvous>(replicas),
+      NcclPeer peer{0, replicas, make_ticket(), std::make_shared<ThreadBarrier>(replicas),
                     options.overlap};
       for (; peer.rank < replicas; ++peer.rank)
         placements[peer.rank].communicator = make_nccl_sum(peer);
     } else {
-      for (auto& threads : shared_memory_communicators(replicas)) {
+      for (auto& threads : cpu::shared_memory_communicators(replicas)) {
         const int rank = threads->rank();
-        placements[rank].communicator = std::make_unique<HostSum>(std::move(threads));
+        placements[rank].communicator = std::make_unique<HostAllReduce>(std::move(threads));
       }
     }
     return placements;
@@ -61,13 +61,15 @@ class Backend final : public CudaBackend {
 
   Placement join(int gpu, int rank, int size, const std::string& ticket,
                  const CudaOptions& options) const override {
-    return {std::make_shared<CudaDevice>(gpu, options),
-            make_nccl_sum({rank, size, ticket, std::make_shared<Rendezvous>(1), options.overlap})};
+    return {
+        std::make_shared<CudaDevice>(gpu, options),
+        make_nccl_sum({rank, size, ticket, std::make_shared<ThreadBarrier>(1), options.overlap})};
   }
 
   Placement join_through_host(int gpu, std::unique_ptr<Communicator> link,
                               const CudaOptions& options) const override {
-    return {std::make_shared<CudaDevice>(gpu, options), std::make_unique<HostSum>(std::move(link))};
+    return {std::make_shared<CudaDevice>(gpu, options),
+            std::make_unique<HostAllReduce>(std::move(link))};
   }
 
   std::string identity(int gpu) const override {
@@ -99,7 +101,7 @@ class Backend final : public CudaBackend {
 }  // namespace
 }  // namespace tutti::gpu
 
-const tutti::CudaBackend* tutti_cuda_backend() {
+const tutti::gpu::CudaBackend* tutti_cuda_backend() {
   static const tutti::gpu::Backend backend{};
   return &backend;
 }

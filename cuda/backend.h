@@ -7,7 +7,7 @@
 
 #include "device/communicator.h"
 
-namespace tutti {
+namespace tutti::gpu {
 
 class BorrowedGpu;
 
@@ -61,7 +61,7 @@ struct CudaSearch {
 
 CudaSearch find_cuda();
 
-}  // namespace tutti
+}  // namespace tutti::gpu
 
 /// The module's one exported symbol.
-extern "C" [[gnu::visibility("default")]] const tutti::CudaBackend* tutti_cuda_backend();
+extern "C" [[gnu::visibility("default")]] const tutti::gpu::CudaBackend* tutti_cuda_backend();

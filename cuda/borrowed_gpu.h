@@ -8,7 +8,7 @@
 
 struct CUstream_st;
 
-namespace tutti {
+namespace tutti::gpu {
 
 class BorrowedGpu {
  public:
@@ -23,10 +23,7 @@ class BorrowedGpu {
   virtual Stream& after(CUstream_st* theirs) = 0;
 };
 
-namespace gpu {
-
 /// Within the module.
 std::unique_ptr<BorrowedGpu> borrow_gpu(int index);
 
-}  // namespace gpu
-}  // namespace tutti
+}  // namespace tutti::gpu

@@ -13,7 +13,10 @@ std::map<std::string_view, RegisteredKernel>& entries() {
 }  // namespace
 
 bool register_kernel(std::string_view name, const RegisteredKernel& kernel) {
-  return entries().emplace(name, kernel).second;
+  // Of two kernels of one name, in different namespaces, neither may be taken for the other.
+  const auto [entry, fresh] = entries().emplace(name, kernel);
+  if (!fresh) entry->second.size = 0;
+  return fresh;
 }
 
 const std::map<std::string_view, RegisteredKernel>& registered_kernels() { return entries(); }

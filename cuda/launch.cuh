@@ -8,18 +8,17 @@
 #define TUTTI_GPU_ENTRY(Kernel, At) reinterpret_cast<const void*>(&run_on_gpu<Kernel, At>)
 #endif
 
-#define TUTTI_SHARE_KERNEL(Kernel) \
-  template <>                      \
-  inline const bool kRegistered<Kernel> = gpu::register_kernel(#Kernel, gpu::entries_of<Kernel>())
+#define TUTTI_JOINED(a, b) a##b
+#define TUTTI_NUMBERED(name, number) TUTTI_JOINED(name, number)
+#define TUTTI_SHARE_KERNEL(...)                                                 \
+  [[maybe_unused]] inline const bool TUTTI_NUMBERED(kRegistered, __COUNTER__) = \
+      gpu::register_kernel(#__VA_ARGS__, gpu::entries_of<__VA_ARGS__>())
 
 #include "cuda/kernel_registry.h"
 #include "device/cell.h"
 #include "device/grid.h"
 
 namespace tutti {
-
-template <class Kernel>
-inline const bool kRegistered = false;
 
 namespace gpu {
 

@@ -4,7 +4,7 @@
 
 #include "cuda/backend.h"
 
-namespace tutti {
+namespace tutti::gpu {
 
 CudaSearch find_cuda() {
   if (!TUTTI_CUDA) return {.reason = "this build has no CUDA"};
@@ -31,4 +31,4 @@ CudaSearch find_cuda() {
   return {backend};
 }
 
-}  // namespace tutti
+}  // namespace tutti::gpu

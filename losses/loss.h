@@ -7,7 +7,7 @@
 
 #include "graph/graph.h"
 
-namespace tutti {
+namespace tutti::losses {
 
 struct LossTerm {
   /// Empty for a loss of one term, which goes by the loss's own name.
@@ -43,4 +43,4 @@ class Loss {
   virtual bool needs_stereo() const { return false; }
 };
 
-}  // namespace tutti
+}  // namespace tutti::losses

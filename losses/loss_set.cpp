@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <array>
 
-#include "losses/bce.h"
-#include "losses/cross_entropy.h"
-#include "losses/dice.h"
-#include "losses/mean_penalty.h"
-#include "losses/signal_ratio.h"
-#include "losses/stft.h"
-#include "ops/objective.h"
+#include "losses/classification/bce.h"
+#include "losses/classification/cross_entropy.h"
+#include "losses/classification/dice.h"
+#include "losses/spectral/stft.h"
+#include "losses/waveform/mean_penalty.h"
+#include "losses/waveform/signal_ratio.h"
+#include "ops/reduce/objective.h"
 #include "recipe/factory.h"
 
-namespace tutti {
+namespace tutti::losses {
 namespace {
 
-constexpr auto kWaveformLosses = std::to_array<Factory<Loss>>({
+constexpr auto kWaveformLosses = std::to_array<recipe::Factory<Loss>>({
     {"l1", make_l1_loss},
     {"l2", make_l2_loss},
     {"huber", make_huber_loss},
@@ -24,7 +24,7 @@ constexpr auto kWaveformLosses = std::to_array<Factory<Loss>>({
     {"stft", make_stft_loss},
 });
 
-constexpr auto kLogitLosses = std::to_array<Factory<Loss>>({
+constexpr auto kLogitLosses = std::to_array<recipe::Factory<Loss>>({
     {"cross_entropy", make_cross_entropy_loss},
     {"bce", make_bce_loss},
     {"dice", make_dice_loss},
@@ -41,7 +41,7 @@ constexpr auto kAlsoMetrics = std::to_array<std::string_view>(
     {"dice", "iou", "si_sdr", "snr", "stoi", "estoi", "segmental_snr", "lsd"});
 
 /// `losses` has the names of all.
-std::string term_name(const std::string& loss, const LossTerm& term, const Table& losses) {
+std::string term_name(const std::string& loss, const LossTerm& term, const recipe::Table& losses) {
   if (term.name.empty() && std::ranges::count(kAlsoMetrics, loss) == 0) return loss;
   std::string name = term.name.empty() ? loss + "_loss" : loss + "." + term.name;
   while (std::ranges::count(losses.keys(), name) > 0) name += "_loss";
@@ -50,16 +50,17 @@ std::string term_name(const std::string& loss, const LossTerm& term, const Table
 
 }  // namespace
 
-LossSet::LossSet(const Table& table, Domain domain) : waveforms_(domain == Domain::Waveforms) {
+LossSet::LossSet(const recipe::Table& table, Estimate kind)
+    : waveforms_(kind == Estimate::Waveforms) {
   if (table.keys().size() > 64) table.fail("has more than the limit of 64 losses");
   for (const std::string& name : table.keys()) {
     if (std::ranges::count(kReserved, name) > 0) {
       table.fail(name, "has the name of a metric; give the loss another name, and a type");
     }
-    const Table options = table.table(name);
-    const double weight = options.number("weight", 1, kNotNegative);
-    losses_.push_back(waveforms_ ? make_by_type(kWaveformLosses, options, name)
-                                 : make_by_type(kLogitLosses, options, name));
+    const recipe::Table options = table.table(name);
+    const double weight = options.number("weight", 1, recipe::kNotNegative);
+    losses_.push_back(waveforms_ ? recipe::make_by_type(kWaveformLosses, options, name)
+                                 : recipe::make_by_type(kLogitLosses, options, name));
     for (const LossTerm& term : losses_.back()->terms()) {
       terms_.push_back({term_name(name, term, table), weight * term.weight, term.phase_blind});
     }
@@ -104,19 +105,19 @@ Value LossSet::build_for_training(Value estimate, Value reference, double scale,
     build(*anchor);
     weigh(weight, weight);
   }
-  if (!ramp) return objective(parts, std::move(weights));
+  if (!ramp) return ops::objective(parts, std::move(weights));
   if (starter_) {
     build(*starter_);
     weigh(1, 0);
   }
-  return objective(parts, std::move(weights), WeightRamp{*ramp, std::move(at_first)});
+  return ops::objective(parts, std::move(weights), ops::WeightRamp{*ramp, std::move(at_first)});
 }
 
 Value LossSet::combine(const std::vector<Value>& parts, double scale) const {
   std::vector<double> weights;
   weights.reserve(terms_.size());
   for (const LossTerm& term : terms_) weights.push_back(scale * term.weight);
-  return objective(parts, std::move(weights));
+  return ops::objective(parts, std::move(weights));
 }
 
 Metrics LossSet::describe(std::span<const double> values) const {
@@ -143,4 +144,4 @@ bool LossSet::has_phase_blind_terms() const {
 
 bool LossSet::needs_stereo() const { return std::ranges::any_of(losses_, &Loss::needs_stereo); }
 
-}  // namespace tutti
+}  // namespace tutti::losses

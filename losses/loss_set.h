@@ -6,15 +6,17 @@
 
 #include "core/metrics.h"
 #include "losses/loss.h"
-#include "ops/domain.h"
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::losses {
+
+/// What the losses are given as the estimate.
+enum class Estimate { Waveforms, Logits };
 
 class LossSet {
  public:
   /// Reads the recipe's [loss] table.
-  explicit LossSet(const Table& table, Domain domain = Domain::Waveforms);
+  explicit LossSet(const recipe::Table& table, Estimate kind = Estimate::Waveforms);
 
   /// Adds all losses to the graph, and gives their unweighted terms as one kept vector of doubles.
   /// If the estimate needs a gradient, the graph minimises `scale` times their weighted sum.
@@ -51,4 +53,4 @@ class LossSet {
   bool moves_silence_ = false;
 };
 
-}  // namespace tutti
+}  // namespace tutti::losses

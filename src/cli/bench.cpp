@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "cli/device_choice.h"
-#include "cli/ledger_report.h"
-#include "cli/profile_report.h"
+#include "cli/device_flags.h"
 #include "core/terminal.h"
+#include "report/text/ledger_report.h"
+#include "report/text/profile_report.h"
 #include "tasks/experiment.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 constexpr Index kWarmUpSteps = 2;
@@ -16,7 +16,7 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-class StepTimer final : public Observer {
+class StepTimer final : public engine::Observer {
  public:
   void step_accepted(Index step, double /*loss*/) override {
     const double elapsed = std::exchange(watch_, {}).seconds();
@@ -39,7 +39,7 @@ class StepTimer final : public Observer {
   }
 
   std::vector<double> seconds;
-  Profile profile;
+  engine::Profile profile;
 
  private:
   Stopwatch watch_;
@@ -97,18 +97,19 @@ class Bench final : public Command {
                                     "train.phase_warmup_steps"};
     if (loss_only_) unused.emplace_back("model");
     overrides_.check_used("bench", {}, unused);
-    const auto experiment = read_experiment(load_recipe(recipe_, overrides_),
-                                            Benchmark{kWarmUpSteps + steps_, loss_only_});
-    const TrainOptions& options = experiment->options();
+    const auto experiment =
+        tasks::read_experiment(recipe::load_recipe(recipe_, overrides_),
+                               tasks::Benchmark{kWarmUpSteps + steps_, loss_only_});
+    const engine::TrainOptions& options = experiment->options();
     if (ledger_) {
       const Index replicas = devices_.replicas_or(1);
-      check_replicas(replicas, options);
-      return print_ledger(ledger_of(*experiment->make_task(), options, static_cast<int>(replicas)),
-                          json_);
+      run::check_replicas(replicas, options);
+      return report::print_ledger(
+          engine::ledger_of(*experiment->make_task(), options, static_cast<int>(replicas)), json_);
     }
-    as_job(options.timeout_seconds, [&](Job& job) {
+    run::as_job(options.timeout_seconds, [&](engine::Job& job) {
       const auto task = experiment->make_task();
-      Trainer trainer(*task, options, devices_.open_replicas(options, job));
+      engine::Trainer trainer(*task, options, devices_.open_replicas(options, job));
       StepTimer timer;
       trainer.train(job, timer,
                     {.saves = false,
@@ -119,7 +120,7 @@ class Bench final : public Command {
   }
 
  private:
-  void report(const StepTimer& timer, const Trainer& trainer, Index replicas) const {
+  void report(const StepTimer& timer, const engine::Trainer& trainer, Index replicas) const {
     const std::vector<Placement>& placements = trainer.placements();
     const double seconds = median(timer.seconds);
     Index peak = 0;
@@ -127,7 +128,7 @@ class Bench final : public Command {
       peak = std::max(peak, placement.device->peak_bytes());
     }
     const Json profile =
-        profile_ ? describe_profile(timer.profile, steps_, trainer) : Json::object();
+        profile_ ? report::describe_profile(timer.profile, steps_, trainer) : Json::object();
     if (json_) {
       Json json{{"seconds_per_step", seconds},
                 {"peak_bytes", peak},
@@ -141,7 +142,7 @@ class Bench final : public Command {
     fmt::print("{:.1f} ms a step (median of {}), peak memory {}\n", 1000 * seconds, steps_,
                bytes_text(peak));
     if (guards_) fmt::print("the checksums add {:.1f}%\n", 100 * timer.cost_of_checks());
-    if (profile_) print_profile(profile);
+    if (profile_) report::print_profile(profile);
   }
 
   std::string recipe_;
@@ -150,8 +151,8 @@ class Bench final : public Command {
   bool guards_ = false;
   bool profile_ = false;
   bool ledger_ = false;
-  Overrides overrides_;
-  DeviceChoice devices_;
+  recipe::Overrides overrides_;
+  DeviceFlags devices_;
   bool json_ = false;
 };
 
@@ -159,4 +160,4 @@ class Bench final : public Command {
 
 std::unique_ptr<Command> make_bench_command() { return std::make_unique<Bench>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

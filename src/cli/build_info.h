@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tutti {
+namespace tutti::cli {
 
 /// "tutti 0.2.0 (GNU 12.2.0, x86-64-v3, CUDA 13.0.88)". Runs record it, and hosts compare it.
 std::string build_text();
@@ -22,4 +22,4 @@ std::vector<BuildPart> build_parts();
 /// The text of each file in recipes/, by its stem.
 std::map<std::string, std::string> shipped_recipes();
 
-}  // namespace tutti
+}  // namespace tutti::cli

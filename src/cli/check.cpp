@@ -1,24 +1,24 @@
 #include <fmt/ranges.h>
 #include <malloc.h>
 
-#include "cli/device_choice.h"
+#include "cli/device_flags.h"
+#include "core/json.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
+#include "data/corpus/data_manifest.h"
 #include "engine/trainer.h"
-#include "models/state_dict.h"
-#include "report/data_manifest.h"
-#include "report/json.h"
 #include "tasks/experiment.h"
+#include "weights/state_dict.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 constexpr Index kSampleCount = 8;
 
-struct Findings : Survey {
+struct Findings : tasks::Survey {
   // These need at least one usable training file.
-  std::optional<RunLength> length;
-  std::optional<MemoryEstimate> memory;
+  std::optional<optim::RunLength> length;
+  std::optional<engine::MemoryEstimate> memory;
   Json samples = Json::array();
 };
 
@@ -40,7 +40,7 @@ class Check final : public Command {
   }
 
   void run() override {
-    const auto experiment = read_experiment(load_recipe(recipe_, overrides_));
+    const auto experiment = tasks::read_experiment(recipe::load_recipe(recipe_, overrides_));
     const Findings findings = examine(*experiment);
     const ParameterLayout& parameters = experiment->parameters();
     for (const std::string& warning : findings.warnings) warn(printable(warning));
@@ -57,21 +57,21 @@ class Check final : public Command {
   }
 
  private:
-  Findings examine(Experiment& experiment) {
-    Job job(experiment.options().timeout_seconds);
+  Findings examine(tasks::Experiment& experiment) {
+    engine::Job job(experiment.options().timeout_seconds);
     std::vector<Placement> placements = devices_.open_replicas(experiment.options(), job);
-    FileIndex index = FileIndex::cached(FileIndex::Use::Renew);
-    Findings findings{experiment.survey(index, Scrutiny::Close)};
+    data::FileIndex index = data::FileIndex::cached(data::FileIndex::Use::Renew);
+    Findings findings{experiment.survey(index, data::Scrutiny::Close)};
     if (findings.train_files == 0) return findings;
     // Examples cannot be drawn from a source that has no usable files.
     if (!samples_.empty() && findings.problems.empty()) write_samples(experiment, findings);
     try {
       const auto task = experiment.make_task();
-      Trainer trainer(*task, experiment.options(), std::move(placements));
+      engine::Trainer trainer(*task, experiment.options(), std::move(placements));
       findings.length = trainer.length();
       ::malloc_trim(0);  // training will not have looked so closely
       findings.memory = trainer.memory();
-      findings.memory->host_bytes += DataManifest::kBytesPerFile * std::ssize(findings.files);
+      findings.memory->host_bytes += data::DataManifest::kBytesPerFile * std::ssize(findings.files);
       trainer.prepare();
     } catch (const InputError& error) {
       findings.problems.emplace_back(error.what());
@@ -82,20 +82,20 @@ class Check final : public Command {
     return findings;
   }
 
-  void write_samples(const Experiment& experiment, Findings& findings) const {
+  void write_samples(const tasks::Experiment& experiment, Findings& findings) const {
     Outputs outputs("check", overwrite_);
-    for (const DataFile& file : findings.files) {
+    for (const data::DataFile& file : findings.files) {
       if (!file.path.empty()) outputs.protect(file.path);
     }
-    const std::vector<TrainingSample> samples = experiment.samples(kSampleCount);
+    const std::vector<tasks::TrainingSample> samples = experiment.samples(kSampleCount);
     std::vector<Destination> destinations;
     for (std::size_t i = 0; i < samples.size(); ++i) {
-      for (const TrainingSample::File& file : samples[i].files)
+      for (const tasks::TrainingSample::File& file : samples[i].files)
         destinations.push_back(
             outputs.claim(Path(samples_) / fmt::format("{}-{}", i + 1, file.name)));
     }
     auto next = destinations.begin();
-    for (const TrainingSample& sample : samples) {
+    for (const tasks::TrainingSample& sample : samples) {
       std::vector<std::string> paths(sample.files.size());
       for (std::size_t i = 0; i < paths.size(); ++i, ++next) {
         sample.files[i].write(*next);
@@ -127,8 +127,8 @@ class Check final : public Command {
 
   static void print_text(const Findings& findings, const ParameterLayout& parameters) {
     for (const Parameter& parameter : parameters.all()) {
-      fmt::print("{:<34}{:<18}{:>10}\n", printable(parameter.name), to_text(torch_shape(parameter)),
-                 parameter.range.count);
+      fmt::print("{:<34}{:<18}{:>10}\n", printable(parameter.name),
+                 to_text(weights::torch_shape(parameter)), parameter.range.count);
     }
     fmt::print("\nparameters  {}\ntraining    {}\nvalidation  {}\n", parameters.count(),
                findings.train, findings.valid);
@@ -144,8 +144,8 @@ class Check final : public Command {
 
   std::string recipe_;
   std::string samples_;
-  Overrides overrides_;
-  DeviceChoice devices_;
+  recipe::Overrides overrides_;
+  DeviceFlags devices_;
   bool overwrite_ = false;
   bool json_ = false;
 };
@@ -154,4 +154,4 @@ class Check final : public Command {
 
 std::unique_ptr<Command> make_check_command() { return std::make_unique<Check>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// 0 if the flag was not given.
@@ -33,7 +33,7 @@ void CleaningFlags::declare_dry_mix(Arguments& arguments) {
                      "The unprocessed input's share of the output, from 0, the default, to 1");
 }
 
-CleaningOptions CleaningFlags::options() const {
+infer::CleaningOptions CleaningFlags::options() const {
   if (!stream_ && !block_ms_.empty()) throw InputError("--block-ms needs --stream");
   if (stream_ && !chunk_seconds_.empty()) {
     throw InputError("--stream has no chunks; use --block-ms in place of --chunk-seconds");
@@ -45,7 +45,7 @@ CleaningOptions CleaningFlags::options() const {
 }
 
 std::map<std::string, std::string> CleaningFlags::settings() const {
-  const CleaningOptions given = options();
+  const infer::CleaningOptions given = options();
   std::map<std::string, std::string> keys;
   if (given.live) keys["evaluate.stream"] = "true";
   if (given.chunk_seconds > 0)
@@ -53,15 +53,4 @@ std::map<std::string, std::string> CleaningFlags::settings() const {
   return keys;
 }
 
-CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
-                          const SafetensorsReader& file) {
-  if (!options.live && options.chunk_seconds == 0) {
-    options.chunk_seconds = default_chunk_seconds(enhancer.model(), enhancer.sample_rate());
-  }
-  if (const auto reason = options.live ? enhancer.why_not_streamable() : std::nullopt) {
-    throw InputError("{} cannot stream: {}; leave out --stream", file.path().string(), *reason);
-  }
-  return options;
-}
-
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "cli/command.h"
-#include "tasks/cleaner.h"
+#include "infer/cleaner.h"
 
-namespace tutti {
+namespace tutti::cli {
 
 class CleaningFlags {
  public:
@@ -14,7 +14,7 @@ class CleaningFlags {
   void declare_dry_mix(Arguments& arguments);
 
   /// Throws an InputError if they are out of range or do not go together.
-  CleaningOptions options() const;
+  infer::CleaningOptions options() const;
   /// Those that were given, as keys for a saved evaluation.
   std::map<std::string, std::string> settings() const;
 
@@ -25,9 +25,4 @@ class CleaningFlags {
   std::string dry_mix_;
 };
 
-/// Fills in the model's default chunk. Throws an InputError with the reason if the options are live
-/// and the model, from that `file`, cannot stream.
-CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
-                          const SafetensorsReader& file);
-
-}  // namespace tutti
+}  // namespace tutti::cli

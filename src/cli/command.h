@@ -9,7 +9,7 @@
 #include "core/index.h"
 #include "recipe/recipe.h"
 
-namespace tutti {
+namespace tutti::cli {
 
 /// Binds arguments to variables. A name is "--flag", or "NAME" for a positional argument.
 class Arguments {
@@ -32,7 +32,7 @@ class Arguments {
                         const char* help) = 0;
   virtual void flag(const char* name, bool& value, const char* help) = 0;
 
-  void overrides(Overrides& overrides) {
+  void overrides(recipe::Overrides& overrides) {
     many("--set", "KEY=VALUE", overrides.set,
          "Change a recipe key, as in train.steps=100; may be repeated");
     many("--unset", "KEY", overrides.unset, "Remove a recipe key or table; may be repeated");
@@ -75,4 +75,4 @@ std::unique_ptr<Command> make_import_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_bench_command();
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "report/comparison_text.h"
+#include "report/compare/comparison_text.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 class Compare final : public Command {
@@ -31,15 +31,16 @@ class Compare final : public Command {
 
   void run() override {
     if (json_ && !format_.empty()) throw InputError("give --json or --format, not both");
-    const Comparison comparison =
-        compare(read_run_scores(runs_, split_.empty() && !data_.empty() ? "test" : split_, data_),
-                options_);
+    const report::Comparison comparison = report::compare(
+        report::read_run_scores(runs_, split_.empty() && !data_.empty() ? "test" : split_, data_),
+        options_);
     if (json_) {
-      fmt::print("{}", as_json(comparison));
+      fmt::print("{}", report::as_json(comparison));
     } else if (format_ == "csv") {
-      fmt::print("{}", as_csv(comparison));
+      fmt::print("{}", report::as_csv(comparison));
     } else {
-      fmt::print("{}", format_ == "latex" ? as_latex(comparison) : as_table(comparison));
+      fmt::print("{}",
+                 format_ == "latex" ? report::as_latex(comparison) : report::as_table(comparison));
     }
   }
 
@@ -47,7 +48,7 @@ class Compare final : public Command {
   std::vector<std::string> runs_;
   std::string split_;
   std::string data_;
-  ComparisonOptions options_;
+  report::ComparisonOptions options_;
   std::string format_;
   bool json_ = false;
 };
@@ -56,4 +57,4 @@ class Compare final : public Command {
 
 std::unique_ptr<Command> make_compare_command() { return std::make_unique<Compare>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// How far a command line has got.
@@ -87,4 +87,4 @@ std::string complete(const Syntax& program, const std::vector<std::string>& word
                                : offer_names(place.command->options, word);
 }
 
-}  // namespace tutti
+}  // namespace tutti::cli

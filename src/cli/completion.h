@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tutti {
+namespace tutti::cli {
 
 /// The program or one command, as it was declared to the parser.
 struct Syntax {
@@ -35,4 +35,4 @@ constexpr std::string_view kCompletionRequest = "__complete";
 /// "--option=text", the answer is about the text alone.
 std::string complete(const Syntax& program, const std::vector<std::string>& words);
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -2,13 +2,13 @@
 
 #include <set>
 
-#include "cli/device_choice.h"
+#include "cli/device_flags.h"
+#include "core/json.h"
 #include "core/terminal.h"
-#include "engine/collectives.h"
-#include "engine/self_test.h"
-#include "report/json.h"
+#include "engine/distributed/collectives.h"
+#include "engine/guards/self_test.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 class Doctor final : public Command {
@@ -27,13 +27,13 @@ class Doctor final : public Command {
   }
 
   void run() override {
-    as_job(kTimeoutSeconds, [&](Job& job) {
+    run::as_job(kTimeoutSeconds, [&](engine::Job& job) {
       const std::vector<Placement> placements = devices_.open_all(job);
       Json found = describe(placements, job);
       if (job.leads() && !json_) print_devices(found);
       job.run(placements, [&](const Placement& placement, std::shared_ptr<void>& state) {
-        self_test(placements, placement);
-        const auto collectives = std::make_shared<Collectives>(placement, job.names());
+        engine::self_test(placements, placement);
+        const auto collectives = std::make_shared<engine::Collectives>(placement, job.names());
         state = collectives;
         collectives->connect();
         collectives->barrier("the end of the self-test");
@@ -50,8 +50,8 @@ class Doctor final : public Command {
  private:
   static constexpr double kTimeoutSeconds = 60;
 
-  Json describe(std::span<const Placement> placements, Job& job) const {
-    const Machine machine = devices_.agree_on_machine(placements, job);
+  Json describe(std::span<const Placement> placements, engine::Job& job) const {
+    const run::Machine machine = devices_.agree_on_machine(placements, job);
     Json devices = Json::array();
     for (const Placement& placement : placements) {
       const Device& device = *placement.device;
@@ -59,7 +59,7 @@ class Doctor final : public Command {
                      {"model", device.model()},
                      {"memory_bytes", device.capacity()},
                      {"host", host_name()}};
-      for (const std::string& each : job.gather(to_text(own, -1))) {
+      for (const std::string& each : job.all_gather(to_text(own, -1))) {
         devices.push_back(Json::parse(each));
       }
     }
@@ -97,7 +97,7 @@ class Doctor final : public Command {
     return tests;
   }
 
-  DeviceChoice devices_;
+  DeviceFlags devices_;
   bool json_ = false;
 };
 
@@ -105,4 +105,4 @@ class Doctor final : public Command {
 
 std::unique_ptr<Command> make_doctor_command() { return std::make_unique<Doctor>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -2,32 +2,35 @@
 #include <cmath>
 
 #include "cli/cleaning_flags.h"
-#include "cli/device_choice.h"
-#include "cli/enhancement.h"
-#include "cli/outputs.h"
+#include "cli/device_flags.h"
 #include "cli/pipe_flags.h"
+#include "core/file_progress.h"
 #include "core/leftover.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
-#include "engine/share_out.h"
-#include "report/file_progress.h"
-#include "report/run_files.h"
+#include "engine/distributed/share_out.h"
+#include "infer/conversions.h"
+#include "infer/enhancement.h"
+#include "run/run_files.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// Refuses a format that cannot be written, before any work.
-std::function<Index(const AudioProducer&)> file_writer(const Path& input, const Destination& to,
-                                                       AudioInfo info) {
+std::function<Index(const data::AudioProducer&)> file_writer(const Path& input,
+                                                             const Destination& to,
+                                                             data::AudioInfo info) {
   const Path& output = to.path;
   const bool named_alike = !is_pipe(input) && output.extension() == input.extension();
-  info.format = named_alike ? format_like(info) : output_format(output, info);
-  fitting_format(output, info);
-  return [to, info](const AudioProducer& produce) { return write_audio(to, info, produce); };
+  info.format = named_alike ? data::format_like(info) : data::output_format(output, info);
+  data::fitting_format(output, info);
+  return [to, info](const data::AudioProducer& produce) {
+    return data::write_audio(to, info, produce);
+  };
 }
 
-void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) {
-  const auto wider = [&](const Enhancement& work) { return work.track.rate > model_rate; };
+void warn_of_bandwidth(const std::vector<infer::Enhancement>& works, Index model_rate) {
+  const auto wider = [&](const infer::Enhancement& work) { return work.track.rate > model_rate; };
   const auto first = std::ranges::find_if(works, wider);
   if (first == works.end()) return;
   const Index others = std::ranges::count_if(works, wider) - 1;
@@ -36,13 +39,14 @@ void warn_of_bandwidth(const std::vector<Enhancement>& works, Index model_rate) 
                    others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
 }
 
-void check_inputs(const std::vector<Enhancement>& works, const Enhancer& enhancer,
-                  const CleaningOptions& options) {
-  for (const Enhancement& work : works) {
-    enhancer.channels().check(work.input == "-" ? "stdin" : work.input, info_of(work.track, 0));
+void check_inputs(const std::vector<infer::Enhancement>& works, const infer::Enhancer& enhancer,
+                  const infer::CleaningOptions& options) {
+  for (const infer::Enhancement& work : works) {
+    enhancer.channels().check(work.input == "-" ? "stdin" : work.input,
+                              data::info_of(work.track, 0));
   }
   warn_of_bandwidth(works, enhancer.sample_rate());
-  const auto may_be_long = [&](const Enhancement& work) {
+  const auto may_be_long = [&](const infer::Enhancement& work) {
     return work.pipe || work.track.seconds() > options.chunk_seconds;
   };
   if (std::ranges::any_of(works, may_be_long) && enhancer.why_not_streamable()) {
@@ -83,7 +87,7 @@ class Enhance final : public Command {
     options_ = cleaning_.options();
     const bool piped_input = std::ranges::any_of(inputs_, is_pipe);
     pipes_.check(piped_input, is_pipe(out_));
-    const SafetensorsReader model(model_path(model_));
+    const weights::SafetensorsReader model(run::model_path(model_));
     remove_leftovers_on_signals();
     if (piped_input || is_pipe(out_)) {
       run_piped(model);
@@ -93,38 +97,38 @@ class Enhance final : public Command {
   }
 
  private:
-  Outputs outputs_beside(const SafetensorsReader& model) const {
+  Outputs outputs_beside(const weights::SafetensorsReader& model) const {
     Outputs outputs("enhance", overwrite_);
     outputs.protect(model.path());
     return outputs;
   }
 
-  void run_on_files(const SafetensorsReader& model) {
-    std::vector<Enhancement> works;
+  void run_on_files(const weights::SafetensorsReader& model) {
+    std::vector<infer::Enhancement> works;
     double seconds = 0;
 
     for (const auto& [input, output] :
-         plan_outputs(inputs_, list_audio, out_, outputs_beside(model))) {
-      const Clip clip(input, 0);
+         infer::plan_outputs(inputs_, data::list_audio, out_, outputs_beside(model))) {
+      const data::Clip clip(input, 0);
 
       works.push_back(
-          {input, output.path, track_of(clip), {}, file_writer(input, output, clip.info())});
+          {input, output.path, data::track_of(clip), {}, file_writer(input, output, clip.info())});
       seconds += works.back().track.seconds();
     }
-    Job job(INFINITY);
+    engine::Job job(INFINITY);
     const std::vector<Placement> placements = devices_.open_all(job, std::ssize(works));
     placements.front().device->enter();
-    Enhancer first(model, *placements.front().device);
-    options_ = fitted_to(first, options_, model);
+    infer::Enhancer first(model, *placements.front().device);
+    options_ = infer::fitted_to(first, options_, model);
     check_inputs(works, first, options_);
 
-    std::vector<EnhancementResult> results(works.size());
+    std::vector<infer::EnhancementResult> results(works.size());
     std::optional<FileProgress> progress(std::in_place, std::ssize(works), seconds);
-    share_out(std::ssize(works), placements, job, [&](const Share& share) {
-      std::optional<Enhancer> own;
-      Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
+    engine::share_out(std::ssize(works), placements, job, [&](const engine::Share& share) {
+      std::optional<infer::Enhancer> own;
+      infer::Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
       share.for_each([&](Index i) {
-        results[i] = enhance(works[i], enhancer, options_, [&](Index frames) {
+        results[i] = infer::enhance(works[i], enhancer, options_, [&](Index frames) {
           share.go_on();
           progress->advance(frames, works[i].track.rate);
         });
@@ -136,7 +140,7 @@ class Enhance final : public Command {
   }
 
   /// Gives the file to write, unless the output is a pipe.
-  std::optional<Destination> check_piped_usage(const SafetensorsReader& model) const {
+  std::optional<Destination> check_piped_usage(const weights::SafetensorsReader& model) const {
     const std::string& input = inputs_.front();
     if (inputs_.size() > 1 || is_directory(Path(input))) {
       throw InputError("a pipe carries one recording; give one INPUT, which is not a folder");
@@ -155,43 +159,43 @@ class Enhance final : public Command {
     return is_pipe(out_) ? std::nullopt : std::optional(outputs.claim(out_));
   }
 
-  void run_piped(const SafetensorsReader& model) {
+  void run_piped(const weights::SafetensorsReader& model) {
     const std::optional<Destination> file = check_piped_usage(model);
     const std::shared_ptr<Device> device = devices_.open_one();
-    Enhancer enhancer(model, *device);
-    options_ = fitted_to(enhancer, options_, model);
+    infer::Enhancer enhancer(model, *device);
+    options_ = infer::fitted_to(enhancer, options_, model);
 
-    Enhancement work{inputs_.front(), out_};
-    AudioInfo info;
+    infer::Enhancement work{inputs_.front(), out_};
+    data::AudioInfo info;
     std::optional<DeferredInterrupt> interrupt;
-    std::optional<PipeReader> reader;
+    std::optional<data::PipeReader> reader;
     if (is_pipe(work.input)) {
       info = reader.emplace(open_input_pipe(work.input), pipes_.raw_input()).info();
       // Ctrl-C is how a live recording ends.
       if (options_.live && file) reader->end_at(interrupt.emplace().descriptor());
       work.track = {info.rate, info.channels};
-      work.pipe = [&](const ChannelSink& sink) { reader->play(sink, info.rate / 50); };
+      work.pipe = [&](const data::ChannelSink& sink) { reader->play(sink, info.rate / 50); };
     } else {
-      const Clip clip(work.input, 0);
+      const data::Clip clip(work.input, 0);
       info = clip.info();
-      work.track = track_of(clip);
+      work.track = data::track_of(clip);
     }
     if (!file) {
       info.format = pipes_.output_format(info, work.input);
-      work.write = [&](const AudioProducer& produce) {
-        return pour_audio(open_output_pipe(out_), info, produce);
+      work.write = [&](const data::AudioProducer& produce) {
+        return data::pour_audio(open_output_pipe(out_), info, produce);
       };
     } else {
       work.write = file_writer(work.input, *file, info);
     }
     check_inputs({work}, enhancer, options_);
-    print({work}, {enhance(work, enhancer, options_, [](Index /*frames*/) {})});
+    print({work}, {infer::enhance(work, enhancer, options_, [](Index /*frames*/) {})});
     end_if_interrupted();
   }
 
-  void print(const std::vector<Enhancement>& works,
-             const std::vector<EnhancementResult>& results) const {
-    if (json_) fmt::print("{}", to_text(enhancement_json(works, results, options_.live), 2));
+  void print(const std::vector<infer::Enhancement>& works,
+             const std::vector<infer::EnhancementResult>& results) const {
+    if (json_) fmt::print("{}", to_text(infer::enhancement_json(works, results, options_.live), 2));
   }
 
   std::string model_;
@@ -199,14 +203,14 @@ class Enhance final : public Command {
   std::string out_;
   CleaningFlags cleaning_;
   PipeFlags pipes_;
-  DeviceChoice devices_;
+  DeviceFlags devices_;
   bool overwrite_ = false;
   bool json_ = false;
-  CleaningOptions options_;
+  infer::CleaningOptions options_;
 };
 
 }  // namespace
 
 std::unique_ptr<Command> make_enhance_command() { return std::make_unique<Enhance>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

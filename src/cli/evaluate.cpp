@@ -1,22 +1,19 @@
-#include "cli/audio_evaluation.h"
 #include "cli/cleaning_flags.h"
-#include "cli/metric_lines.h"
-#include "cli/scored_model.h"
 #include "core/terminal.h"
-#include "engine/measure_all.h"
-#include "models/model_file.h"
-#include "models/state_dict.h"
 #include "recipe/changes.h"
-#include "report/saved_evaluation.h"
+#include "report/text/metric_lines.h"
+#include "run/saved_evaluation.h"
+#include "run/scored_model.h"
 #include "tasks/experiment.h"
+#include "weights/model_file.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
-void print(const Evaluation& result) {
-  const ScoreDetails& details = result.details;
+void print(const evaluate::Evaluation& result) {
+  const evaluate::ScoreDetails& details = result.details;
   fmt::print("{:<20} {}\n{:<20} {}\n", "split", result.split, "examples", details.files.size());
-  print_metrics(result.means);
+  report::print_metrics(result.means);
   const auto matrix = details.confusion_matrix(20);
   if (matrix.empty()) return;
   fmt::print("\nconfusion: a row for each true class, a column for each predicted one\n");
@@ -56,27 +53,22 @@ class Evaluate final : public Command {
   }
 
   void run() override {
-    const auto [file, recipe, run] = find_scored_model(run_, overrides_);
-    const auto experiment = read_experiment(recipe);
-    const ScoredSplit split = choose_split(recipe.table("data"), *experiment);
-    const SafetensorsReader model(file);
-    check_overrides(recipe, model);
-    const auto scoring = experiment->make_scoring(split, recipe_of(model));
+    const auto [file, recipe, run] = run::find_scored_model(run_, overrides_);
+    const auto experiment = tasks::read_experiment(recipe);
+    const tasks::ScoredSplit split = choose_split(recipe.table("data"), *experiment);
+    const weights::SafetensorsReader model(file);
+    check_overrides(recipe.table("data"),
+                    experiment->scored_keys(split_, weights::recipe_of(model)));
     audio_.cleaning = cleaning_.options();
 
-    Evaluation result{
-        split_,
-        {fingerprint_of(model.path()), "", paths_in(data_of(recipe)), scored_settings(recipe)}};
+    evaluate::Evaluation result{split_,
+                                {evaluate::fingerprint_of(model.path()), "",
+                                 recipe::paths_in(data_of(recipe)), run::scored_settings(recipe)}};
     result.origin.settings.merge(cleaning_.settings());
-    if (const auto* validation = dynamic_cast<const EnhanceValidation*>(scoring.get())) {
-      remove_leftovers_on_signals();
-      AudioEvaluation(*validation, recipe, experiment->options().timeout_seconds, audio_)
-          .run(model, devices_, result);
-    } else {
-      score_images(*experiment, *scoring, model, result);
-    }
-    const Path place = run ? place_evaluation(*run, result, role_of_data(*run)) : Path();
-    if (run) keep_external_scores(result, place);
+    remove_leftovers_on_signals();
+    experiment->evaluate({split, model, devices_.opener(), audio_}, result);
+    const Path place = run ? run::place_evaluation(*run, result, role_of_data(*run)) : Path();
+    if (run) run::keep_external_scores(result, place);
     if (json_) {
       fmt::print("{}", result.text());
     } else {
@@ -86,99 +78,66 @@ class Evaluate final : public Command {
   }
 
  private:
-  void check_overrides(const Table& recipe, const SafetensorsReader& model) const {
-    const Table data = recipe.table("data");
-    std::vector<std::string> used{"model", "loss", "train.timeout_seconds", "data.on_error",
-                                  "data." + split_};
+  void check_overrides(const recipe::Table& data, std::vector<std::string> used) const {
+    used.insert(used.end(),
+                {"model", "loss", "train.timeout_seconds", "data.on_error", "data." + split_});
     if (!data.has(split_)) {
       used.insert(used.end(), {"data.train", "data.valid_fraction", "data.group_by"});
     }
-    if (recipe.text("task", kRequired) == "enhance") {
-      used.insert(used.end(),
-                  {"data.sample_rate", "data.channel_mode", "data.channels", "data.check_pairs"});
-      const bool inherits = !data.has(split_) ||
-                            !(data.table(split_).has("noisy") || data.table(split_).has("augment"));
-      if (inherits) used.insert(used.end(), {"data.degrade_validation", "data.train.augment"});
-    } else {
-      used.insert(used.end(), {"data.ignore", "data.cache_mb", "train.batch_size", "train.shards"});
-      // The model's classes hold. Listing just those lets labels be their positions.
-      const Table own = recipe_of(model).table("data");
-      if (data.has("classes") && own.has("classes") &&
-          data.toml_of("classes") == own.toml_of("classes")) {
-        used.emplace_back("data.classes");
-      }
-    }
     const std::string command = "evaluate --split " + split_;
-    Overrides{.set = overrides_.set}.check_used(command, used, {"", "model.freeze"});
+    recipe::Overrides{.set = overrides_.set}.check_used(command, used, {"", "model.freeze"});
     // One split may have to make room for another.
     used.emplace_back("data");
-    Overrides{.unset = overrides_.unset}.check_used(command, used, {""});
-  }
-
-  void score_images(const Experiment& experiment, const Scoring& scoring,
-                    const SafetensorsReader& model, Evaluation& result) {
-    if (!audio_.folder.empty() || !audio_.scorers.empty() || !cleaning_.settings().empty()) {
-      throw InputError(
-          "--stream, --chunk-seconds, --save-audio and --external are for audio, but {} is a run "
-          "on images",
-          run_);
-    }
-    const std::vector<float> weights = read_state_dict(model, experiment.parameters());
-    Job job(experiment.options().timeout_seconds);
-    const std::vector<double> table =
-        measure_all(scoring, weights, devices_.open_all(job, scoring.size()), job);
-    result.means = scoring.summarise(table);
-    result.details = scoring.details(table);
-    result.origin.data = fingerprint_of(result.details);
+    recipe::Overrides{.unset = overrides_.unset}.check_used(command, used, {""});
   }
 
   /// The table that names the split's files, as TOML.
-  std::string data_of(const Table& recipe) const {
-    const Table data = recipe.table("data");
+  std::string data_of(const recipe::Table& recipe) const {
+    const recipe::Table data = recipe.table("data");
     return data.table(data.has(split_) ? split_ : "train").to_toml();
   }
 
-  DataRole role_of_data(const RunFiles& run) const {
-    const Table stored = load_recipe(run.recipe);
-    const Table data = stored.table("data");
+  run::DataRole role_of_data(const run::RunFiles& run) const {
+    const recipe::Table stored = recipe::load_recipe(run.recipe);
+    const recipe::Table data = stored.table("data");
     if (!data.has(split_) && (split_ == "test" || !data.has("valid_fraction")))
-      return DataRole::TheRunHasNone;
+      return run::DataRole::TheRunHasNone;
     const auto of_data = [](const std::string& key) {
       return key.starts_with("data") && !key.starts_with("data.cache_mb");
     };
     const bool changed = std::ranges::any_of(overrides_.set, of_data) ||
                          std::ranges::any_of(overrides_.unset, of_data);
-    return changed ? DataRole::InItsPlace : DataRole::TheRunsOwn;
+    return changed ? run::DataRole::InItsPlace : run::DataRole::TheRunsOwn;
   }
 
-  void save(const RunFiles& run, const Path& place, const Evaluation& result) const {
+  void save(const run::RunFiles& run, const Path& place, const evaluate::Evaluation& result) const {
     try {
-      save_evaluation(run, place, result);
-      if (place == evaluation_path(run, split_)) return;
+      run::save_evaluation(run, place, result);
+      if (place == run::evaluation_path(run, split_)) return;
       notice(fmt::format("saved as {}; `tutti compare --split {} --data {}` shows it",
-                         place.string(), split_, data_name(result.origin)));
+                         place.string(), split_, run::data_name(result.origin)));
     } catch (const std::runtime_error& error) {
       warn(error.what());  // someone else's run can still be scored
     }
   }
 
-  ScoredSplit choose_split(const Table& data, const Experiment& experiment) {
+  tasks::ScoredSplit choose_split(const recipe::Table& data, const tasks::Experiment& experiment) {
     if (split_.empty()) split_ = experiment.has_test_split() ? "test" : "valid";
     const bool held_out =
-        data.has("valid_fraction") && data.number("valid_fraction", kRequired, {}) > 0;
+        data.has("valid_fraction") && data.number("valid_fraction", recipe::kRequired, {}) > 0;
     if (split_ == "test" ? !experiment.has_test_split() : !data.has("valid") && !held_out) {
       throw InputError("{} has no [data.{}]; name its files with --set data.{}.KEY=PATH", run_,
                        split_, split_);
     }
-    return split_ == "test" ? ScoredSplit::Test : ScoredSplit::Valid;
+    return split_ == "test" ? tasks::ScoredSplit::Test : tasks::ScoredSplit::Valid;
   }
 
   std::string run_;
   std::string split_;
-  AudioRequests audio_;
+  evaluate::AudioRequests audio_;
   CleaningFlags cleaning_;
-  Overrides overrides_;
-  DeviceChoice devices_;
+  recipe::Overrides overrides_;
+  DeviceFlags devices_;
 
   bool json_ = false;
 };
@@ -187,4 +146,4 @@ class Evaluate final : public Command {
 
 std::unique_ptr<Command> make_evaluate_command() { return std::make_unique<Evaluate>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -5,9 +5,9 @@
 #include "core/terminal.h"
 #include "export/onnx_file.h"
 #include "export/onnx_model.h"
-#include "report/run_files.h"
+#include "run/run_files.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// The shape of each, by its name.
@@ -54,7 +54,7 @@ class Export final : public Command {
   }
 
   void run() override {
-    const SafetensorsReader file(model_path(model_));
+    const weights::SafetensorsReader file(run::model_path(model_));
     const Path out = out_;
     if (!out.has_filename() || (exists(out) && !is_regular_file(out))) {
       throw InputError(R"(--onnx needs the name of a file, such as model.onnx, not "{}")", out_);
@@ -67,12 +67,12 @@ class Export final : public Command {
     }
 
     const Destination to = outputs.claim(out);
-    OnnxModel model = to_onnx(file, stream_);
+    exporter::OnnxModel model = exporter::to_onnx(file, stream_);
     Json result{{"onnx", out_},
                 {"inputs", shapes_of_ports(model.graph.inputs)},
                 {"outputs", shapes_of_ports(model.graph.outputs)}};
     result.update(model.facts);
-    write_file(to, encode_onnx(std::move(model.graph)));
+    write_file(to, exporter::encode_onnx(std::move(model.graph)));
 
     notice(fmt::format("wrote {}: it takes {} and gives {}", out_, ports_as_text(result["inputs"]),
                        ports_as_text(result["outputs"])));
@@ -96,4 +96,4 @@ class Export final : public Command {
 
 std::unique_ptr<Command> make_export_command() { return std::make_unique<Export>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

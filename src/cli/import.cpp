@@ -1,15 +1,15 @@
 #include "cli/command.h"
+#include "core/json.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
-#include "data/classes.h"
-#include "models/model_file.h"
-#include "models/state_dict.h"
-#include "report/json.h"
-#include "tasks/enhance_recipe.h"
+#include "data/corpus/classes.h"
+#include "infer/image_model.h"
+#include "tasks/enhance/enhance_recipe.h"
 #include "tasks/experiment.h"
-#include "tasks/image_model.h"
+#include "weights/model_file.h"
+#include "weights/state_dict.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 constexpr Index kUsualRate = 16000;
@@ -39,51 +39,52 @@ class Import final : public Command {
         {"task", "model", "data.sample_rate", "data.channel_mode", "data.channels", "data.level_db",
          "data.size", "data.classes", "data.mean", "data.std"},
         {"", "model.weights", "model.freeze"});
-    const Table recipe = load_recipe(recipe_, overrides_);
-    const Domain domain = check_outline(recipe, false);
-    const SafetensorsReader weights(weights_);
-    if (domain != Domain::Waveforms) {
-      const ImageModel image = image_model(recipe, domain, weights);
+    const recipe::Table recipe = recipe::load_recipe(recipe_, overrides_);
+    const models::TaskType& task = models::read_task(recipe, false);
+    const weights::SafetensorsReader weights(weights_);
+    if (!task.audio) {
+      const infer::ImageModel image = image_model(recipe, task, weights);
       return write(image.model, image.recipe(), weights);
     }
-    const Table data = recipe.table("data");
+    const recipe::Table data = recipe.table("data");
     if (!data.has("sample_rate")) {
       warn(fmt::format("the recipe has no data.sample_rate; taking {} Hz", kUsualRate));
     }
-    const ChannelLayout channels = read_channel_layout(data);
-    const Model model =
-        waveform_model(recipe, read_sample_rate(data, kUsualRate), channels, weights_);
-    const bool recorded = !data.has("level_db") && is_model_file(weights);
+    const data::ChannelLayout channels = data::read_channel_layout(data);
+    const models::Model model =
+        infer::waveform_model(recipe, data::read_sample_rate(data, kUsualRate), channels, weights_);
+    const bool recorded = !data.has("level_db") && weights::is_model_file(weights);
     const double level_db =
-        read_level_db(recorded ? unchecked_recipe_of(weights).table("data") : data);
-    write(model, model_recipe(model, channels, level_db), weights);
+        infer::read_level_db(recorded ? weights::unchecked_recipe_of(weights).table("data") : data);
+    write(model, infer::model_recipe(model, channels, level_db), weights);
   }
 
  private:
   /// A classifier without data.classes gets as many as its head has.
-  static ImageModel image_model(const Table& recipe, Domain domain,
-                                const SafetensorsReader& weights) {
-    ImageModel image(recipe.table("model"), domain, read_image_format(recipe.table("data")));
+  static infer::ImageModel image_model(const recipe::Table& recipe, const models::TaskType& task,
+                                       const weights::SafetensorsReader& weights) {
+    infer::ImageModel image(recipe.table("model"), task,
+                            data::read_image_format(recipe.table("data")));
     if (!image.model.signature().provisional) return image;
     const std::string last = image.model.parameters().all().back().name;
     for (const auto& [name, entry] : weights.entries()) {
       if ((name != last && !name.ends_with("." + last)) || entry.shape.empty()) continue;
-      if (entry.shape.front() < 2 || entry.shape.front() > kMaxClasses) break;
-      image.format.classes = numbered_classes(entry.shape.front());
+      if (entry.shape.front() < 2 || entry.shape.front() > data::kMaxClasses) break;
+      image.format.classes = data::numbered_classes(entry.shape.front());
       warn(fmt::format("the recipe has no data.classes; naming them 0 to {}",
                        entry.shape.front() - 1));
-      return {recipe.table("model"), domain, image.format};
+      return {recipe.table("model"), task, image.format};
     }
     recipe.table("data").missing("classes");
   }
 
-  void write(const Model& model, const std::string& recipe,
-             const SafetensorsReader& weights) const {
+  void write(const models::Model& model, const std::string& recipe,
+             const weights::SafetensorsReader& weights) const {
     Outputs outputs("import", overwrite_);
     outputs.protect(recipe_);
     outputs.protect(weights_);
-    write_model_file(outputs.claim(out_), recipe, model.parameters(),
-                     read_state_dict(weights, model.parameters()));
+    weights::write_model_file(outputs.claim(out_), recipe, model.parameters(),
+                              weights::read_state_dict(weights, model.parameters()));
     const Index count = model.parameters().count();
     notice(fmt::format("wrote {}: {}", out_, counted(count, "parameter")));
     if (json_) fmt::print("{}", to_text(Json{{"model", out_}, {"parameters", count}}, 2));
@@ -92,7 +93,7 @@ class Import final : public Command {
   std::string recipe_;
   std::string weights_;
   std::string out_;
-  Overrides overrides_;
+  recipe::Overrides overrides_;
   bool overwrite_ = false;
   bool json_ = false;
 };
@@ -101,4 +102,4 @@ class Import final : public Command {
 
 std::unique_ptr<Command> make_import_command() { return std::make_unique<Import>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

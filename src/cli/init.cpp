@@ -6,7 +6,7 @@
 #include "core/terminal.h"
 #include "cuda/backend.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 std::string template_names(std::string_view separator) {
@@ -17,13 +17,13 @@ std::string template_names(std::string_view separator) {
 
 /// One GPU is fastest with one shard, and more GPUs need one each. Says what it has done.
 std::string with_shards_for_the_gpus(std::string recipe) {
-  const CudaSearch search = find_cuda();
+  const gpu::CudaSearch search = gpu::find_cuda();
   if (search.broken) warn(fmt::format("train.shards is not fitted to the GPUs: {}", search.reason));
   if (search.backend == nullptr) return recipe;
   const Index gpus = search.backend->gpu_count();
-  const Index shards = std::min(
-      gpus,
-      parse_recipe(recipe, "the template").table("train").integer("batch_size", kRequired, {}));
+  const Index shards = std::min(gpus, recipe::parse_recipe(recipe, "the template")
+                                          .table("train")
+                                          .integer("batch_size", recipe::kRequired, {}));
   if (const auto old = recipe.find("\nshards = "); old != std::string::npos) {
     recipe.erase(old, recipe.find('\n', old + 1) - old);
   }
@@ -74,4 +74,4 @@ class Init final : public Command {
 
 std::unique_ptr<Command> make_init_command() { return std::make_unique<Init>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

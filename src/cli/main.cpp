@@ -13,7 +13,7 @@
 #include "core/terminal.h"
 #include "cpu/cpu_device.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// CLI11 would take a leading zero for octal.
@@ -82,7 +82,7 @@ class ParserArguments final : public Arguments {
 
 std::string version_text() {
   std::string text =
-      fmt::format("{}\n{:<9}{}", build_text(), "cpu", fmt::join(cpu_libraries(), ", "));
+      fmt::format("{}\n{:<9}{}", build_text(), "cpu", fmt::join(cpu::cpu_libraries(), ", "));
   for (const BuildPart& part : build_parts())
     text += fmt::format("\n{:<9}{}", part.name, part.libraries);
   return text;
@@ -149,13 +149,13 @@ ExitStatus run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::cli
 
 int main(int argc, char** argv) {
   using namespace tutti;
   reserve_standard_descriptors();
   try {
-    return run(argc, argv);
+    return cli::run(argc, argv);
   } catch (const std::exception& error) {
     const Failure failure = failure_of(error);
     print_error(failure.message);

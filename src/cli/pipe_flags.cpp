@@ -5,7 +5,7 @@
 
 #include "core/terminal.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 Descriptor open_end(const std::string& path, int standard, const char* name, int mode) {
@@ -34,7 +34,8 @@ Descriptor open_output_pipe(const std::string& path) {
 void PipeFlags::declare(Arguments& arguments) {
   arguments.choice("--raw", raw_, {"s16le", "f32le"},
                    "Pipes carry bare, interleaved samples of this kind (default: a WAV)");
-  arguments.integer("--rate", rate_, kMinSampleRate, kMaxSampleRate, "With --raw: the input's Hz");
+  arguments.integer("--rate", rate_, data::kMinSampleRate, data::kMaxSampleRate,
+                    "With --raw: the input's Hz");
   arguments.integer("--channels", channels_, 1, 1024, "With --raw: the input's channels");
 }
 
@@ -48,17 +49,17 @@ void PipeFlags::check(bool piped_input, bool piped_output) const {
   }
 }
 
-std::optional<AudioInfo> PipeFlags::raw_input() const {
+std::optional<data::AudioInfo> PipeFlags::raw_input() const {
   if (raw_.empty()) return std::nullopt;
-  return AudioInfo{kUnknownLength, rate_, channels_, raw_format(raw_)};
+  return data::AudioInfo{data::kUnknownLength, rate_, channels_, data::raw_format(raw_)};
 }
 
-int PipeFlags::output_format(const AudioInfo& input, const std::string& name) const {
+int PipeFlags::output_format(const data::AudioInfo& input, const std::string& name) const {
   if ((rate_ > 0 && rate_ != input.rate) || (channels_ > 0 && channels_ != input.channels)) {
     throw InputError("{} has {} at {} Hz, which the output keeps; leave out --rate and --channels",
                      name, counted(input.channels, "channel"), input.rate);
   }
-  return raw_.empty() ? piped_wav_format(input.format) : raw_format(raw_);
+  return raw_.empty() ? data::piped_wav_format(input.format) : data::raw_format(raw_);
 }
 
-}  // namespace tutti
+}  // namespace tutti::cli

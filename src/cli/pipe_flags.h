@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
-#include "data/audio_pipe.h"
+#include "data/audio/io/audio_pipe.h"
 
-namespace tutti {
+namespace tutti::cli {
 
 /// "-", or a named pipe.
 bool is_pipe(const std::string& path);
@@ -20,9 +20,9 @@ class PipeFlags {
   /// Throws an InputError if they do not suit the ends that are pipes.
   void check(bool piped_input, bool piped_output) const;
   /// Empty for a WAV.
-  std::optional<AudioInfo> raw_input() const;
+  std::optional<data::AudioInfo> raw_input() const;
   /// For an output pipe. Throws an InputError if the flags say otherwise of `input`.
-  int output_format(const AudioInfo& input, const std::string& name) const;
+  int output_format(const data::AudioInfo& input, const std::string& name) const;
 
  private:
   std::string raw_;
@@ -30,4 +30,4 @@ class PipeFlags {
   Index channels_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::cli

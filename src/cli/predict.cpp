@@ -1,15 +1,15 @@
 #include <fmt/ranges.h>
 
-#include "cli/device_choice.h"
-#include "cli/outputs.h"
+#include "cli/device_flags.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
-#include "data/image_file.h"
-#include "report/csv.h"
-#include "report/run_files.h"
-#include "tasks/predictor.h"
+#include "data/image/io/image_file.h"
+#include "data/tables/csv_writer.h"
+#include "infer/conversions.h"
+#include "infer/predictor.h"
+#include "run/run_files.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 class Predict final : public Command {
@@ -33,9 +33,9 @@ class Predict final : public Command {
   }
 
   void run() override {
-    const SafetensorsReader model(model_path(model_));
+    const weights::SafetensorsReader model(run::model_path(model_));
     const std::shared_ptr<Device> device = devices_.open_one();
-    Predictor predictor(model, *device);
+    infer::Predictor predictor(model, *device);
     const Json predictions =
         predictor.segments() ? segment(predictor) : classify(predictor, model.path());
     if (json_) {
@@ -46,33 +46,33 @@ class Predict final : public Command {
   }
 
  private:
-  Json classify(Predictor& predictor, const Path& model) const {
+  Json classify(infer::Predictor& predictor, const Path& model) const {
     const std::vector<std::string>& classes = predictor.format().classes;
     const Path table = out_.ends_with('/') || is_directory(Path(out_))
                            ? Path(out_) / "predictions.csv"
                            : Path(out_);
-    std::vector<ListedFile> files;
+    std::vector<data::ListedFile> files;
     for (const std::string& input : inputs_)
-      std::ranges::move(list_images(input), std::back_inserter(files));
+      std::ranges::move(data::list_images(input), std::back_inserter(files));
     Outputs outputs("predict", overwrite_);
     outputs.protect(model);
     for (const std::string& input : inputs_) outputs.protect(input);
-    for (const ListedFile& file : files) outputs.protect(file.path);
+    for (const data::ListedFile& file : files) outputs.protect(file.path);
     const auto to = out_.empty() ? std::nullopt : std::optional(outputs.claim(table));
 
     Json predictions = Json::array();
     std::string csv = "path,class";
-    for (const std::string& name : classes) csv.append(",").append(csv_cell(name));
-    for (const ListedFile& file : files) {
+    for (const std::string& name : classes) csv.append(",").append(data::csv_cell(name));
+    for (const data::ListedFile& file : files) {
       const std::vector<float> logits =
-          predictor.logits(read_model_input(file.path, predictor.format()).pixels);
-      const std::vector<double> shares = softmax(logits);
+          predictor.logits(data::read_model_input(file.path, predictor.format()).pixels);
+      const std::vector<double> shares = infer::softmax(logits);
       const auto best = std::ranges::max_element(logits) - logits.begin();
       predictions.push_back({{"path", file.path},
                              {"class", classes[best]},
                              {"probabilities", shares},
                              {"logits", logits}});
-      csv += fmt::format("\n{},{},{:.6g}", csv_cell(file.path), csv_cell(classes[best]),
+      csv += fmt::format("\n{},{},{:.6g}", data::csv_cell(file.path), data::csv_cell(classes[best]),
                          fmt::join(shares, ","));
       if (!json_ && out_.empty()) {
         fmt::print("{:.4f}  {}  {}\n", shares[best], printable(classes[best]),
@@ -85,12 +85,12 @@ class Predict final : public Command {
     return predictions;
   }
 
-  Json segment(Predictor& predictor) const {
+  Json segment(infer::Predictor& predictor) const {
     if (out_.empty())
       throw InputError("{} gives masks; say where to write them with --out", model_);
     Json predictions = Json::array();
-    const std::vector<Conversion> conversions =
-        plan_outputs(inputs_, list_images, out_, {"predict", overwrite_}, ".png");
+    const std::vector<infer::Conversion> conversions =
+        infer::plan_outputs(inputs_, data::list_images, out_, {"predict", overwrite_}, ".png");
     for (const auto& [input, output] : conversions) {
       if (output.path.extension() != ".png") {
         throw InputError("--out {}: masks are PNG files; end it in .png, or in / for a folder",
@@ -98,9 +98,9 @@ class Predict final : public Command {
       }
     }
     for (const auto& [input, output] : conversions) {
-      const ModelInput image = read_model_input(input, predictor.format());
-      write_png(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
-                predictor.format().classes.empty() ? 255 : 1);
+      const data::ModelInput image = data::read_model_input(input, predictor.format());
+      data::write_png(output, predictor.mask(predictor.logits(image.pixels), image.original_size),
+                      predictor.format().classes.empty() ? 255 : 1);
       notice(fmt::format("wrote {}", printable(output.path.string())));
       predictions.push_back({{"path", input.string()}, {"output", output.path.string()}});
     }
@@ -110,7 +110,7 @@ class Predict final : public Command {
   std::string model_;
   std::vector<std::string> inputs_;
   std::string out_;
-  DeviceChoice devices_;
+  DeviceFlags devices_;
   bool overwrite_ = false;
   bool json_ = false;
 };
@@ -119,4 +119,4 @@ class Predict final : public Command {
 
 std::unique_ptr<Command> make_predict_command() { return std::make_unique<Predict>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -1,8 +1,9 @@
-#include "cli/sitting.h"
 #include "core/signals.h"
 #include "core/terminal.h"
+#include "report/live_report.h"
+#include "run/invocation.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 class Train final : public Command {
@@ -24,7 +25,7 @@ class Train final : public Command {
                        "The run folder (default: runs/ and the recipe's name)");
     arguments.flag("--resume", resume_,
                    "Go on from the folder's newest checkpoint, or start if it has none");
-    arguments.integer("--stop-after", course_.stop_after, 1, kMaxSteps,
+    arguments.integer("--stop-after", controls_.stop_after, 1, recipe::kMaxSteps,
                       "Save and pause after this step of the run");
     arguments.optional("--time-limit", "TIME", time_limit_,
                        "Save and pause this long after the start, such as 90s or 23h30m");
@@ -41,27 +42,28 @@ class Train final : public Command {
           R"(--time-limit must be a time with its unit, such as 90s or 23h30m, not "{}")",
           time_limit_);
     }
-    course_.pause = [limit, watch = Stopwatch()] {
+    controls_.pause = [limit, watch = Stopwatch()] {
       return pause_signalled() || watch.seconds() >= *limit;
     };
-    const Table recipe = load_recipe(recipe_, overrides_);
-    auto experiment = read_experiment(recipe);
-    const RunFiles files(out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_));
-    as_job(experiment->options().timeout_seconds, [&](Job& job) {
+    const recipe::Table recipe = recipe::load_recipe(recipe_, overrides_);
+    auto experiment = tasks::read_experiment(recipe);
+    const run::RunFiles files(out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_));
+    run::as_job(experiment->options().timeout_seconds, [&](engine::Job& job) {
       if (resume_) {
-        const std::string recorded = job.share(job.leads() ? recorded_recipe(files) : "");
-        keep_recorded_values(recipe, experiment, recorded, files);
+        const std::string recorded = job.share(job.leads() ? run::recorded_recipe(files) : "");
+        run::keep_recorded_values(recipe, experiment, recorded, files);
       }
-      Sitting sitting(job, devices_, recipe, *experiment, files.folder, resume_);
-      if (sitting.has_work()) paused_ = sitting.train(course_).paused;
-      if (job.leads()) report(sitting.files(), sitting.has_work());
+      run::Invocation invocation(job, devices_, recipe, *experiment, files.folder, resume_);
+      if (invocation.has_work())
+        paused_ = invocation.train(controls_, report::make_live_report).paused;
+      if (job.leads()) report(invocation.files(), invocation.has_work());
     });
   }
 
   ExitStatus status() const override { return paused_ ? kPaused : kDone; }
 
  private:
-  void report(const RunFiles& files, bool trained) const {
+  void report(const run::RunFiles& files, bool trained) const {
     const Json status = files.read_status();
     const std::vector<Json> log = files.read_log();
     const Json row = log.empty() ? Json::object() : log.back();
@@ -77,7 +79,7 @@ class Train final : public Command {
       notice(fmt::format("{} in {}; the best model, of step {}, is {}",
                          trained ? "trained" : "nothing to do: the run has already finished,",
                          duration_text(row.value("time.seconds", 0.0)), best_step,
-                         model_path(files.folder).string()));
+                         run::model_path(files.folder).string()));
     }
     if (!json_) return;
     Json summary{{"run", files.folder.string()}, {"status", status["status"]}};
@@ -92,9 +94,9 @@ class Train final : public Command {
   std::string out_;
   bool resume_ = false;
   std::string time_limit_;
-  Course course_;
-  Overrides overrides_;
-  DeviceChoice devices_;
+  engine::RunControls controls_;
+  recipe::Overrides overrides_;
+  DeviceFlags devices_;
   bool json_ = false;
   bool paused_ = false;
 };
@@ -103,4 +105,4 @@ class Train final : public Command {
 
 std::unique_ptr<Command> make_train_command() { return std::make_unique<Train>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

@@ -1,35 +1,35 @@
-#include "cli/device_choice.h"
-#include "cli/temporary_folder.h"
+#include "cli/device_flags.h"
+#include "core/json.h"
+#include "core/temporary_folder.h"
 #include "core/terminal.h"
 #include "engine/trainer.h"
-#include "models/checksum.h"
-#include "report/checkpoint_file.h"
-#include "report/json.h"
-#include "report/trace.h"
+#include "run/checkpoint_file.h"
+#include "run/trace.h"
 #include "tasks/experiment.h"
+#include "weights/checksum.h"
 
-namespace tutti {
+namespace tutti::cli {
 namespace {
 
 /// Takes each checkpoint through a real file.
-class ResumableTrace final : public Trace {
+class ResumableTrace final : public run::Trace {
  public:
-  explicit ResumableTrace(const Experiment& experiment)
-      : Trace(experiment.parameters()), experiment_(experiment) {}
+  explicit ResumableTrace(const tasks::Experiment& experiment)
+      : run::Trace(experiment.parameters()), experiment_(experiment) {}
 
-  void checkpoint(const Checkpoint& checkpoint) override {
+  void checkpoint(const engine::Checkpoint& checkpoint) override {
     const TemporaryFolder folder;
     const Path file = folder / "checkpoint";
-    write_checkpoint(file, checkpoint, {}, experiment_.parameters(), 0);
-    if (const auto damage = damage_in(file))
+    run::write_checkpoint(file, checkpoint, {}, experiment_.parameters(), 0);
+    if (const auto damage = weights::damage_in(file))
       throw Error("{} is damaged: {}", file.string(), *damage);
-    saved = CheckpointFile(file).read(experiment_.parameters());
+    saved = run::CheckpointFile(file).read(experiment_.parameters());
   }
 
-  Checkpoint saved;
+  engine::Checkpoint saved;
 
  private:
-  const Experiment& experiment_;
+  const tasks::Experiment& experiment_;
 };
 
 class Verify final : public Command {
@@ -46,7 +46,8 @@ class Verify final : public Command {
     arguments.required("RECIPE", "", recipe_, "A TOML recipe");
     arguments.integers("--replicas", counts_, 1, 1024,
                        "The replica counts to compare (default: 1,2,3, up to train.shards)");
-    arguments.integer("--steps", steps_, 2, kMaxSteps, "How many steps to run (default: 6)");
+    arguments.integer("--steps", steps_, 2, recipe::kMaxSteps,
+                      "How many steps to run (default: 6)");
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
     devices_.declare_fast_path(arguments);
@@ -54,21 +55,21 @@ class Verify final : public Command {
   }
 
   void run() override {
-    experiment_ = read_experiment(load_recipe(recipe_, overrides_));
-    const TrainOptions& options = experiment_->options();
+    experiment_ = tasks::read_experiment(recipe::load_recipe(recipe_, overrides_));
+    const engine::TrainOptions& options = experiment_->options();
     if (counts_.empty()) {
       for (Index count = 1; count <= std::min<Index>(3, options.shards); ++count)
         counts_.push_back(count);
     }
-    for (const Index count : counts_) check_replicas(count, options);
+    for (const Index count : counts_) run::check_replicas(count, options);
     devices_.open_one();
-    FileIndex index = FileIndex::cached();
-    usable_data(*experiment_, index);
+    data::FileIndex index = data::FileIndex::cached();
+    tasks::usable_data(*experiment_, index);
     task_ = experiment_->make_task();
-    steps_ = std::min(steps_, Batching(options, task_->epoch_size()).length().steps);
+    steps_ = std::min(steps_, engine::Batching(options, task_->epoch_size()).length().steps);
 
     for (const Index count : counts_) {
-      Trace trace(experiment_->parameters());
+      run::Trace trace(experiment_->parameters());
       train(count, trace, {.stop_after = steps_, .saves = false});
       add(counted(count, "replica"), count, trace);
     }
@@ -84,27 +85,27 @@ class Verify final : public Command {
   }
 
  private:
-  Outcome train(Index replicas, Trace& trace, Course course) {
-    const TrainOptions& options = experiment_->options();
-    course.traces = true;
-    Job job(options.timeout_seconds);
-    return Trainer(*task_, options, devices_.place(replicas, options.tf32))
-        .train(job, trace, course);
+  engine::Outcome train(Index replicas, run::Trace& trace, engine::RunControls controls) {
+    const engine::TrainOptions& options = experiment_->options();
+    controls.traces = true;
+    engine::Job job(options.timeout_seconds);
+    return engine::Trainer(*task_, options, devices_.place(replicas, options.tf32))
+        .train(job, trace, controls);
   }
 
-  void add(const std::string& title, Index replicas, const Trace& trace) {
+  void add(const std::string& title, Index replicas, const run::Trace& trace) {
     if (!first_) first_.emplace(trace);
     Json run{{"run", title}, {"replicas", replicas}, {"hash", trace.hash()}};
-    std::string remark;
+    std::string note;
     if (const auto difference = first_->first_difference(trace)) {
       run["first_difference"] = {{"step", difference->step}, {"tensor", difference->name}};
-      remark = fmt::format(" differs from {}, first at step {} in {}",
-                           runs_.front().value("run", ""), difference->step, difference->name);
-      if (mismatch_.empty()) mismatch_ = title + remark;
+      note = fmt::format(" differs from {}, first at step {} in {}", runs_.front().value("run", ""),
+                         difference->step, difference->name);
+      if (mismatch_.empty()) mismatch_ = title + note;
     }
     runs_.push_back(std::move(run));
     if (json_) return;
-    fmt::print("{}  {}{}\n", trace.hash(), title, printable(remark));
+    fmt::print("{}  {}{}\n", trace.hash(), title, printable(note));
     std::fflush(stdout);
   }
 
@@ -121,13 +122,13 @@ class Verify final : public Command {
   std::string recipe_;
   std::vector<Index> counts_;
   Index steps_ = 6;
-  Overrides overrides_;
-  DeviceChoice devices_;
+  recipe::Overrides overrides_;
+  DeviceFlags devices_;
   bool json_ = false;
 
-  std::unique_ptr<Experiment> experiment_;
-  std::unique_ptr<Task> task_;
-  std::optional<Trace> first_;
+  std::unique_ptr<tasks::Experiment> experiment_;
+  std::unique_ptr<engine::Task> task_;
+  std::optional<run::Trace> first_;
   Json runs_ = Json::array();
   std::string mismatch_;
 };
@@ -136,4 +137,4 @@ class Verify final : public Command {
 
 std::unique_ptr<Command> make_verify_command() { return std::make_unique<Verify>(); }
 
-}  // namespace tutti
+}  // namespace tutti::cli

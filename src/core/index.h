@@ -8,6 +8,9 @@ namespace tutti {
 
 using Index = std::int64_t;
 
+/// A float holds every whole number up to this.
+constexpr Index kMaxFloatIndex = Index{1} << 24;
+
 /// For `a` >= 0 and `b` > 0.
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }

@@ -1,8 +1,10 @@
 #include "core/terminal.h"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 
@@ -11,19 +13,6 @@ namespace tutti {
 namespace {
 
 std::atomic<bool> muted = false;
-
-/// The bytes of the control character that `text` starts with, if any: those of ASCII, those that
-/// follow it in Unicode, and those that turn the direction of writing.
-std::size_t control_bytes(std::string_view text) {
-  const auto within = [&](std::string_view low, std::string_view high) {
-    const std::string_view start = text.substr(0, low.size());
-    return start.size() == low.size() && start >= low && start <= high;
-  };
-  if (static_cast<unsigned char>(text[0]) < 0x20 || text[0] == 0x7f) return 1;
-  if (within("\xC2\x80", "\xC2\x9F")) return 2;
-  // NOLINTNEXTLINE(misc-misleading-bidirectional)
-  return within("\xE2\x80\xA8", "\xE2\x80\xAE") || within("\xE2\x81\xA6", "\xE2\x81\xA9") ? 3 : 0;
-}
 
 void print_line(std::string_view text) {
   // Not fmt::print, which throws: a closed terminal or a full log must not end a run.
@@ -49,19 +38,6 @@ void mute_notices() { muted = true; }
 
 void warn(std::string_view text) { notice(fmt::format("warning: {}", text)); }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0, control_end = 0; i < text.size(); ++i) {
-    if (i >= control_end) control_end = i + control_bytes(text.substr(i));
-    if (i < control_end) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[i]));
-    } else {
-      result += text[i];
-    }
-  }
-  return result;
-}
-
 std::string bytes_text(Index bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1U << 20U);
   return mebibytes < 1024 ? fmt::format("{:.1f} MiB", mebibytes)
@@ -70,6 +46,27 @@ std::string bytes_text(Index bytes) {
 
 std::string counted(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+int terminal_columns() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string behind_bar(const std::string& text, double share, int room) {
+  const int width = std::min(30, room);
+  if (width < 5) return text;
+  const auto done = static_cast<int>(width * share);
+  return fmt::format("[{}{}] {}", std::string(done, '#'), std::string(width - done, '-'), text);
+}
+
+void draw_over(const std::string& line) {
+  // A line that wraps could not be drawn over.
+  std::fputs(fmt::format("\r{:.{}}\033[K", line, terminal_columns() - 1).c_str(), stderr);
+}
+
+void clear_line() {
+  if (stderr_is_terminal()) std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace tutti

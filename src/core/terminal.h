@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/index.h"
+#include "core/text.h"
 
 namespace tutti {
 
@@ -17,8 +18,13 @@ void print_error(std::string_view text);
 /// Leaves only errors, in a process that would repeat what another says.
 void mute_notices();
 
-/// Spells out control characters, line breaks too, so that a file's name cannot steer the terminal.
-std::string printable(std::string_view text);
+int terminal_columns();
+/// Without the bar if there is no `room` for one.
+std::string behind_bar(const std::string& text, double share, int room);
+/// Replaces the terminal's last line.
+void draw_over(const std::string& line);
+
+void clear_line();
 
 /// "1.5 GiB".
 std::string bytes_text(Index bytes);

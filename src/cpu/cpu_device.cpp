@@ -14,9 +14,9 @@
 #include "core/resources.h"
 #include "core/terminal.h"
 #include "cpu/cpu_stream.h"
-#include "cpu/gemm.h"
+#include "cpu/gemm/gemm.h"
 
-namespace tutti {
+namespace tutti::cpu {
 
 std::string CpuDevice::model() const {
   std::ifstream info("/proc/cpuinfo");
@@ -73,10 +73,10 @@ Index CpuDevice::peak_bytes() const {
 
 std::vector<std::string> cpu_libraries() {
   const dnnl_version_t* dnnl = dnnl_version();
-  const cpu::TileSet* tiles = cpu::best_tiles();
+  const TileSet* tiles = best_tiles();
   return {fmt::format("oneDNN {}.{}.{}", dnnl->major, dnnl->minor, dnnl->patch),
           static_cast<const char*>(fftwf_version),
           fmt::format("products by {}", tiles != nullptr ? tiles->name : "oneDNN")};
 }
 
-}  // namespace tutti
+}  // namespace tutti::cpu

@@ -6,7 +6,7 @@
 
 #include "device/communicator.h"
 
-namespace tutti {
+namespace tutti::cpu {
 
 class CpuDevice : public Device {
  public:
@@ -26,4 +26,4 @@ class CpuDevice : public Device {
 /// "oneDNN 2.6.3", ...
 std::vector<std::string> cpu_libraries();
 
-}  // namespace tutti
+}  // namespace tutti::cpu

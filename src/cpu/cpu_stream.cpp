@@ -2,16 +2,16 @@
 
 #include <cstring>
 
-#include "cpu/gemm.h"
-#include "cpu/winograd.h"
+#include "cpu/convolution/winograd.h"
+#include "cpu/gemm/gemm.h"
 #include "device/host_kernel.h"
 
-namespace tutti {
+namespace tutti::cpu {
 namespace {
 
 /// Only the products can add to what is there.
-cpu::Method method_for(const ConvolutionPass& pass) {
-  return pass.accumulate ? cpu::Method::Gemm : cpu::method_for(pass.shape);
+Method method_for(const ConvolutionPass& pass) {
+  return pass.accumulate ? Method::Gemm : cpu::method_for(pass.shape);
 }
 
 }  // namespace
@@ -40,26 +40,25 @@ void CpuStream::gemm(const Gemm& product) {
     one.a.data += i * one.a.batch_stride;
     one.b.data += i * one.b.batch_stride;
     one.c.data += i * one.c.batch_stride;
-    cpu::Ahead nothing;
+    Ahead nothing;
     cpu::gemm(one, packing_, nothing);
   }
 }
 
 void CpuStream::convolve(const ConvolutionPass& pass, const float* a, const float* b,
                          float* result) {
-  const cpu::Method method = method_for(pass);
-  if (method == cpu::Method::Winograd) {
-    return cpu::winograd::run(pass.product, pass.shape, a, b, result, workspace_, packing_);
+  const Method method = method_for(pass);
+  if (method == Method::Winograd) {
+    return winograd::run(pass.product, pass.shape, a, b, result, workspace_, packing_);
   }
-  if (method == cpu::Method::Onednn && onednn_.run(pass, a, b, result, workspace_)) return;
+  if (method == Method::Onednn && onednn_.run(pass, a, b, result, workspace_)) return;
   Stream::convolve(pass, a, b, result);
 }
 
 Index CpuStream::workspace_bytes(const ConvolutionPass& pass) {
-  const cpu::Method method = method_for(pass);
-  if (method == cpu::Method::Winograd) return cpu::winograd::room_bytes(pass.product, pass.shape);
-  const auto of_onednn =
-      method == cpu::Method::Onednn ? onednn_.workspace_bytes(pass) : std::nullopt;
+  const Method method = method_for(pass);
+  if (method == Method::Winograd) return winograd::room_bytes(pass.product, pass.shape);
+  const auto of_onednn = method == Method::Onednn ? onednn_.workspace_bytes(pass) : std::nullopt;
   return of_onednn.value_or(fallback_workspace_bytes(pass.shape));
 }
 
@@ -81,4 +80,4 @@ RealFft& CpuStream::transform(Index size) {
   return transforms_.try_emplace(size, size).first->second;
 }
 
-}  // namespace tutti
+}  // namespace tutti::cpu

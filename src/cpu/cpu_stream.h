@@ -3,12 +3,12 @@
 
 #include <map>
 
-#include "cpu/onednn_convolutions.h"
-#include "cpu/real_fft.h"
+#include "cpu/convolution/onednn_convolutions.h"
+#include "cpu/fft/real_fft.h"
 #include "cpu/workspace.h"
 #include "device/stream.h"
 
-namespace tutti {
+namespace tutti::cpu {
 
 class CpuStream : public Stream {
  public:
@@ -34,9 +34,9 @@ class CpuStream : public Stream {
   RealFft& transform(Index size);
 
   std::map<Index, RealFft> transforms_;
-  cpu::OnednnConvolutions onednn_;
-  cpu::Workspace workspace_;
-  cpu::Workspace packing_;
+  OnednnConvolutions onednn_;
+  Workspace workspace_;
+  Workspace packing_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::cpu

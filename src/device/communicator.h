@@ -1,5 +1,5 @@
-// A replica's link to the others. The one collective is an int64 sum, whose result does not depend
-// on the order of addition.
+// A replica's link to the others. The one collective is an all-reduce of int64 sums, whose result
+// does not depend on the order of addition.
 #pragma once
 
 #include <cstdint>
@@ -40,16 +40,18 @@ class Communicator {
   virtual void disconnect() {}
 
   /// Waits for the other replica threads of this process.
-  virtual void meet() = 0;
+  virtual void thread_barrier() = 0;
 
   /// Queues on `stream` the replacement of `values`, in device memory, by their sum over replicas.
   /// All replicas must make the same calls in the same order.
-  virtual void sum(std::span<std::int64_t> values, Stream& stream) = 0;
+  virtual void all_reduce(std::span<std::int64_t> values, Stream& stream) = 0;
 
   /// The same, over the second link if there is one, so that later calls of `sum` on another stream
   /// need not wait for it.
   virtual bool has_second_link() const { return false; }
-  virtual void sum_aside(std::span<std::int64_t> values, Stream& stream) { sum(values, stream); }
+  virtual void all_reduce_aside(std::span<std::int64_t> values, Stream& stream) {
+    all_reduce(values, stream);
+  }
 
   /// Waits for the sums on `stream`, or throws if they can no longer end.
   virtual void wait(Stream& /*stream*/) {}

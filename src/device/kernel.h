@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "core/index.h"
 
@@ -18,15 +19,12 @@
 // Follows each kernel, and gives the name by which a GPU finds it. The GPU's launcher redefines it
 // to emit device code. A kernel without it cannot be launched, so none exists for the CPU alone.
 #ifndef TUTTI_SHARE_KERNEL
-#define TUTTI_SHARE_KERNEL(Kernel) \
-  template <>                      \
-  inline constexpr const char* kKernelName<Kernel> = #Kernel
+#define TUTTI_SHARE_KERNEL(...)                                                               \
+  constexpr const char* kernel_name(std::type_identity<__VA_ARGS__>) { return #__VA_ARGS__; } \
+  static_assert(true)
 #endif
 
 namespace tutti {
-
-template <class Kernel>
-inline constexpr const char* kKernelName = nullptr;
 
 enum class Form {
   /// `void operator()(Index i)`, `(Index row, Index column)` or `(const auto& cell)`, for each

@@ -16,7 +16,7 @@ class Processes {
   virtual int local_rank() const = 0;
 
   // Collectives, in host memory, of under 2^31 values. They wait without a time limit.
-  virtual void sum(std::span<std::int64_t> values) = 0;
+  virtual void all_reduce(std::span<std::int64_t> values) = 0;
   virtual void broadcast(std::span<char> bytes, int from) = 0;
 
   struct Message {

@@ -7,7 +7,7 @@
 #include "core/metrics.h"
 #include "optim/schedule.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 struct RunState {
   /// The steps taken, refused ones too.
@@ -27,8 +27,8 @@ struct RunState {
   /// A score is the monitored value, negated if need be so that higher is better.
   std::optional<double> best_score;
   Index best_step = 0;
-  Plateau plateau;
-  Patience early_stop;
+  optim::Plateau plateau;
+  optim::Patience early_stop;
   /// Why the run ended before its last step; or empty.
   std::string stopped;
 };
@@ -50,4 +50,4 @@ struct Checkpoint {
   const std::vector<float>& model() const { return average.empty() ? weights : average; }
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -4,19 +4,23 @@
 
 #include "core/terminal.h"
 
-namespace tutti {
+namespace tutti::engine {
 
-EarlyStop::EarlyStop(const Table& table) : min_delta_(table.number("min_delta", 0, kNotNegative)) {
-  if (table.has("patience")) patience_ = table.integer("patience", kRequired, {1, kMaxSteps});
-  if (table.has("target")) target_ = table.number("target", kRequired, {});
-  after_ = table.holds_text("after") ? read_interval(table, "after", kRequired)
-                                     : Interval{table.integer("after", 0, {0, kMaxSteps}), true};
+EarlyStop::EarlyStop(const recipe::Table& table)
+    : min_delta_(table.number("min_delta", 0, recipe::kNotNegative)) {
+  if (table.has("patience"))
+    patience_ = table.integer("patience", recipe::kRequired, {1, recipe::kMaxSteps});
+  if (table.has("target")) target_ = table.number("target", recipe::kRequired, {});
+  after_ = table.holds_text("after")
+               ? recipe::read_interval(table, "after", recipe::kRequired)
+               : recipe::Interval{table.integer("after", 0, {0, recipe::kMaxSteps}), true};
   table.finish();
   if (!patience_ && !target_) table.missing("patience", R"( or "target")");
 }
 
-std::string EarlyStop::judge(Patience& patience, std::optional<double> score,
-                             const Monitor& monitor, Index step, const RunLength& length) const {
+std::string EarlyStop::judge(optim::Patience& patience, std::optional<double> score,
+                             const Monitor& monitor, Index step,
+                             const optim::RunLength& length) const {
   patience.note(score, min_delta_);
   if (step < earliest(length)) return "";
   if (score && target_ && *score >= monitor.score(*target_)) {
@@ -29,4 +33,4 @@ std::string EarlyStop::judge(Patience& patience, std::optional<double> score,
   return "";
 }
 
-}  // namespace tutti
+}  // namespace tutti::engine

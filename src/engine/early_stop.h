@@ -3,7 +3,7 @@
 
 #include "optim/schedule.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 /// A validation metric that can pick the best model.
 struct Monitor {
@@ -18,20 +18,22 @@ struct Monitor {
 /// A recipe's train.early_stop.
 class EarlyStop {
  public:
-  explicit EarlyStop(const Table& table);
+  explicit EarlyStop(const recipe::Table& table);
 
   /// Takes in the score of the validation after `step`. Gives the reason to stop, or nothing.
-  std::string judge(Patience& patience, std::optional<double> score, const Monitor& monitor,
-                    Index step, const RunLength& length) const;
+  std::string judge(optim::Patience& patience, std::optional<double> score, const Monitor& monitor,
+                    Index step, const optim::RunLength& length) const;
 
   /// The first step at which it may stop.
-  Index earliest(const RunLength& length) const { return after_.steps(length.steps_per_epoch); }
+  Index earliest(const optim::RunLength& length) const {
+    return after_.steps(length.steps_per_epoch);
+  }
 
  private:
   std::optional<Index> patience_;
   double min_delta_ = 0;
   std::optional<double> target_;
-  Interval after_{0};
+  recipe::Interval after_{0};
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

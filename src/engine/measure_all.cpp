@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "core/heartbeat.h"
-#include "data/prefetcher.h"
-#include "engine/feeder.h"
-#include "engine/share_out.h"
+#include "core/prefetcher.h"
+#include "engine/distributed/share_out.h"
+#include "engine/step/feeder.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 bool measure_share(const Validation& validation, const ValidationShare& share, Evaluator& evaluator,
-                   const std::function<bool()>& interrupted, std::span<double> table) {
+                   const std::function<bool()>& interrupted, std::span<double> scores) {
   struct Interrupted {};
   const int threads = std::min(share.threads, kMaxValidationThreads);
   Heartbeat* const heartbeat = Beating::current();
@@ -39,7 +39,7 @@ bool measure_share(const Validation& validation, const ValidationShare& share, E
     }
     wait_until(threads - 1);
     const Range slots = validation.slots(item(turn));
-    const std::span row = table.subspan(slots.first, slots.count);
+    const std::span row = scores.subspan(slots.first, slots.count);
     scoring.push_back(std::async(std::launch::async, [row, heartbeat, score = std::move(score)] {
       const Beating beating(heartbeat);
       flush_denormals_in_this_thread();
@@ -52,7 +52,7 @@ bool measure_share(const Validation& validation, const ValidationShare& share, E
 
 std::vector<double> measure_all(const Validation& validation, std::span<const float> weights,
                                 std::span<const Placement> placements, Job& job) {
-  std::vector<double> table(validation.total_slots());
+  std::vector<double> scores(validation.total_slots());
   const Index replicas = std::min(validation.size(), std::ssize(placements));
   share_out(replicas, placements, job, [&](const Share& share) {
     const Buffer own = upload(share.device(), *share.device().make_stream(), weights);
@@ -62,9 +62,9 @@ std::vector<double> measure_all(const Validation& validation, std::span<const fl
       return false;
     };
     measure_share(validation, {share.replica(), replicas, loader_count(replicas, 0)}, evaluator,
-                  go_on, table);
+                  go_on, scores);
   });
-  return table;
+  return scores;
 }
 
-}  // namespace tutti
+}  // namespace tutti::engine

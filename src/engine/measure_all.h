@@ -1,10 +1,10 @@
 // Runs a validation. The device's thread only feeds it and fetches; others load, plan and score.
 #pragma once
 
-#include "engine/job.h"
+#include "engine/distributed/job.h"
 #include "engine/task.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 /// Scoring takes a few times as long as a GPU does. More threads would only hold more recordings.
 constexpr int kMaxValidationThreads = 16;
@@ -16,12 +16,12 @@ struct ValidationShare {
   int threads = 1;
 };
 
-/// Fills the share's rows of `table`. Returns false if it was `interrupted` first.
+/// Fills the share's rows of `scores`. Returns false if it was `interrupted` first.
 bool measure_share(const Validation& validation, const ValidationShare& share, Evaluator& evaluator,
-                   const std::function<bool()>& interrupted, std::span<double> table);
+                   const std::function<bool()>& interrupted, std::span<double> scores);
 
 /// Outside training: the doubles of all items, in order. They do not depend on the replicas.
 std::vector<double> measure_all(const Validation& validation, std::span<const float> weights,
                                 std::span<const Placement> placements, Job& job);
 
-}  // namespace tutti
+}  // namespace tutti::engine

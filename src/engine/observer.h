@@ -7,7 +7,7 @@
 #include "engine/checkpoint.h"
 #include "engine/task.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 struct LogRow {
   Index step;
@@ -26,15 +26,14 @@ class Observer {
   virtual void step_accepted(Index /*step*/, double /*loss*/) {}
   virtual void step_refused(Index /*step*/, const std::string& /*reason*/) {}
   virtual void log(const LogRow& /*row*/) {}
-  /// After the row of a validation. `evaluator` holds the model, and `table` what was measured.
-  virtual void validated(Index /*step*/, const Validation& /*validation*/,
-                         std::span<const double> /*table*/, Evaluator& /*evaluator*/,
-                         bool /*best*/) {}
+  /// After the row of a validation. `evaluator` holds the model, and `scores` what was measured.
+  virtual void validated(Index /*step*/, std::span<const double> /*scores*/,
+                         Evaluator& /*evaluator*/, bool /*best*/) {}
   /// The weights are all finite.
   virtual void save(Snapshot /*snapshot*/, Index /*step*/, std::span<const float> /*weights*/) {}
   virtual void checkpoint(const Checkpoint& /*checkpoint*/) {}
-  /// After every step, if the course asks for it.
+  /// After every step, if the controls asks for it.
   virtual void trace(Index /*step*/, std::span<const float> /*weights*/) {}
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

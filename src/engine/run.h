@@ -5,15 +5,15 @@
 #include <limits>
 
 #include "engine/checkpoint.h"
-#include "engine/shard_plans.h"
+#include "engine/step/shard_plans.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 class Profile;
 struct ModelMemory;
 
-/// How one sitting of a run goes.
-struct Course {
+/// How one invocation of a run goes.
+struct RunControls {
   const Checkpoint* resume = nullptr;
   Index stop_after = std::numeric_limits<Index>::max();
   /// The last step of the run before it was made longer, if that is to be validated as it was.
@@ -30,12 +30,12 @@ struct Course {
 };
 
 /// What all replicas of a run have in common.
-struct Run {
+struct RunContext {
   const Task& task;
   const TrainOptions& options;
   const Batching& batching;
   const ShardPlans& plans;
-  const Course& course;
+  const RunControls& controls;
   /// For each replica.
   int loaders = 1;
   /// Null unless the replicas have one model between them.
@@ -47,4 +47,4 @@ struct Outcome {
   RunState state;
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -8,7 +8,7 @@
 #include "core/metrics.h"
 #include "graph/evaluator.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 /// One shard's values for the inputs of its graph.
 using ShardInputs = std::shared_ptr<const std::vector<std::vector<float>>>;
@@ -35,7 +35,7 @@ class Validation {
   /// `planner` is only for making plans.
   virtual Measurement load(Index item, const Evaluator& planner) const = 0;
   /// From the doubles of all items, in order. One of the metrics is `loss`.
-  virtual Metrics summarise(std::span<const double> table) const = 0;
+  virtual Metrics summarise(std::span<const double> scores) const = 0;
   /// For the largest item.
   virtual ValidationMemory memory(const DeviceTraits& /*traits*/) const { return {}; }
 };
@@ -74,4 +74,4 @@ class Task {
   virtual std::string size_keys() const = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

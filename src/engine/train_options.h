@@ -6,18 +6,18 @@
 #include "engine/early_stop.h"
 #include "optim/optimizer.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 constexpr double kUsualTimeoutSeconds = 300;
 
 struct TrainOptions {
   /// With `fixed_length`, the recipe need not say how long to train, and is overruled if it does.
-  TrainOptions(const Table& recipe, const std::vector<Monitor>& monitors,
+  TrainOptions(const recipe::Table& recipe, const std::vector<Monitor>& monitors,
                std::optional<Index> fixed_length = std::nullopt);
 
   std::uint64_t seed;
-  Optimizer optimizer;
-  Schedule schedule;
+  optim::Optimizer optimizer;
+  optim::Schedule schedule;
 
   Index batch_size = 0;
   Index shards = 0;
@@ -29,14 +29,14 @@ struct TrainOptions {
   /// Of the moving average of the weights, if there is one.
   std::optional<double> ema_decay;
 
-  Interval length;
-  Interval validate_every;
-  Interval log_every;
+  recipe::Interval length;
+  recipe::Interval validate_every;
+  recipe::Interval log_every;
   Monitor monitor;
   std::optional<EarlyStop> early_stop;
 
   /// Checkpoints go by one of these.
-  std::optional<Interval> checkpoint_every;
+  std::optional<recipe::Interval> checkpoint_every;
   double checkpoint_seconds = std::numeric_limits<double>::infinity();
   /// Empty for all.
   std::optional<Index> keep_checkpoints;
@@ -44,4 +44,4 @@ struct TrainOptions {
   double timeout_seconds = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -5,10 +5,10 @@
 
 #include "core/resources.h"
 #include "core/terminal.h"
-#include "engine/self_test.h"
+#include "engine/guards/self_test.h"
 #include "engine/training_loop.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 Trainer::Trainer(const Task& task, const TrainOptions& options, std::vector<Placement> placements)
     : task_(task),
@@ -24,12 +24,13 @@ const MemoryEstimate& Trainer::memory() const {
 
 StepCost Trainer::step_cost() const {
   const Batch batch = batching_.batch(1);
-  const auto has_table = [](const Stretch& stretch) { return stretch.table.count > 0; };
-  StepCost cost{.sync_points = batch.micro_batches *
-                               std::ranges::count_if(plans_.any().plan.stretches, has_table),
-                .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size()),
-                .statistics_bytes = batch.micro_batches *
-                                    bytes_of<double>(plans_.any().plan.table_size) / batch.shards};
+  const auto gathers = [](const Stretch& stretch) { return stretch.gathered.count > 0; };
+  StepCost cost{
+      .sync_points =
+          batch.micro_batches * std::ranges::count_if(plans_.any().plan.stretches, gathers),
+      .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size()),
+      .statistics_bytes =
+          batch.micro_batches * bytes_of<double>(plans_.any().plan.gathered_size) / batch.shards};
   for (Index i = 0; i < batch.micro_batches * batch.shards; ++i) {
     const ShardPlan* shard = plans_.find(batch, i / batch.shards, i % batch.shards);
     if (shard == nullptr) continue;
@@ -91,10 +92,10 @@ void Trainer::prepare(bool resumes) {
                                                                   : task_.initial_weights());
 }
 
-Outcome Trainer::train(Job& job, Observer& observer, const Course& course) {
-  prepare(course.resume != nullptr);
+Outcome Trainer::train(Job& job, Observer& observer, const RunControls& controls) {
+  prepare(controls.resume != nullptr);
   algorithms();
-  Run run{task_, options_, batching_, plans_, course, memory().loaders};
+  RunContext run{task_, options_, batching_, plans_, controls, memory().loaders};
   with_advice([&] {
     if (!shares_model(placements_)) return;
     run.shared_model = std::make_shared<ModelMemory>(options_, parameters().flat_size(), 0,
@@ -123,4 +124,4 @@ void Trainer::out_of_memory(const std::string& problem) const {
       problem, bytes_text(memory().device_peak()), task_.size_keys());
 }
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -1,12 +1,12 @@
 // Plans a run, and trains it with one thread for each replica.
 #pragma once
 
-#include "engine/job.h"
-#include "engine/memory_estimate.h"
+#include "engine/cost/memory_estimate.h"
+#include "engine/distributed/job.h"
 #include "engine/observer.h"
 #include "engine/run.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 /// Of a whole batch.
 struct StepCost {
@@ -23,7 +23,7 @@ class Trainer {
   /// There may be no more placements than shards. Nothing is allocated on a device yet.
   Trainer(const Task& task, const TrainOptions& options, std::vector<Placement> placements);
 
-  const RunLength& length() const { return batching_.length(); }
+  const optim::RunLength& length() const { return batching_.length(); }
   const ParameterLayout& parameters() const { return plans_.parameters(); }
   const std::vector<Placement>& placements() const { return placements_; }
 
@@ -39,7 +39,7 @@ class Trainer {
 
   /// Tests devices and links, then trains, once. If a replica fails, all stop, and this throws what
   /// the first to fail threw.
-  Outcome train(Job& job, Observer& observer, const Course& course = {});
+  Outcome train(Job& job, Observer& observer, const RunControls& controls = {});
 
  private:
   void check_memory() const;
@@ -57,4 +57,4 @@ class Trainer {
   std::optional<std::string> algorithms_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -5,11 +5,11 @@
 
 #include "core/floats.h"
 #include "core/terminal.h"
-#include "engine/forensics.h"
-#include "engine/gradient_scale.h"
-#include "engine/job.h"
+#include "engine/distributed/job.h"
+#include "engine/guards/forensics.h"
+#include "engine/step/gradient_scale.h"
 
-namespace tutti {
+namespace tutti::engine {
 namespace {
 
 constexpr Index kCompareEvery = 100;
@@ -20,12 +20,12 @@ void append(Metrics& to, const std::string& prefix, const Metrics& metrics) {
 
 }  // namespace
 
-TrainingLoop::TrainingLoop(const Run& run, const Placement& placement,
+TrainingLoop::TrainingLoop(const RunContext& run, const Placement& placement,
                            const std::vector<std::string>& names, Observer* observer)
     : run_(run), observer_(observer), replica_(run, placement, names) {}
 
 Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_weights) {
-  if (const Checkpoint* resume = run_.course.resume) {
+  if (const Checkpoint* resume = run_.controls.resume) {
     state_ = resume->state;
     saved_step_ = state_.step;
     if (observer_ != nullptr) best_ = resume->best;
@@ -37,7 +37,7 @@ Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_we
   // To the end, or a time limit shorter than one validation would never let the run get further.
   if (!state_.closed) close_step([] { return false; });
   const bool paused = !is_over() && take_steps();
-  replica_.collectives().barrier("the meeting after the last save");
+  replica_.collectives().barrier("the barrier after the last save");
   replica_.collectives().disconnect();
   return {paused, state_};
 }
@@ -46,14 +46,14 @@ bool TrainingLoop::is_over() const {
   return state_.closed && (state_.step == run_.batching.length().steps || !state_.stopped.empty());
 }
 
-bool TrainingLoop::is_due(const Interval& interval) const {
-  const RunLength& length = run_.batching.length();
-  return state_.step == length.steps || state_.step == run_.course.earlier_end ||
+bool TrainingLoop::is_due(const recipe::Interval& interval) const {
+  const optim::RunLength& length = run_.batching.length();
+  return state_.step == length.steps || state_.step == run_.controls.earlier_end ||
          state_.step % interval.steps(length.steps_per_epoch) == 0;
 }
 
 bool TrainingLoop::take_steps() {
-  const Index last = std::min(run_.batching.length().steps, run_.course.stop_after);
+  const Index last = std::min(run_.batching.length().steps, run_.controls.stop_after);
   if (state_.step >= last) return true;
   Feeder feeder(run_, replica_.shards().own(), {state_.step + 1, last - state_.step}, run_.loaders);
   LoadedStep next = feeder.next();
@@ -90,8 +90,8 @@ bool TrainingLoop::take_steps() {
 
 void TrainingLoop::queue_step(const Batch& batch, const LoadedStep& loaded, Index shift) {
   replica_.shift_gradient(shift);
-  replica_.queue_step(batch, loaded.inputs, run_.course.checked(state_.step + 1), [&] {
-    return Requests{.pause = run_.course.pause(),
+  replica_.queue_step(batch, loaded.inputs, run_.controls.checked(state_.step + 1), [&] {
+    return Requests{.pause = run_.controls.pause(),
                     .checkpoint = since_saved_.seconds() >= run_.options.checkpoint_seconds,
                     .give_up = loaded.failure != nullptr};
   });
@@ -122,16 +122,17 @@ bool TrainingLoop::rescale(const Batch& batch, const LoadedStep& loaded, StepRes
 bool TrainingLoop::after_step(const Requests& requests) {
   const bool last = state_.step == run_.batching.length().steps;
   if (state_.step % kCompareEvery == 0) replica_.compare_with_others();
-  if (run_.course.traces && observer_ != nullptr) observer_->trace(state_.step, replica_.weights());
+  if (run_.controls.traces && observer_ != nullptr)
+    observer_->trace(state_.step, replica_.weights());
   // The last step validates out of turn. Saved before that, the run can later be made longer, and
   // still equal one that was that long from the start.
   // The first validation may be the end of the process, and no model file is to be without a
   // checkpoint.
   if (last || (saved_step_ == 0 && is_due(run_.options.validate_every))) save_checkpoint(!last);
-  close_step([&] { return requests.pause || run_.course.pause(); });
+  close_step([&] { return requests.pause || run_.controls.pause(); });
   if (last) return !state_.closed;
 
-  const bool pause = requests.pause || !state_.closed || state_.step == run_.course.stop_after;
+  const bool pause = requests.pause || !state_.closed || state_.step == run_.controls.stop_after;
   const auto& every = run_.options.checkpoint_every;
   // Checkpoints of a run that is diverging would push out the sound ones.
   const bool due =
@@ -178,14 +179,14 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const InputError& error) {
-    if (state_.step == 0 || !run_.course.saves) throw;
+    if (state_.step == 0 || !run_.controls.saves) throw;
     throw InputError(
         "{}\nStep {} is saved. If the file can be put back as it was, --resume goes on. If not, "
         "`tutti check` lists all bad files, and model.weights starts a new run from "
         "last.safetensors",
         error.what(), state_.step);
   } catch (const std::exception& error) {
-    if (state_.step == 0 || !run_.course.saves) throw;
+    if (state_.step == 0 || !run_.controls.saves) throw;
     throw Error("{}\nStep {} is saved; put that right, and go on with --resume",
                 failure_of(error).message, state_.step);
   }
@@ -196,14 +197,14 @@ void TrainingLoop::give_up(const std::exception_ptr& failure) {
 void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   const bool milestone = is_due(run_.options.validate_every);
   const Validation* validation = milestone ? run_.task.validation() : nullptr;
-  const auto [table, failed, failure] =
+  const auto [scores, failed, failure] =
       validation != nullptr ? replica_.validate(*validation, run_.loaders, interrupted)
                             : Replica::Measured{std::vector<double>()};
   if (failed) give_up(failure);
-  state_.closed = table.has_value();
-  if (!table || (!milestone && !is_due(run_.options.log_every))) return;
+  state_.closed = scores.has_value();
+  if (!scores || (!milestone && !is_due(run_.options.log_every))) return;
 
-  const Metrics validated = validation != nullptr ? validation->summarise(*table) : Metrics{};
+  const Metrics validated = validation != nullptr ? validation->summarise(*scores) : Metrics{};
   LogRow row{state_.step, run_.batching.batch(state_.step).epoch, {}, validation != nullptr};
   append(row.metrics, "train.", take_training_means());
   append(row.metrics, "valid.", validated);
@@ -211,13 +212,13 @@ void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
   if (!milestone) return;
 
   const bool best = validation != nullptr && weigh(validated);
-  if (run_.course.saves) {
+  if (run_.controls.saves) {
     const std::vector<float> weights = sound_weights();
     save_models(run_.options.ema_decay && observer_ != nullptr ? replica_.average() : weights,
                 best);
   }
   if (observer_ != nullptr && validation != nullptr) {
-    observer_->validated(state_.step, *validation, *table, replica_.evaluator(), best);
+    observer_->validated(state_.step, *scores, replica_.evaluator(), best);
   }
   if (is_over() && !std::isfinite(value_of(validated, "loss").value_or(0))) {
     throw Divergence("step {}: the validation loss is not finite; lower optimizer.lr", state_.step);
@@ -281,7 +282,7 @@ void TrainingLoop::save_models(std::span<const float> weights, bool best) {
 }
 
 void TrainingLoop::save_checkpoint(bool provisional) {
-  if (!run_.course.saves) return;
+  if (!run_.controls.saves) return;
   Checkpoint checkpoint{.provisional = provisional};
   checkpoint.weights = sound_weights();
   if (run_.task.validation() == nullptr) state_.best_step = state_.step;
@@ -294,9 +295,9 @@ void TrainingLoop::save_checkpoint(bool provisional) {
   }
   save_models(checkpoint.model(), false);
   // So that no replica's clock starts before the save has ended.
-  replica_.collectives().barrier("the meeting after a checkpoint");
+  replica_.collectives().barrier("the barrier after a checkpoint");
   saved_step_ = state_.step;
   if (!provisional) since_saved_ = {};
 }
 
-}  // namespace tutti
+}  // namespace tutti::engine

@@ -3,23 +3,23 @@
 #pragma once
 
 #include "core/duration.h"
-#include "engine/feeder.h"
 #include "engine/observer.h"
+#include "engine/step/feeder.h"
 
-namespace tutti {
+namespace tutti::engine {
 
 class TrainingLoop {
  public:
   /// `observer` is null on all replicas but the first.
-  TrainingLoop(const Run& run, const Placement& placement, const std::vector<std::string>& names,
-               Observer* observer);
+  TrainingLoop(const RunContext& run, const Placement& placement,
+               const std::vector<std::string>& names, Observer* observer);
 
   /// Lets go of `initial_weights` once it has them.
   Outcome train(std::shared_ptr<const std::vector<float>> initial_weights);
 
  private:
   bool is_over() const;
-  bool is_due(const Interval& interval) const;
+  bool is_due(const recipe::Interval& interval) const;
   /// Returns whether the run is to pause.
   bool take_steps();
   void queue_step(const Batch& batch, const LoadedStep& loaded, Index shift);
@@ -42,7 +42,7 @@ class TrainingLoop {
   void save_models(std::span<const float> weights, bool best);
   void save_checkpoint(bool provisional = false);
 
-  Run run_;
+  RunContext run_;
   Observer* observer_;
   Replica replica_;
   RunState state_;
@@ -51,4 +51,4 @@ class TrainingLoop {
   Stopwatch since_saved_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::engine

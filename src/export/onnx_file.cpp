@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-namespace tutti {
+namespace tutti::exporter {
 namespace {
 
 /// The oldest that has the operator set, so that old runtimes take the file too.
@@ -93,4 +93,4 @@ std::string encode_onnx(OnnxGraph graph) {
   return bytes;
 }
 
-}  // namespace tutti
+}  // namespace tutti::exporter

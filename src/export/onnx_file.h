@@ -3,9 +3,9 @@
 
 #include "graph/onnx_graph.h"
 
-namespace tutti {
+namespace tutti::exporter {
 
 /// Equal graphs give equal bytes. Throws an Error if libonnx's checker finds a fault.
 std::string encode_onnx(OnnxGraph graph);
 
-}  // namespace tutti
+}  // namespace tutti::exporter

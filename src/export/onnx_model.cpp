@@ -1,15 +1,15 @@
 #include "export/onnx_model.h"
 
 #include "core/error.h"
+#include "data/audio/data_options.h"
 #include "export/onnx_stream.h"
-#include "models/model_file.h"
-#include "models/state_dict.h"
-#include "tasks/enhance_recipe.h"
-#include "tasks/experiment.h"
-#include "tasks/image_model.h"
-#include "tasks/model_stream.h"
+#include "infer/audio_model.h"
+#include "infer/image_model.h"
+#include "infer/model_stream.h"
+#include "weights/model_file.h"
+#include "weights/state_dict.h"
 
-namespace tutti {
+namespace tutti::exporter {
 namespace {
 
 constexpr const char* kInputName = "input";
@@ -24,9 +24,9 @@ OnnxGraph::Port port_for(const char* name, Value value) {
 }
 
 /// Lets `write` lead from `x` to `y`, and makes those two the first input and output.
-OnnxGraph graph_between(Value x, Value y, const SafetensorsReader& file,
+OnnxGraph graph_between(Value x, Value y, const weights::SafetensorsReader& file,
                         const std::function<Onnx::Name(Onnx&)>& write) {
-  const std::vector<float> weights = read_state_dict(file, x.graph().parameters());
+  const std::vector<float> weights = weights::read_state_dict(file, x.graph().parameters());
   Onnx o(weights);
   o.graph().inputs.push_back(port_for(kInputName, x));
   try {
@@ -38,13 +38,14 @@ OnnxGraph graph_between(Value x, Value y, const SafetensorsReader& file,
   return std::move(o.graph());
 }
 
-OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool stream) {
-  const ChannelLayout channels = read_channel_layout(recipe.table("data"));
-  const Index rate = read_sample_rate(recipe.table("data"), kRequired);
+OnnxModel audio_to_onnx(const weights::SafetensorsReader& file, const recipe::Table& recipe,
+                        bool stream) {
+  const data::ChannelLayout channels = data::read_channel_layout(recipe.table("data"));
+  const Index rate = data::read_sample_rate(recipe.table("data"), recipe::kRequired);
   Json facts{{"task", "enhance"}, {"sample_rate", rate}};
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input({1, 1, channels.count});
-  const Model model = waveform_model(recipe, rate, channels);
+  const models::Model model = infer::waveform_model(recipe, rate, channels);
   const Value y = model.build(x);
   if (!stream) {
     const auto write = [&](Onnx& o) {
@@ -53,20 +54,22 @@ OnnxModel audio_to_onnx(const SafetensorsReader& file, const Table& recipe, bool
     };
     return {graph_between(x, y, file, write), facts};
   }
-  if (const auto reason = why_not_streamable(model)) {
+  if (const auto reason = infer::why_not_streamable(model)) {
     throw InputError("{} cannot stream: {}; export it without --stream", file.path().string(),
                      *reason);
   }
-  const Index block = least_block(x, y);
-  const BlockGraph pass = make_block_graph(x, y, block);
+  const Index block = ops::least_block(x, y);
+  const ops::BlockGraph pass = ops::make_block_graph(x, y, block);
   facts.update({{"block", block}, {"delay", pass.delay}, {"latency", block + pass.delay}});
   return {graph_between(x, y, file, [&](Onnx& o) { return write_stream(o, pass, kInputName); }),
           facts};
 }
 
-OnnxModel image_to_onnx(const SafetensorsReader& file, const Table& recipe, Domain domain) {
-  const ImageModel image(recipe.table("model"), domain, read_image_format(recipe.table("data")));
-  const ImageFormat& format = image.format;
+OnnxModel image_to_onnx(const weights::SafetensorsReader& file, const recipe::Table& recipe,
+                        const models::TaskType& task) {
+  const infer::ImageModel image(recipe.table("model"), task,
+                                data::read_image_format(recipe.table("data")));
+  const data::ImageFormat& format = image.format;
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input(image.input_shape(1));
   const Value y = image.model.build(x);
@@ -79,22 +82,20 @@ OnnxModel image_to_onnx(const SafetensorsReader& file, const Table& recipe, Doma
     o.define(x, o.node("Div", {centred, per_channel(format.std)}));
     return o.write(y);
   };
-  return {
-      graph_between(x, y, file, write),
-      {{"task", domain == Domain::Masks ? "segment" : "classify"}, {"classes", format.classes}}};
+  return {graph_between(x, y, file, write), {{"task", task.name}, {"classes", format.classes}}};
 }
 
 }  // namespace
 
-OnnxModel to_onnx(const SafetensorsReader& model_file, bool stream) {
-  const Table recipe = recipe_of(model_file);
-  const Domain domain = check_outline(recipe, true);
-  if (stream && domain != Domain::Waveforms) {
+OnnxModel to_onnx(const weights::SafetensorsReader& model_file, bool stream) {
+  const recipe::Table recipe = weights::recipe_of(model_file);
+  const models::TaskType& task = models::read_task(recipe);
+  if (stream && !task.audio) {
     throw InputError("{} is a model for images, and only audio streams; export it without --stream",
                      model_file.path().string());
   }
-  OnnxModel model = domain == Domain::Waveforms ? audio_to_onnx(model_file, recipe, stream)
-                                                : image_to_onnx(model_file, recipe, domain);
+  OnnxModel model = task.audio ? audio_to_onnx(model_file, recipe, stream)
+                               : image_to_onnx(model_file, recipe, task);
   for (const auto& [key, value] : model.facts.items()) {
     std::string text = to_text(value, -1);
     text.pop_back();
@@ -103,4 +104,4 @@ OnnxModel to_onnx(const SafetensorsReader& model_file, bool stream) {
   return model;
 }
 
-}  // namespace tutti
+}  // namespace tutti::exporter

@@ -1,11 +1,11 @@
 // Turns a model file into an ONNX graph.
 #pragma once
 
+#include "core/json.h"
 #include "graph/onnx_graph.h"
-#include "models/safetensors.h"
-#include "report/json.h"
+#include "weights/safetensors.h"
 
-namespace tutti {
+namespace tutti::exporter {
 
 struct OnnxModel {
   OnnxGraph graph;
@@ -15,6 +15,6 @@ struct OnnxModel {
 
 /// With `stream`, the graph takes a block and a state. Throws an InputError that names the file if
 /// the model has no such form, or is too large.
-OnnxModel to_onnx(const SafetensorsReader& model_file, bool stream);
+OnnxModel to_onnx(const weights::SafetensorsReader& model_file, bool stream);
 
-}  // namespace tutti
+}  // namespace tutti::exporter

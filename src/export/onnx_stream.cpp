@@ -1,6 +1,6 @@
 #include "export/onnx_stream.h"
 
-namespace tutti {
+namespace tutti::exporter {
 namespace {
 
 /// The state, as a row for each example.
@@ -34,17 +34,17 @@ class PackedState {
 
 }  // namespace
 
-Onnx::Name write_stream(Onnx& o, const BlockGraph& pass, const Onnx::Name& input) {
+Onnx::Name write_stream(Onnx& o, const ops::BlockGraph& pass, const Onnx::Name& input) {
   // The first reshaping fails unless the blocks are whole. Nothing else would notice.
   const Onnx::Name blocks =
       o.node("Reshape", {input, o.integers({0, 0, -1, pass.input.extent(1)})});
   o.define(pass.input, o.node("Reshape", {blocks, o.integers({0, 0, -1})}));
   PackedState state(o);
-  for (const BlockGraph::State& each : pass.states) {
+  for (const ops::BlockGraph::State& each : pass.states) {
     o.define(each.before, state.take(each.before.extent(2), each.before.extent(1)));
   }
   Onnx::Name output = o.write(pass.output);
-  for (const BlockGraph::State& each : pass.states) state.give(o.carried(each.before));
+  for (const ops::BlockGraph::State& each : pass.states) state.give(o.carried(each.before));
   state.declare();
   for (const char* count : {Onnx::kPosition, Onnx::kSignal}) {
     o.graph().inputs.push_back({count, OnnxGraph::kInteger, {1}});
@@ -52,4 +52,4 @@ Onnx::Name write_stream(Onnx& o, const BlockGraph& pass, const Onnx::Name& input
   return output;
 }
 
-}  // namespace tutti
+}  // namespace tutti::exporter

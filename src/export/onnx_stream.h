@@ -2,12 +2,12 @@
 #pragma once
 
 #include "graph/onnx.h"
-#include "ops/streaming.h"
+#include "ops/stream/streaming.h"
 
-namespace tutti {
+namespace tutti::exporter {
 
 /// `input` may be any multiple of the pass's block. Adds the inputs and outputs beside the
 /// signal's, and returns the name of the result.
-Onnx::Name write_stream(Onnx& o, const BlockGraph& pass, const Onnx::Name& input);
+Onnx::Name write_stream(Onnx& o, const ops::BlockGraph& pass, const Onnx::Name& input);
 
-}  // namespace tutti
+}  // namespace tutti::exporter

@@ -19,16 +19,16 @@ Plan Evaluator::plan(std::unique_ptr<const Graph> graph) const {
 void Evaluator::run(Plan plan, std::span<const std::vector<float>> inputs) {
   execution_.reset();
   plan_ = std::move(plan);
-  const Index bytes = plan_.arena_bytes + bytes_of<double>(plan_.table_size);
+  const Index bytes = plan_.arena_bytes + bytes_of<double>(plan_.gathered_size);
   if (memory_.bytes() < bytes) {
     memory_ = {};
     memory_ = device_.allocate(bytes);
   }
   auto* arena = memory_.as<std::byte>();
-  // The table needs no zeros: its one slot is this shard's own.
+  // The all-gather buffer needs no zeros: its one slot is this shard's own.
   const ShardMemory memory{.arena = arena,
                            .weights = weights_,
-                           .table = reinterpret_cast<double*>(arena + plan_.arena_bytes)};
+                           .gathered = reinterpret_cast<double*>(arena + plan_.arena_bytes)};
   execution_.emplace(plan_, memory, *stream_);
   run_again(inputs);
 }

@@ -80,8 +80,8 @@ std::byte* Execution::address(int block) const {
   switch (place.home) {
     case Block::Home::Weights:
       return reinterpret_cast<std::byte*>(memory_.weights) + place.offset;
-    case Block::Home::Table:
-      return reinterpret_cast<std::byte*>(memory_.table) + place.offset;
+    case Block::Home::Gathered:
+      return reinterpret_cast<std::byte*>(memory_.gathered) + place.offset;
     case Block::Home::Arena:
       break;
   }

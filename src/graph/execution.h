@@ -28,7 +28,7 @@ struct ShardMemory {
   std::byte* arena = nullptr;
   float* weights = nullptr;
   /// Zero before the first stretch, and shared by the shards of a replica.
-  double* table = nullptr;
+  double* gathered = nullptr;
   Index shard = 0;
   GradientSink gradient;
 };

@@ -55,8 +55,8 @@ Value Graph::tensor(Shape shape, Type type) {
   return add_tensor({.shape = std::move(shape), .type = type});
 }
 
-Value Graph::table(Index width) {
-  return add_tensor({.shape = {width}, .type = Type::Double, .source = Source::Table});
+Value Graph::all_gather(Index width) {
+  return add_tensor({.shape = {width}, .type = Type::Double, .source = Source::Gathered});
 }
 
 void Graph::keep(Value value) { tensors_[value.id()].kept = true; }

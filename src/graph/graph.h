@@ -55,7 +55,7 @@ class Graph {
  public:
   /// `Translatable` is inference that also records what a stream or an ONNX file is made from.
   enum class Mode { Inference, Training, Translatable };
-  enum class Source { Operation, Input, Constant, Parameter, Table };
+  enum class Source { Operation, Input, Constant, Parameter, Gathered };
 
   struct Tensor {
     Shape shape;
@@ -103,7 +103,7 @@ class Graph {
   /// An output of `width` doubles for each shard. The node that reads it sees those of all shards,
   /// so a sync point lies between the two. If whatever follows is the same on every shard, its
   /// gradient has one shard's width; if not, each fills its own slot, behind another sync point.
-  Value table(Index width);
+  Value all_gather(Index width);
 
   /// Adds a node. `T` has `kName`, `forward(Pass&)` and `backward(Pass&)`. Nodes that no kept value
   /// depends on never run.
@@ -132,12 +132,13 @@ class Graph {
   void sync_batch_norm(bool sync) { syncs_batch_norm_ = sync; }
   bool syncs_batch_norm() const { return syncs_batch_norm_; }
 
-  /// Changes statistics among the `weights` by the `slots` of a table, once a step is accepted.
-  /// Fusion may leave several effects on one `statistic`; only the first that runs counts.
+  /// Changes statistics among the `weights` by the `slots` of a all-gather buffer, once a step is
+  /// accepted. Fusion may leave several effects on one `statistic`; only the first that runs
+  /// counts.
   struct Effect {
     using Apply = std::function<void(Stream&, const double* slots, Index shards, float* weights)>;
     Value statistic;
-    Value table;
+    Value gathered;
     Apply apply;
   };
   void on_accept(Effect effect) { effects_.push_back(std::move(effect)); }

@@ -27,7 +27,7 @@ std::string landmark(const Graph& graph, int node) {
         return fmt::format("{} {}", relation, graph.parameters().all()[tensor.index].name);
       }
       const bool computed =
-          tensor.source == Graph::Source::Operation || tensor.source == Graph::Source::Table;
+          tensor.source == Graph::Source::Operation || tensor.source == Graph::Source::Gathered;
       if (computed && source < 0) source = tensor.index;
     }
     node = source;

@@ -16,7 +16,7 @@ class Pass {
 
   virtual Stream& stream() = 0;
   virtual const DeviceTraits& traits() const = 0;
-  /// The number of slots in a table.
+  /// The number of slots in a all-gather buffer.
   virtual Index shards() const = 0;
 
   template <class Kernel>
@@ -24,7 +24,7 @@ class Pass {
     launch(stream(), kernel, extent);
   }
 
-  /// Of a table, the slots of all shards.
+  /// Of a all-gather buffer, the slots of all shards.
   template <class T = float>
   const T* read(Value value) {
     return static_cast<const T*>(address(value, Use::Data));
@@ -35,11 +35,11 @@ class Pass {
     return static_cast<T*>(address(output, Use::Data));
   }
 
-  double* own_slot(Value table) { return static_cast<double*>(address(table, Use::OwnSlot)); }
+  double* own_slot(Value gathered) { return static_cast<double*>(address(gathered, Use::OwnSlot)); }
 
-  /// The table's gradient is then that of all shards, slot by slot.
-  double* own_gradient_slot(Value table) {
-    return static_cast<double*>(address(table, Use::OwnGradientSlot));
+  /// The all-gather buffer's gradient is then that of all shards, slot by slot.
+  double* own_gradient_slot(Value gathered) {
+    return static_cast<double*>(address(gathered, Use::OwnGradientSlot));
   }
 
   template <class T = float>

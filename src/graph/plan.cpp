@@ -50,7 +50,7 @@ class Tracer final : public Pass {
   void trace() {
     std::vector<int> order;
     for (const std::vector<int>& stage : schedule_stages(graph_)) {
-      if (plan_.table_size > synced_) end_stretch();
+      if (plan_.gathered_size > synced_) end_stretch();
       for (const int node : stage) {
         begin_step(Step::Kind::Forward, node);
         graph_.nodes()[node].op->forward(*this);
@@ -134,7 +134,7 @@ class Tracer final : public Pass {
     const auto awaits_sum = [&](Value output) {
       if (!has_gradient(output)) return false;
       const Block& block = plan_.blocks[plan_.gradients[output.id()]];
-      return block.home == Block::Home::Table && block.offset >= bytes_of<double>(synced_);
+      return block.home == Block::Home::Gathered && block.offset >= bytes_of<double>(synced_);
     };
     if (std::ranges::any_of(node.outputs, awaits_sum)) end_stretch();
     begin_step(Step::Kind::Backward, index);
@@ -162,9 +162,9 @@ class Tracer final : public Pass {
   void end_stretch() {
     const Index first = plan_.stretches.empty() ? 0 : plan_.stretches.back().steps.end();
     plan_.stretches.push_back({.steps = {first, std::ssize(plan_.steps) - first},
-                               .table = {synced_, plan_.table_size - synced_},
+                               .gathered = {synced_, plan_.gathered_size - synced_},
                                .gradient = std::exchange(bucket_, {})});
-    synced_ = plan_.table_size;
+    synced_ = plan_.gathered_size;
   }
 
   /// What is fed lives from before the first step, and what is kept until after the last.
@@ -194,7 +194,7 @@ class Tracer final : public Pass {
     if (how == Use::Gradient) return use(gradient_block(value));
     if (how == Use::GradientSoFar) return gradient_so_far(value.id());
     if (how == Use::OwnGradientSlot) {
-      return use(plan_.gradients[value.id()] = new_table(graph_.tensors()[value.id()]));
+      return use(plan_.gradients[value.id()] = new_gathered(graph_.tensors()[value.id()]));
     }
     if (how != Use::InputGradient) return use(data_block(value.id()));
     const int share = new_block(graph_.tensors()[value.id()]);
@@ -222,7 +222,8 @@ class Tracer final : public Pass {
   int data_block(int id) {
     if (plan_.data[id] >= 0) return plan_.data[id];
     const Graph::Tensor& tensor = graph_.tensors()[id];
-    plan_.data[id] = tensor.source == Graph::Source::Table ? new_table(tensor) : new_block(tensor);
+    plan_.data[id] =
+        tensor.source == Graph::Source::Gathered ? new_gathered(tensor) : new_block(tensor);
     if (tensor.source == Graph::Source::Parameter) {
       Block& block = plan_.blocks.back();
       block.home = Block::Home::Weights;
@@ -231,11 +232,11 @@ class Tracer final : public Pass {
     return plan_.data[id];
   }
 
-  int new_table(const Graph::Tensor& tensor) {
+  int new_gathered(const Graph::Tensor& tensor) {
     const int id = new_block(tensor);
-    plan_.blocks[id].home = Block::Home::Table;
-    plan_.blocks[id].offset = bytes_of<double>(plan_.table_size);
-    plan_.table_size += plan_.shards * element_count(tensor.shape);
+    plan_.blocks[id].home = Block::Home::Gathered;
+    plan_.blocks[id].offset = bytes_of<double>(plan_.gathered_size);
+    plan_.gathered_size += plan_.shards * element_count(tensor.shape);
     return id;
   }
 
@@ -281,7 +282,7 @@ class Tracer final : public Pass {
   std::vector<bool> passed_;
   /// Parameters whose gradients are complete, but have not been added to the total.
   std::vector<int> waiting_;
-  /// How much of the table earlier stretches have summed.
+  /// How much of the all-gather buffer earlier stretches have summed.
   Index synced_ = 0;
   /// How much of the flat gradient, from its start, is in no bucket yet.
   Index unfinished_ = 0;

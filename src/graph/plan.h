@@ -13,7 +13,7 @@ namespace tutti {
 
 /// A piece of memory that steps use.
 struct Block {
-  enum class Home { Arena, Weights, Table };
+  enum class Home { Arena, Weights, Gathered };
   Home home = Home::Arena;
   Index bytes = 0;
   /// Empty for scratch memory.
@@ -45,8 +45,8 @@ struct Step {
 /// Steps that one shard can run without hearing from the others.
 struct Stretch {
   Range steps;
-  /// The part of the table, in doubles, that must be summed before the next stretch.
-  Range table;
+  /// The part of the all-gather buffer, in doubles, that must be summed before the next stretch.
+  Range gathered;
   /// The part of the flat gradient that this shard has now finished with.
   Range gradient;
 };
@@ -58,7 +58,7 @@ struct Plan {
 
   std::vector<Block> blocks;
   std::vector<Step> steps;
-  /// Their number, tables and gradients do not depend on the size of the shard.
+  /// Their number, all-gather buffers and gradients do not depend on the size of the shard.
   std::vector<Stretch> stretches;
   /// For each tensor, the block of its data and of its gradient, or -1.
   std::vector<int> data;
@@ -66,7 +66,7 @@ struct Plan {
 
   Workload workload;
   Index arena_bytes = 0;
-  Index table_size = 0;
+  Index gathered_size = 0;
 };
 
 const char* name_of(const Graph& graph, const Step& step);

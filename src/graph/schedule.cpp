@@ -30,7 +30,7 @@ std::vector<std::vector<int>> schedule_stages(const Graph& graph) {
     std::size_t stage = 0;
     for (const Value input : node.inputs) stage = std::max(stage, ready_in[input.id()]);
     for (const Value output : node.outputs) {
-      const bool shared = graph.tensors()[output.id()].source == Graph::Source::Table;
+      const bool shared = graph.tensors()[output.id()].source == Graph::Source::Gathered;
       ready_in[output.id()] = stage + (shared ? 1 : 0);
     }
     if (stage == stages.size()) stages.emplace_back();

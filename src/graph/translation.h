@@ -11,7 +11,9 @@
 namespace tutti {
 
 class Onnx;
+namespace ops {
 class Streaming;
+}
 
 using Values = std::vector<Value>;
 
@@ -27,7 +29,7 @@ struct Flow {
 };
 
 struct Translation {
-  using StreamRule = std::function<Flow(Streaming&)>;
+  using StreamRule = std::function<Flow(ops::Streaming&)>;
   /// Returns the name of the result.
   using OnnxRule = std::function<std::string(Onnx&)>;
 

@@ -47,11 +47,11 @@ int gpu_number(std::string_view name) {
 
 GuestDevice::GuestDevice(std::string_view name) {
   if (name == "cpu") {
-    cpu_ = std::make_unique<CpuDevice>();
+    cpu_ = std::make_unique<cpu::CpuDevice>();
     return;
   }
   const int gpu = gpu_number(name);
-  const CudaSearch search = find_cuda();
+  const gpu::CudaSearch search = gpu::find_cuda();
   if (search.backend == nullptr) throw Error("{}: {}", name, search.reason);
   if (const int count = search.backend->gpu_count(); gpu >= count) {
     throw InputError("there is no {}; the last GPU is cuda:{}", name, count - 1);

@@ -29,7 +29,7 @@ class GuestDevice {
 
   // One of the two.
   std::unique_ptr<Device> cpu_;
-  std::unique_ptr<BorrowedGpu> gpu_;
+  std::unique_ptr<gpu::BorrowedGpu> gpu_;
   /// Made by the first run.
   std::unique_ptr<Evaluator> evaluator_;
 };

@@ -6,7 +6,7 @@
 #include "library/caller_signal.h"
 #include "library/guest_device.h"
 #include "losses/loss_set.h"
-#include "ops/split_channels.h"
+#include "ops/shape/split_channels.h"
 #include "recipe/node.h"
 
 namespace tutti {
@@ -35,10 +35,11 @@ auto with_standard_errors(Call call) try {
 }
 
 /// The [loss] of a recipe that has `keys` under [loss.stft].
-Table loss_table(std::string_view keys) {
+recipe::Table loss_table(std::string_view keys) {
   const recipe::Origin origin{.place = "keys"};
   recipe::Members losses{{"stft", recipe::parse_toml(keys, origin, true)}};
-  Table table(std::make_shared<recipe::Node>(recipe::Node{std::move(losses), origin}), "loss");
+  recipe::Table table(std::make_shared<recipe::Node>(recipe::Node{std::move(losses), origin}),
+                      "loss");
   table.table("stft").choice("type", "stft", {"stft"});
   return table;
 }
@@ -56,7 +57,7 @@ class StftLoss::Work {
     CUstream_st* stream = nullptr;
   };
 
-  Work(const Table& table, std::string_view device)
+  Work(const recipe::Table& table, std::string_view device)
       : rate_(table.table("stft").integer("sample_rate", 0, {0, 1e9})),
         losses_(table),
         device_(device) {
@@ -116,15 +117,15 @@ class StftLoss::Work {
   Value build(Graph& graph, const Call& call) const {
     const auto signal = [&](const float* samples, float* gradient) {
       const Shape rows{call.shape.examples * call.shape.channels, call.shape.samples, 1};
-      return join_channels(caller_signal(graph, rows, samples, gradient),
-                           losses_.needs_stereo() ? 2 : 1);
+      return ops::join_channels(caller_signal(graph, rows, samples, gradient),
+                                losses_.needs_stereo() ? 2 : 1);
     };
     const Value estimate = signal(call.estimate, call.gradient);
     return losses_.build(estimate, signal(call.reference, nullptr), 1, rate_);
   }
 
   Index rate_;
-  LossSet losses_;
+  losses::LossSet losses_;
   GuestDevice device_;
   Metrics last_;
 };

@@ -3,7 +3,7 @@
 #include "core/heartbeat.h"
 #include "metrics/audio_scores.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 ReferencePeaks::ReferencePeaks(Index channels, Index rate, Index length)
     : rate_(rate), length_(length) {
@@ -65,4 +65,4 @@ Metrics audio_scores(std::span<const std::vector<float>> reference,
   return scorer.means({0, std::ssize(reference)});
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

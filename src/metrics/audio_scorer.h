@@ -7,7 +7,7 @@
 #include "metrics/sdr.h"
 #include "metrics/stoi.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// The first pass.
 class ReferencePeaks {
@@ -51,4 +51,4 @@ class AudioScorer {
 Metrics audio_scores(std::span<const std::vector<float>> reference,
                      std::span<const std::vector<float>> estimate, Index rate);
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace tutti {
+namespace tutti::metrics {
 
 struct AudioScore {
   const char* name;
@@ -23,4 +23,4 @@ constexpr auto kAudioScores = std::to_array<AudioScore>({
 /// Before the name of a score of the unprocessed input.
 constexpr const char* kInputPrefix = "input.";
 
-}  // namespace tutti
+}  // namespace tutti::metrics

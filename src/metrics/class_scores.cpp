@@ -1,6 +1,6 @@
 #include "metrics/class_scores.h"
 
-namespace tutti {
+namespace tutti::metrics {
 namespace {
 
 double share(Index part, Index whole) {
@@ -50,4 +50,4 @@ Metrics overlap_scores(std::span<const Index> counts) {
   return {{"dice", over_classes(counts, 1, dice)}, {"iou", over_classes(counts, 1, iou)}};
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

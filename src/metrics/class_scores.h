@@ -7,7 +7,7 @@
 #include "core/index.h"
 #include "core/metrics.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// accuracy, precision, recall and f1. With two classes the last three are the second's; with
 /// more, means over the classes that occur or are predicted. 0 / 0 counts as 0.
@@ -16,4 +16,4 @@ Metrics classification_scores(std::span<const Index> counts);
 /// dice and iou: means over the classes but the first that occur or are predicted.
 Metrics overlap_scores(std::span<const Index> counts);
 
-}  // namespace tutti
+}  // namespace tutti::metrics

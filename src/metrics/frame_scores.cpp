@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace tutti {
+namespace tutti::metrics {
 namespace {
 
 Index samples_in(Index milliseconds, Index rate) { return (milliseconds * rate + 500) / 1000; }
@@ -85,4 +85,4 @@ std::optional<double> LogSpectralDistance::value() const {
   return frames_ > 0 ? std::optional(sum_ / frames_) : std::nullopt;
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -7,7 +7,7 @@
 #include "metrics/framer.h"
 #include "metrics/power_spectrum.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// Each frame's SNR is kept within -10 and 35 dB. Those with a reference of zeros are left out.
 class SegmentalSnr {
@@ -57,4 +57,4 @@ class LogSpectralDistance {
   double frames_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::metrics

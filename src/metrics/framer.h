@@ -6,7 +6,7 @@
 
 #include "core/index.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 class Framer {
  public:
@@ -30,4 +30,4 @@ class Framer {
   Index next_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::metrics

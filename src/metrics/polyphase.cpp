@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace tutti {
+namespace tutti::metrics {
 namespace {
 
 constexpr double kRejection = 60;
@@ -81,4 +81,4 @@ std::vector<float> Polyphase::push(std::span<const float> samples) {
   return result;
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

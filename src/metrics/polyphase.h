@@ -8,7 +8,7 @@
 
 #include "core/index.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// A Kaiser-windowed sinc that rejects 60 dB, with a transition a tenth as wide as its pass band.
 class Polyphase {
@@ -35,4 +35,4 @@ class Polyphase {
   std::vector<float> held_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -6,9 +6,9 @@
 #include <numbers>
 
 #include "cpu/cpu_device.h"
-#include "cpu/real_fft.h"
+#include "cpu/fft/real_fft.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 std::vector<float> open_hann_window(Index length) {
   std::vector<float> window(length);
@@ -23,12 +23,12 @@ std::vector<float> open_hann_window(Index length) {
 struct PowerSpectrum::Transform {
   explicit Transform(Index size)
       : fft(size),
-        samples(CpuDevice().allocate(bytes_of<float>(size))),
-        bins(CpuDevice().allocate(bytes_of<Complex>(size / 2 + 1))) {
+        samples(cpu::CpuDevice().allocate(bytes_of<float>(size))),
+        bins(cpu::CpuDevice().allocate(bytes_of<Complex>(size / 2 + 1))) {
     std::fill_n(samples.as<float>(), size, 0.0F);
   }
 
-  RealFft fft;
+  cpu::RealFft fft;
   Buffer samples;
   Buffer bins;
 };
@@ -52,4 +52,4 @@ std::span<const double> PowerSpectrum::of(std::span<const float> frame) {
   return powers_;
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -7,7 +7,7 @@
 
 #include "core/index.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// Symmetric, and without the zero at either end.
 std::vector<float> open_hann_window(Index length);
@@ -30,4 +30,4 @@ class PowerSpectrum {
   std::vector<double> powers_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::metrics

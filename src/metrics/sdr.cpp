@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace tutti {
+namespace tutti::metrics {
 namespace {
 
 double decibels(double signal, double distortion) {
@@ -89,4 +89,4 @@ std::optional<double> snr(std::span<const float> reference, std::span<const floa
   return ratio.value();
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

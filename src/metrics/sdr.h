@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-namespace tutti {
+namespace tutti::metrics {
 
 constexpr double kMaxDecibels = 150;
 
@@ -49,4 +49,4 @@ class Snr {
 std::optional<double> si_sdr(std::span<const float> reference, std::span<const float> estimate);
 std::optional<double> snr(std::span<const float> reference, std::span<const float> estimate);
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace tutti {
+namespace tutti::metrics {
 namespace {
 
 constexpr Index kStoiRate = 10'000;
@@ -158,4 +158,4 @@ std::optional<double> Intelligibility::per_segment(double sum) const {
   return sum / static_cast<double>(speech_frames_ - kSegment);
 }
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -8,7 +8,7 @@
 #include "metrics/polyphase.h"
 #include "metrics/power_spectrum.h"
 
-namespace tutti {
+namespace tutti::metrics {
 
 /// At 10 kHz.
 class StoiFrames {
@@ -65,4 +65,4 @@ class Intelligibility {
   double spectral_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::metrics

@@ -3,12 +3,11 @@
 
 #include <memory>
 
-#include "models/normalization.h"
-#include "ops/batch_norm.h"
-#include "ops/domain.h"
+#include "models/audio/normalization.h"
+#include "nn/layers.h"
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::models {
 
 class Architecture {
  public:
@@ -16,7 +15,7 @@ class Architecture {
 
   /// `outputs` is the number of logits, or a waveform's channels. The parameters must not depend on
   /// the number of examples, nor on a waveform's length.
-  virtual Value build(const Builder& net, Value x, Index outputs) const = 0;
+  virtual Value build(const nn::Builder& net, Value x, Index outputs) const = 0;
 
   /// Changes freshly drawn weights, where the architecture has a rule of its own.
   virtual void adjust(const ParameterLayout& /*layout*/, std::span<float> /*weights*/,
@@ -31,10 +30,10 @@ class Architecture {
 };
 
 /// `momentum` and `eps`.
-inline BatchNormOptions read_batch_norm(const Table& table) {
-  return {table.number("momentum", 0.1, {0, 1}), table.number("eps", 1e-5, kPositive)};
+inline ops::BatchNormOptions read_batch_norm(const recipe::Table& table) {
+  return {table.number("momentum", 0.1, {0, 1}), table.number("eps", 1e-5, recipe::kPositive)};
 }
 
-constexpr Bounds kChannels{1, 16384};
+constexpr recipe::Bounds kChannels{1, 16384};
 
-}  // namespace tutti
+}  // namespace tutti::models

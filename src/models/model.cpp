@@ -3,58 +3,27 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "models/cleanunet.h"
-#include "models/cnn.h"
-#include "models/demucs.h"
-#include "models/fcn8.h"
-#include "models/layer_stack.h"
-#include "models/mask.h"
-#include "models/model_file.h"
-#include "models/pretrained.h"
-#include "models/resnet.h"
-#include "models/unet.h"
 #include "recipe/factory.h"
+#include "weights/model_file.h"
+#include "weights/pretrained.h"
 
-namespace tutti {
+namespace tutti::models {
 namespace {
 
-constexpr auto kEnhancers = std::to_array<Factory<Architecture>>({
-    {"demucs", make_demucs},
-    {"cleanunet", make_cleanunet},
-    {"mask", make_mask},
-    {"layers", make_layer_stack},
-});
-
-constexpr auto kClassifiers = std::to_array<Factory<Architecture>>({
-    {"cnn", make_cnn},
-    {"resnet", make_resnet},
-    {"layers", make_layer_stack},
-});
-
-constexpr auto kSegmenters = std::to_array<Factory<Architecture>>({
-    {"unet", make_unet},
-    {"fcn8", make_fcn8},
-    {"layers", make_layer_stack},
-});
-
-std::unique_ptr<Architecture> make_architecture(const Table& table, Domain domain) {
-  if (domain == Domain::Waveforms) {
-    table.has("normalize");  // whose default depends on the architecture
-    return make_by_type(kEnhancers, table, kRequired);
-  }
-  return domain == Domain::Classes ? make_by_type(kClassifiers, table, kRequired)
-                                   : make_by_type(kSegmenters, table, kRequired);
+std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, const TaskType& task) {
+  if (task.audio) table.has("normalize");  // whose default depends on the architecture
+  return recipe::make_by_type(task.architectures, table, recipe::kRequired);
 }
 
 }  // namespace
 
-Model::Model(const Table& table, Signature signature, std::optional<Path> weights)
+Model::Model(const recipe::Table& table, Signature signature, std::optional<Path> weights)
     : signature_(std::move(signature)),
       weights_file_(table.has("weights") ? std::optional(table.path("weights"))
                                          : std::move(weights)),
       frozen_(table.texts("freeze")),
-      architecture_(make_architecture(table, signature_.domain)),
-      normalization_(signature_.domain == Domain::Waveforms
+      architecture_(make_architecture(table, *signature_.task)),
+      normalization_(signature_.task->audio
                          ? read_normalization(table, table.has("normalize") ? Normalization::None
                                                                             : usual_normalization())
                          : Normalization::None),
@@ -70,7 +39,7 @@ Model::Model(const Table& table, Signature signature, std::optional<Path> weight
   if (parameters_.learnt_ranges().empty()) table.fail("freeze", "leaves nothing to train");
 }
 
-void Model::try_out(const Table& table) {
+void Model::try_out(const recipe::Table& table) {
   Shape shape = signature_.input;
   shape.insert(shape.begin(), 1);
   Graph graph(Graph::Mode::Inference);
@@ -82,7 +51,7 @@ void Model::try_out(const Table& table) {
   }
   parameters_ = graph.parameters();
   if (parameters_.all().empty()) table.fail("has no parameters to train");
-  if (signature_.domain == Domain::Classes) shape.resize(2);
+  if (!signature_.task->dense) shape.resize(2);
   shape.back() = signature_.outputs;
   // A classifier is first tried before its classes are known.
   if (!signature_.provisional && given != shape) {
@@ -95,29 +64,30 @@ void Model::try_out(const Table& table) {
 
 Value Model::build(Value x) const {
   x.graph().freeze(frozen_);
-  return normalized(x, normalization_, signature_.sample_rate, architecture_->output_offset(),
-                    [&](Value input) {
-                      return architecture_->build(Builder(x.graph()), input, signature_.outputs);
-                    });
+  return normalized(
+      x, normalization_, signature_.sample_rate, architecture_->output_offset(), [&](Value input) {
+        return architecture_->build(nn::Builder(x.graph()), input, signature_.outputs);
+      });
 }
 
 std::vector<float> Model::initial_weights(std::uint64_t seed) const {
   std::vector<float> weights = parameters_.initial_weights(seed);
   architecture_->adjust(parameters_, weights, seed);
   if (!weights_file_) return weights;
-  const auto replaceable = signature_.domain == Domain::Waveforms ? std::nullopt : head();
-  return read_pretrained(SafetensorsReader(*weights_file_), parameters_, replaceable,
-                         std::move(weights));
+  const auto replaceable = signature_.task->audio ? std::nullopt : head();
+  return weights::read_pretrained(weights::SafetensorsReader(*weights_file_), parameters_,
+                                  replaceable, std::move(weights));
 }
 
 // Weights are of use only with the normalisation that they were trained with.
 Normalization Model::usual_normalization() const {
   std::error_code missing;
   if (!weights_file_ || !is_regular_file(*weights_file_, missing)) return Normalization::Running;
-  const SafetensorsReader file(*weights_file_);
+  const weights::SafetensorsReader file(*weights_file_);
   const Normalization own = architecture_->own_normalization();
-  return is_model_file(file) ? read_normalization(unchecked_recipe_of(file).table("model"), own)
-                             : own;
+  return weights::is_model_file(file)
+             ? read_normalization(weights::unchecked_recipe_of(file).table("model"), own)
+             : own;
 }
 
-}  // namespace tutti
+}  // namespace tutti::models

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "models/architecture.h"
+#include "models/task_type.h"
 
-namespace tutti {
+namespace tutti::models {
 
 struct Signature {
-  Domain domain = Domain::Waveforms;
+  const TaskType* task = &kEnhance;
   /// Of one example. A waveform's length is only for trying the model out.
   Shape input{1, 1};
   Index outputs = 1;
@@ -18,7 +19,8 @@ struct Signature {
 class Model {
  public:
   /// `weights` stands in for a `model.weights` that the table lacks.
-  explicit Model(const Table& table, Signature signature = {}, std::optional<Path> weights = {});
+  explicit Model(const recipe::Table& table, Signature signature = {},
+                 std::optional<Path> weights = {});
 
   Value build(Value x) const;
   const Signature& signature() const { return signature_; }
@@ -34,7 +36,7 @@ class Model {
   const std::string& options() const { return options_; }
 
  private:
-  void try_out(const Table& table);
+  void try_out(const recipe::Table& table);
   Normalization usual_normalization() const;
 
   Signature signature_;
@@ -46,4 +48,4 @@ class Model {
   ParameterLayout parameters_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::models

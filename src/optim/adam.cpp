@@ -5,15 +5,15 @@
 #include "device/launch.h"
 #include "optim/adam_kernels.h"
 
-namespace tutti {
+namespace tutti::optim {
 namespace {
 
 class Adam final : public UpdateRule {
  public:
-  Adam(const Table& table, bool decoupled)
-      : betas_(table.numbers("betas", {0.9, 0.999}, kFraction)),
+  Adam(const recipe::Table& table, bool decoupled)
+      : betas_(table.numbers("betas", {0.9, 0.999}, recipe::kFraction)),
         eps_(table.number("eps", 1e-8, {.low = 1e-30})),
-        decay_(table.number("weight_decay", decoupled ? 0.01 : 0, kNotNegative)),
+        decay_(table.number("weight_decay", decoupled ? 0.01 : 0, recipe::kNotNegative)),
         decoupled_(decoupled) {
     if (betas_.size() != 2) table.fail("betas", "must be two numbers, such as [0.9, 0.999]");
   }
@@ -49,12 +49,12 @@ class Adam final : public UpdateRule {
 
 }  // namespace
 
-std::unique_ptr<UpdateRule> make_adam(const Table& table) {
+std::unique_ptr<UpdateRule> make_adam(const recipe::Table& table) {
   return std::make_unique<Adam>(table, false);
 }
 
-std::unique_ptr<UpdateRule> make_adamw(const Table& table) {
+std::unique_ptr<UpdateRule> make_adamw(const recipe::Table& table) {
   return std::make_unique<Adam>(table, true);
 }
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -3,9 +3,9 @@
 
 #include "optim/optimizer.h"
 
-namespace tutti {
+namespace tutti::optim {
 
-std::unique_ptr<UpdateRule> make_adam(const Table& table);
-std::unique_ptr<UpdateRule> make_adamw(const Table& table);
+std::unique_ptr<UpdateRule> make_adam(const recipe::Table& table);
+std::unique_ptr<UpdateRule> make_adamw(const recipe::Table& table);
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -3,7 +3,7 @@
 
 #include "optim/gradient_kernels.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 struct AdamUpdate {
   SummedGradient gradient;
@@ -42,4 +42,4 @@ struct AdamUpdate {
 };
 TUTTI_SHARE_KERNEL(AdamUpdate);
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -5,7 +5,7 @@
 #include "device/launch.h"
 #include "optim/average_kernels.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 void queue_average(Stream& stream, const float* weights, float* average, Index count, double decay,
                    Index number) {
@@ -13,4 +13,4 @@ void queue_average(Stream& stream, const float* weights, float* average, Index c
   launch(stream, MoveAverage{weights, average, static_cast<float>(rate)}, count);
 }
 
-}  // namespace tutti
+}  // namespace tutti::optim

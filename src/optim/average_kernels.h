@@ -3,7 +3,7 @@
 
 #include "device/cell.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 struct MoveAverage {
   const float* weights;
@@ -16,4 +16,4 @@ struct MoveAverage {
 };
 TUTTI_SHARE_KERNEL(MoveAverage);
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -6,7 +6,7 @@
 #include "device/maths.h"
 #include "graph/fixed_point.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 struct SummedGradient {
   std::int64_t* units;
@@ -41,4 +41,4 @@ struct SumSquaredUnits {
 };
 TUTTI_SHARE_KERNEL(SumSquaredUnits);
 
-}  // namespace tutti
+}  // namespace tutti::optim

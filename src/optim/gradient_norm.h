@@ -5,7 +5,7 @@
 
 #include "device/stream.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 constexpr Index kNormPiece = 8192;
 
@@ -16,4 +16,4 @@ void queue_squared_pieces(Stream& stream, const std::int64_t* gradient, Index co
                           double* pieces);
 void queue_sum_of_pieces(Stream& stream, const double* pieces, Index count, double* result);
 
-}  // namespace tutti
+}  // namespace tutti::optim

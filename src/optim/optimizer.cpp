@@ -4,10 +4,10 @@
 #include "optim/sgd.h"
 #include "recipe/factory.h"
 
-namespace tutti {
+namespace tutti::optim {
 namespace {
 
-constexpr std::array<Factory<UpdateRule>, 3> kRules{{
+constexpr std::array<recipe::Factory<UpdateRule>, 3> kRules{{
     {"adam", make_adam},
     {"adamw", make_adamw},
     {"sgd", make_sgd},
@@ -15,13 +15,15 @@ constexpr std::array<Factory<UpdateRule>, 3> kRules{{
 
 }  // namespace
 
-Optimizer::Optimizer(const Table& table) : lr(table.number("lr", 1e-3, kNotNegative)) {
-  if (table.has("clip_norm")) clip_norm = table.number("clip_norm", kRequired, kPositive);
-  rule = make_by_type(kRules, table, "adam");
+Optimizer::Optimizer(const recipe::Table& table)
+    : lr(table.number("lr", 1e-3, recipe::kNotNegative)) {
+  if (table.has("clip_norm"))
+    clip_norm = table.number("clip_norm", recipe::kRequired, recipe::kPositive);
+  rule = recipe::make_by_type(kRules, table, "adam");
 }
 
 double Optimizer::clip_factor(double norm) const {
   return clip_norm ? std::min(1.0, *clip_norm / (norm + 1e-6)) : 1.0;
 }
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -8,7 +8,7 @@
 #include "device/stream.h"
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 /// All arrays are on the device, with `count` values each.
 struct Update {
@@ -37,7 +37,7 @@ class UpdateRule {
 
 /// A recipe's [optimizer] table.
 struct Optimizer {
-  explicit Optimizer(const Table& table);
+  explicit Optimizer(const recipe::Table& table);
 
   /// What a gradient of this norm is multiplied by.
   double clip_factor(double norm) const;
@@ -47,4 +47,4 @@ struct Optimizer {
   std::shared_ptr<const UpdateRule> rule;
 };
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace tutti {
+namespace tutti::optim {
 
 void Patience::note(std::optional<double> score, double margin) {
   const bool improved = score && (!best || *score > *best + margin);
@@ -11,22 +11,22 @@ void Patience::note(std::optional<double> score, double margin) {
   waited = improved ? 0 : waited + 1;
 }
 
-Schedule::Schedule(const Table& table, double peak) : peak_(peak) {
+Schedule::Schedule(const recipe::Table& table, double peak) : peak_(peak) {
   const std::string type =
       table.choice("type", "constant", {"constant", "cosine", "step", "plateau"});
-  warmup_steps_ = table.integer("warmup_steps", 0, {0, kMaxSteps});
+  warmup_steps_ = table.integer("warmup_steps", 0, {0, recipe::kMaxSteps});
   if (type == "cosine") {
     type_ = Type::Cosine;
     min_lr_ = table.number("min_lr", 0, {0, peak});
   } else if (type == "step") {
     type_ = Type::Step;
     gamma_ = table.number("gamma", 0.1, {.low = 0, .high = 1, .exclude_low = true});
-    step_size_ = read_interval(table, "step_size", kRequired);
+    step_size_ = recipe::read_interval(table, "step_size", recipe::kRequired);
   } else if (type == "plateau") {
     type_ = Type::Plateau;
     gamma_ = table.number("factor", 0.1, {0, 1, true, true});
-    patience_ = table.integer("patience", 10, {0, kMaxSteps});
-    threshold_ = table.number("threshold", 1e-4, kFraction);
+    patience_ = table.integer("patience", 10, {0, recipe::kMaxSteps});
+    threshold_ = table.number("threshold", 1e-4, recipe::kFraction);
     min_lr_ = table.number("min_lr", 0, {0, peak});
   }
   table.finish();
@@ -57,4 +57,4 @@ double Schedule::lr(Index step, const RunLength& length, const Plateau& plateau)
   return min_lr_ + (peak_ - min_lr_) * (1 + std::cos(std::numbers::pi * progress)) / 2;
 }
 
-}  // namespace tutti
+}  // namespace tutti::optim

@@ -3,7 +3,7 @@
 
 #include "recipe/interval.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 struct RunLength {
   Index steps;
@@ -27,7 +27,7 @@ struct Plateau {
 /// A recipe's [schedule] table.
 class Schedule {
  public:
-  Schedule(const Table& table, double peak);
+  Schedule(const recipe::Table& table, double peak);
 
   /// Steps count from 1.
   double lr(Index step, const RunLength& length, const Plateau& plateau = {}) const;
@@ -45,11 +45,11 @@ class Schedule {
   Type type_ = Type::Constant;
   Index warmup_steps_ = 0;
   double min_lr_ = 0;
-  Interval step_size_;
+  recipe::Interval step_size_;
   /// What each cut multiplies by.
   double gamma_ = 1;
   Index patience_ = 0;
   double threshold_ = 0;
 };
 
-}  // namespace tutti
+}  // namespace tutti::optim

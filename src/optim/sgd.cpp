@@ -5,15 +5,15 @@
 #include "device/launch.h"
 #include "optim/sgd_kernels.h"
 
-namespace tutti {
+namespace tutti::optim {
 namespace {
 
 class Sgd final : public UpdateRule {
  public:
-  explicit Sgd(const Table& table)
-      : momentum_(static_cast<float>(table.number("momentum", 0, kFraction))),
-        dampening_(static_cast<float>(table.number("dampening", 0, kFraction))),
-        decay_(static_cast<float>(table.number("weight_decay", 0, kNotNegative))),
+  explicit Sgd(const recipe::Table& table)
+      : momentum_(static_cast<float>(table.number("momentum", 0, recipe::kFraction))),
+        dampening_(static_cast<float>(table.number("dampening", 0, recipe::kFraction))),
+        decay_(static_cast<float>(table.number("weight_decay", 0, recipe::kNotNegative))),
         nesterov_(table.flag("nesterov", false)) {
     table.finish();
     if (nesterov_ && (momentum_ == 0 || dampening_ != 0)) {
@@ -48,6 +48,8 @@ class Sgd final : public UpdateRule {
 
 }  // namespace
 
-std::unique_ptr<UpdateRule> make_sgd(const Table& table) { return std::make_unique<Sgd>(table); }
+std::unique_ptr<UpdateRule> make_sgd(const recipe::Table& table) {
+  return std::make_unique<Sgd>(table);
+}
 
-}  // namespace tutti
+}  // namespace tutti::optim

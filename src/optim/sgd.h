@@ -3,8 +3,8 @@
 
 #include "optim/optimizer.h"
 
-namespace tutti {
+namespace tutti::optim {
 
-std::unique_ptr<UpdateRule> make_sgd(const Table& table);
+std::unique_ptr<UpdateRule> make_sgd(const recipe::Table& table);
 
-}  // namespace tutti
+}  // namespace tutti::optim

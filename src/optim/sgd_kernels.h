@@ -3,7 +3,7 @@
 
 #include "optim/gradient_kernels.h"
 
-namespace tutti {
+namespace tutti::optim {
 
 struct SgdUpdate {
   SummedGradient gradient;
@@ -30,4 +30,4 @@ struct SgdUpdate {
 };
 TUTTI_SHARE_KERNEL(SgdUpdate);
 
-}  // namespace tutti
+}  // namespace tutti::optim

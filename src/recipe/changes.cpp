@@ -8,12 +8,9 @@
 
 #include "recipe/node.h"
 
-namespace tutti {
+namespace tutti::recipe {
 namespace {
 
-using recipe::Array;
-using recipe::Members;
-using recipe::Node;
 using Settings = std::map<std::string, std::string>;
 
 /// Resolving makes every path absolute.
@@ -48,7 +45,7 @@ void flatten(const Node& node, const std::string& key, Settings& settings) {
 
 Settings settings_of(const std::string& resolved_recipe) {
   Settings settings;
-  flatten(recipe::parse_toml(resolved_recipe, {"a resolved recipe"}, false), "", settings);
+  flatten(parse_toml(resolved_recipe, {"a resolved recipe"}, false), "", settings);
   return settings;
 }
 
@@ -78,17 +75,17 @@ std::vector<std::string> changes_between(const std::string& before, const std::s
 
 std::vector<std::string> paths_in(const std::string& toml) {
   std::set<std::string> paths;
-  const std::function<void(const recipe::Node&)> visit = [&](const recipe::Node& node) {
+  const std::function<void(const Node&)> visit = [&](const Node& node) {
     if (const auto* text = std::get_if<std::string>(&node.value)) {
       if (text->starts_with('/')) paths.insert(*text);
-    } else if (const auto* items = std::get_if<recipe::Array>(&node.value)) {
-      for (const recipe::Node& item : *items) visit(item);
-    } else if (const auto* members = std::get_if<recipe::Members>(&node.value)) {
+    } else if (const auto* items = std::get_if<Array>(&node.value)) {
+      for (const Node& item : *items) visit(item);
+    } else if (const auto* members = std::get_if<Members>(&node.value)) {
       for (const auto& member : *members) visit(member.second);
     }
   };
-  visit(recipe::parse_toml(toml, {"the recipe's data"}, false));
+  visit(parse_toml(toml, {"the recipe's data"}, false));
   return {paths.begin(), paths.end()};
 }
 
-}  // namespace tutti
+}  // namespace tutti::recipe

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tutti {
+namespace tutti::recipe {
 
 /// Each value as TOML, by its dotted key. Paths are left out: what they lead to is what counts.
 std::map<std::string, std::string> settings_of(const std::string& resolved_recipe);
@@ -17,4 +17,4 @@ std::vector<std::string> changes_between(const std::string& before, const std::s
 /// Of a table that has been read, which makes every path in it absolute. Each is there once.
 std::vector<std::string> paths_in(const std::string& toml);
 
-}  // namespace tutti
+}  // namespace tutti::recipe

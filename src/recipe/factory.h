@@ -7,7 +7,7 @@
 
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::recipe {
 
 template <class Product>
 struct Factory {
@@ -16,15 +16,16 @@ struct Factory {
 };
 
 /// Refuses any key that neither the caller, beforehand, nor the product has read.
-template <class Product, std::size_t N>
-std::unique_ptr<Product> make_by_type(const std::array<Factory<Product>, N>& factories,
-                                      const Table& table, std::optional<std::string> fallback) {
-  std::vector<std::string_view> types(N);
-  std::ranges::transform(factories, types.begin(), &Factory<Product>::type);
+template <class Factories>
+auto make_by_type(const Factories& factories, const Table& table,
+                  std::optional<std::string> fallback) {
+  std::vector<std::string_view> types(factories.size());
+  using Entry = typename Factories::value_type;
+  std::ranges::transform(factories, types.begin(), &Entry::type);
   const std::string type = table.choice("type", std::move(fallback), types);
-  auto product = std::ranges::find(factories, type, &Factory<Product>::type)->make(table);
+  auto product = std::ranges::find(factories, type, &Entry::type)->make(table);
   table.finish();
   return product;
 }
 
-}  // namespace tutti
+}  // namespace tutti::recipe

@@ -6,7 +6,7 @@
 
 #include "core/terminal.h"
 
-namespace tutti {
+namespace tutti::recipe {
 
 Interval read_interval(const Table& table, std::string_view key, std::optional<Interval> fallback) {
   const bool written = table.has(key);
@@ -28,4 +28,4 @@ Interval read_interval(const Table& table, std::string_view key, std::optional<I
   return {count, unit == "epoch"};
 }
 
-}  // namespace tutti
+}  // namespace tutti::recipe

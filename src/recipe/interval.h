@@ -3,7 +3,7 @@
 
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::recipe {
 
 /// No run has more steps than this, or more epochs.
 constexpr Index kMaxSteps = 1'000'000'000;
@@ -17,4 +17,4 @@ struct Interval {
 
 Interval read_interval(const Table& table, std::string_view key, std::optional<Interval> fallback);
 
-}  // namespace tutti
+}  // namespace tutti::recipe

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "recipe/key_depth.h"
 
 namespace tutti::recipe {
@@ -106,9 +107,7 @@ std::string table_text(const Node& table, const std::string& name) {
 }  // namespace
 
 Node parse_toml(std::string_view text, const Origin& origin, bool numbered) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw InputError("{} is not UTF-8 text; save it as UTF-8", origin.place);
-  }
+  check_plain_text(text, origin.place);
   check_key_depth(text, origin.place);
   try {
     Node root = convert(toml::parse(text), origin, numbered);

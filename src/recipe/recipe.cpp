@@ -8,12 +8,8 @@
 #include "recipe/node.h"
 #include "recipe/values.h"
 
-namespace tutti {
+namespace tutti::recipe {
 namespace {
-
-using recipe::Members;
-using recipe::Node;
-using recipe::Origin;
 
 constexpr Index kMaxRecipeBytes = Index{1} << 20;
 constexpr int kMaxExtendsDepth = 16;
@@ -151,4 +147,4 @@ Table parse_recipe(std::string_view text, const std::string& name, const Overrid
                     overrides);
 }
 
-}  // namespace tutti
+}  // namespace tutti::recipe

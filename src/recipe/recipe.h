@@ -6,7 +6,7 @@
 
 #include "recipe/table.h"
 
-namespace tutti {
+namespace tutti::recipe {
 
 struct Overrides {
   /// KEY=VALUE, applied in order, after `unset`.
@@ -24,4 +24,4 @@ Table load_recipe(const Path& file, const Overrides& overrides = {});
 /// For a recipe without a file. `name` stands in messages; paths start from the working folder.
 Table parse_recipe(std::string_view text, const std::string& name, const Overrides& overrides = {});
 
-}  // namespace tutti
+}  // namespace tutti::recipe

@@ -11,11 +11,7 @@
 #include "recipe/spelling.h"
 #include "recipe/values.h"
 
-namespace tutti {
-
-using recipe::Array;
-using recipe::Members;
-using recipe::Node;
+namespace tutti::recipe {
 
 namespace {
 
@@ -38,9 +34,9 @@ std::span<Node> items_of(Node* node) {
 }
 
 std::string path_of(Node& item, std::string_view key, std::string_view verbatim) {
-  std::string written = recipe::as_text(item, key);
+  std::string written = as_text(item, key);
   if (!verbatim.empty() && written.starts_with(verbatim)) return written;
-  return recipe::as_path(item, key);
+  return as_path(item, key);
 }
 
 }  // namespace
@@ -89,7 +85,7 @@ std::vector<std::string> Table::keys() const {
 
 Table Table::table(std::string_view key) const {
   Node& node = find_or_add(key, Node{});
-  if (!holds_table(key)) recipe::refuse(node, dotted(key), "a table");
+  if (!holds_table(key)) refuse(node, dotted(key), "a table");
   return Table({node_, &node}, dotted(key));
 }
 
@@ -98,7 +94,7 @@ std::vector<Table> Table::tables(std::string_view key) const {
   std::vector<Table> items;
   for (Node& item : items_of(find(key))) {
     const std::string name = fmt::format("{}[{}]", dotted(key), items.size());
-    if (!std::holds_alternative<Members>(item.value)) recipe::refuse(item, name, "a table");
+    if (!std::holds_alternative<Members>(item.value)) refuse(item, name, "a table");
     items.emplace_back(std::shared_ptr<Node>(node_, &item), name);
   }
   return items;
@@ -106,20 +102,20 @@ std::vector<Table> Table::tables(std::string_view key) const {
 
 bool Table::flag(std::string_view key, bool fallback) const {
   const Node& node = find_or_add(key, Node{fallback});
-  if (!std::holds_alternative<bool>(node.value)) recipe::refuse(node, dotted(key), "true or false");
+  if (!std::holds_alternative<bool>(node.value)) refuse(node, dotted(key), "true or false");
   return std::get<bool>(node.value);
 }
 
 Index Table::integer(std::string_view key, std::optional<Index> fallback, Bounds bounds) const {
-  return recipe::as_integer(find_or_add(key, node_of(fallback)), dotted(key), bounds);
+  return as_integer(find_or_add(key, node_of(fallback)), dotted(key), bounds);
 }
 
 double Table::number(std::string_view key, std::optional<double> fallback, Bounds bounds) const {
-  return recipe::as_number(find_or_add(key, node_of(fallback)), dotted(key), bounds);
+  return as_number(find_or_add(key, node_of(fallback)), dotted(key), bounds);
 }
 
 std::string Table::text(std::string_view key, std::optional<std::string> fallback) const {
-  return recipe::as_text(find_or_add(key, node_of(std::move(fallback))), dotted(key));
+  return as_text(find_or_add(key, node_of(std::move(fallback))), dotted(key));
 }
 
 std::string Table::choice(std::string_view key, std::optional<std::string> fallback,
@@ -132,7 +128,7 @@ std::string Table::choice(std::string_view key, std::optional<std::string> fallb
 }
 
 Path Table::path(std::string_view key) const {
-  return recipe::as_path(find_or_add(key, kRequired), dotted(key));
+  return as_path(find_or_add(key, kRequired), dotted(key));
 }
 
 std::vector<Index> Table::integers(std::string_view key, const std::vector<Index>& fallback,
@@ -144,7 +140,7 @@ std::vector<Index> Table::integers(std::string_view key, const std::vector<Index
   }
   std::vector<Index> values;
   for (Node& item : items_of(&find_or_add(key, node_of(fallback)))) {
-    values.push_back(recipe::as_integer(item, dotted(key), bounds));
+    values.push_back(as_integer(item, dotted(key), bounds));
   }
   return values;
 }
@@ -153,14 +149,14 @@ std::vector<double> Table::numbers(std::string_view key, const std::vector<doubl
                                    Bounds bounds) const {
   std::vector<double> values;
   for (Node& item : items_of(&find_or_add(key, node_of(fallback)))) {
-    values.push_back(recipe::as_number(item, dotted(key), bounds));
+    values.push_back(as_number(item, dotted(key), bounds));
   }
   return values;
 }
 
 std::vector<std::string> Table::texts(std::string_view key) const {
   std::vector<std::string> values;
-  for (Node& item : items_of(find(key))) values.push_back(recipe::as_text(item, dotted(key)));
+  for (Node& item : items_of(find(key))) values.push_back(as_text(item, dotted(key)));
   return values;
 }
 
@@ -192,16 +188,16 @@ void Table::finish() const {
 
 void Table::unknown(const std::string& key) const {
   const std::string& place = std::get<Members>(node_->value).at(key).origin.place;
-  const auto nearest = recipe::nearest(key, node_->known);
+  const auto meant = nearest(key, node_->known);
   throw InputError(R"({}: {} has no key "{}"; {})", place, title(), key,
-                   nearest ? fmt::format(R"(did you mean "{}"?)", *nearest)
-                           : fmt::format("its keys are {}", fmt::join(node_->known, ", ")));
+                   meant ? fmt::format(R"(did you mean "{}"?)", *meant)
+                         : fmt::format("its keys are {}", fmt::join(node_->known, ", ")));
 }
 
 void Table::missing(std::string_view key, std::string_view advice) const {
   for (const std::string& other : keys()) {
     const bool stray = std::ranges::count(node_->known, other) == 0;
-    if (stray && recipe::nearest(other, {std::string(key)})) unknown(other);
+    if (stray && nearest(other, {std::string(key)})) unknown(other);
   }
   fail(fmt::format(R"(needs the key "{}"{})", key, advice));
 }
@@ -227,7 +223,7 @@ std::string Table::to_toml(const std::vector<std::string>& without) const {
 
 std::vector<std::string> Table::take_defaults_from(const Table& recorded,
                                                    const std::vector<std::string>& ignored) const {
-  return recipe::take_defaults(*node_, *recorded.node_, ignored);
+  return take_defaults(*node_, *recorded.node_, ignored);
 }
 
 std::string Table::dotted(std::string_view key) const {
@@ -236,4 +232,4 @@ std::string Table::dotted(std::string_view key) const {
 
 std::string Table::title() const { return name_.empty() ? "the recipe" : "[" + name_ + "]"; }
 
-}  // namespace tutti
+}  // namespace tutti::recipe

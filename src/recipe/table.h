@@ -12,11 +12,9 @@
 
 #include "core/files.h"
 
-namespace tutti {
+namespace tutti::recipe {
 
-namespace recipe {
 struct Node;
-}
 
 /// The values that a number may take.
 struct Bounds {
@@ -37,7 +35,7 @@ constexpr std::nullopt_t kRequired = std::nullopt;
 /// A handle: copies share one table. Every failure is an InputError with file and line.
 class Table {
  public:
-  explicit Table(std::shared_ptr<recipe::Node> node, std::string name = "");
+  explicit Table(std::shared_ptr<Node> node, std::string name = "");
 
   bool has(std::string_view key) const;
   bool holds_table(std::string_view key) const;
@@ -96,14 +94,14 @@ class Table {
                                               const std::vector<std::string>& ignored) const;
 
  private:
-  recipe::Node* find(std::string_view key) const;
-  recipe::Node& find_or_add(std::string_view key, std::optional<recipe::Node> fallback) const;
+  Node* find(std::string_view key) const;
+  Node& find_or_add(std::string_view key, std::optional<Node> fallback) const;
   std::string dotted(std::string_view key) const;
   std::string title() const;
   [[noreturn]] void unknown(const std::string& key) const;
 
-  std::shared_ptr<recipe::Node> node_;
+  std::shared_ptr<Node> node_;
   std::string name_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::recipe

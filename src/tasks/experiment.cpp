@@ -3,46 +3,50 @@
 #include <fmt/format.h>
 
 #include "core/terminal.h"
-#include "tasks/enhance_experiment.h"
-#include "tasks/image_experiment.h"
+#include "tasks/enhance/enhance_experiment.h"
+#include "tasks/image/image_experiment.h"
 
-namespace tutti {
+namespace tutti::tasks {
 
-std::vector<Monitor> loss_monitors(const LossSet& losses) {
-  std::vector<Monitor> monitors;
+namespace {
+
+struct ExperimentType {
+  const models::TaskType* task;
+  std::unique_ptr<Experiment> (*read)(const recipe::Table&, const models::TaskType&,
+                                      std::optional<Benchmark>);
+};
+
+constexpr auto kExperiments = std::to_array<ExperimentType>({
+    {&models::kEnhance, read_enhance_experiment},
+    {&models::kClassify, read_image_experiment},
+    {&models::kSegment, read_image_experiment},
+});
+
+}  // namespace
+
+std::vector<engine::Monitor> loss_monitors(const losses::LossSet& losses) {
+  std::vector<engine::Monitor> monitors;
   for (const Metric& term : losses.describe(std::vector<double>(losses.term_count()))) {
     monitors.push_back({term.name});
   }
   return monitors;
 }
 
-Domain check_outline(const Table& recipe, bool task_required) {
-  for (const char* key :
-       {"task", "seed", "data", "model", "loss", "optimizer", "schedule", "train", "extends"}) {
-    recipe.has(key);
-  }
-  recipe.finish();
-  if (!task_required && !recipe.has("task")) return Domain::Waveforms;
-  const std::string task = recipe.choice("task", kRequired, {"enhance", "classify", "segment"});
-  if (task == "enhance") return Domain::Waveforms;
-  return task == "classify" ? Domain::Classes : Domain::Masks;
-}
-
-std::unique_ptr<Experiment> read_experiment(const Table& recipe,
+std::unique_ptr<Experiment> read_experiment(const recipe::Table& recipe,
                                             std::optional<Benchmark> benchmark) {
-  const Domain domain = check_outline(recipe, !benchmark);
-  return domain == Domain::Waveforms ? read_enhance_experiment(recipe, benchmark)
-                                     : read_image_experiment(recipe, domain, benchmark);
+  const models::TaskType& type = models::read_task(recipe, !benchmark);
+  return std::ranges::find(kExperiments, &type, &ExperimentType::task)
+      ->read(recipe, type, benchmark);
 }
 
-Survey usable_data(Experiment& experiment, FileIndex& index) {
-  Survey survey = experiment.survey(index, Scrutiny::Usual);
+Survey usable_data(Experiment& experiment, data::FileIndex& index) {
+  Survey survey = experiment.survey(index, data::Scrutiny::Usual);
   survey.announce();
   notice(fmt::format("data: {} for training, {} for validation", survey.train, survey.valid));
   return survey;
 }
 
-void check_validation(Survey& survey, const TrainOptions& options) {
+void check_validation(Survey& survey, const engine::TrainOptions& options) {
   if (survey.valid_files > 0 || !survey.problems.empty()) return;
   if (options.early_stop || options.schedule.needs_validation()) {
     survey.problems.push_back(
@@ -55,4 +59,4 @@ void check_validation(Survey& survey, const TrainOptions& options) {
   }
 }
 
-}  // namespace tutti
+}  // namespace tutti::tasks

@@ -1,12 +1,12 @@
 // Bad files and input past the limits, as the commands meet them.
 #include <fmt/format.h>
 
-#include "../data/audio_bytes.h"
+#include "support/audio_bytes.h"
 #include "support/images.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 constexpr const char* kSkip = " --set data.on_error=skip";
@@ -144,4 +144,4 @@ TEST(Limits, AModelHeaderPastThemIsRefusedUnread) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

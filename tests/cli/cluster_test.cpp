@@ -1,8 +1,8 @@
-#include "report/run_files.h"
+#include "run/run_files.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class Cluster : public testing::Test {
@@ -63,4 +63,4 @@ TEST_F(Cluster, ARunThatCannotFitItsControlGroupIsRefused) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

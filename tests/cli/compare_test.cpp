@@ -2,7 +2,7 @@
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 void train_run(const ScratchFolder& folder, const std::string& flags) {
@@ -106,4 +106,4 @@ train = { batch_size = 4, steps = 1 }
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -3,7 +3,7 @@
 
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// Without the help, on one line.
@@ -41,4 +41,4 @@ TEST(Completion, KnowsWhereAFileOrAFolderBelongs) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

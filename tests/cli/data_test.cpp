@@ -1,9 +1,9 @@
-#include "data/clip.h"
-#include "data/image_file.h"
+#include "data/audio/clip.h"
+#include "data/image/io/image_file.h"
 #include "support/images.h"
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 Channels channels_in(const Path& path) { return Clip(path, 0).read_all().channels; }
@@ -98,4 +98,4 @@ train = { batch_size = 1, steps = 1 }
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,10 +1,10 @@
 #include <sndfile.h>
 
-#include "data/clip.h"
-#include "models/safetensors.h"
+#include "data/audio/clip.h"
 #include "support/program.h"
+#include "weights/safetensors.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// Has a model, imported from PyTorch's weights.
@@ -75,4 +75,4 @@ TEST_F(Enhance, ImportNamesWhatDoesNotFit) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

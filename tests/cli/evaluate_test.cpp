@@ -1,8 +1,8 @@
-#include "data/clip.h"
+#include "data/audio/clip.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// A run whose validation data is a long file, one too short for most scores, and a stereo one.
@@ -146,4 +146,4 @@ TEST_F(Evaluate, NoCommandAcceptsAKeyThatItWouldIgnore) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

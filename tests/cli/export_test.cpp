@@ -1,13 +1,13 @@
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
-#include "models/model_file.h"
+#include "infer/image_model.h"
 #include "recipe/recipe.h"
 #include "support/program.h"
-#include "tasks/enhance_recipe.h"
-#include "tasks/image_model.h"
+#include "tasks/enhance/enhance_recipe.h"
+#include "weights/model_file.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 void write_audio_model(const Path& path, const std::string& options) {
@@ -16,8 +16,8 @@ void write_audio_model(const Path& path, const std::string& options) {
                    model.initial_weights(0));
 }
 
-void write_image_model(const Path& path, const std::string& options, Domain domain) {
-  const ImageModel image(parse_recipe(options, "r"), domain,
+void write_image_model(const Path& path, const std::string& options, const TaskType& task) {
+  const ImageModel image(parse_recipe(options, "r"), task,
                          {{32, 40}, 1, {0.5}, {0.25}, {"cat", "a \"dog\""}});
   write_model_file(path, image.recipe(), image.model.parameters(), image.model.initial_weights(0));
 }
@@ -72,14 +72,13 @@ TEST(Export, AStreamTellsItsSizesAndIsTheSameEachTime) {
 
 TEST(Export, ImageModelsPassTheCheckerAndNameTheirClasses) {
   const ScratchFolder folder;
-  for (const auto& [options, domain] :
-       {std::pair("type = 'cnn'\nfilters = [2]\ndense = [2]", Domain::Classes),
-        {"type = 'unet'\nfilters = [2, 2]\nattention = true", Domain::Masks},
-        {"type = 'fcn8'\nfilters = [2, 2, 2, 2, 2]", Domain::Masks}}) {
-    write_image_model(folder / "m", options, domain);
-    ASSERT_TRUE(
-        ended_with(run_tutti(folder, "export m --onnx m.onnx"), 0,
-                   domain == Domain::Masks ? "output [batch, 2, 32, 40]" : "output [batch, 2]"));
+  for (const auto& [options, task] :
+       {std::pair("type = 'cnn'\nfilters = [2]\ndense = [2]", kClassify),
+        {"type = 'unet'\nfilters = [2, 2]\nattention = true", kSegment},
+        {"type = 'fcn8'\nfilters = [2, 2, 2, 2, 2]", kSegment}}) {
+    write_image_model(folder / "m", options, task);
+    ASSERT_TRUE(ended_with(run_tutti(folder, "export m --onnx m.onnx"), 0,
+                           task.dense ? "output [batch, 2, 32, 40]" : "output [batch, 2]"));
     EXPECT_EQ(checked_onnx(folder.read("m.onnx"))["classes"], R"(["cat","a \"dog\""])");
   }
   EXPECT_TRUE(ended_with(run_tutti(folder, "export m --onnx m.onnx --stream"), 2, "only audio"));
@@ -103,4 +102,4 @@ TEST(Export, LosesNothingWhenItRefuses) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,9 +1,9 @@
 #include "support/images.h"
 
-#include "data/image_file.h"
+#include "data/image/io/image_file.h"
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Images, AClassifierLearnsPredictsAndIsEvaluatedOnEveryImageOnce) {
@@ -100,4 +100,4 @@ TEST(Images, EveryTemplateCanBeTimedWithoutData) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -2,7 +2,7 @@
 
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 struct Budget {
@@ -87,4 +87,4 @@ model.layers = [{ type = "conv2d", channels = 8, kernel = 3, bias = false }, { t
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,9 +1,9 @@
 // Recordings far from the level that a model was trained on.
-#include "data/clip.h"
+#include "data/audio/clip.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Levels, AWholeFileIsCleanedAlikeAtAnyLevelAndOffsetByEveryKindOfModel) {
@@ -70,4 +70,4 @@ TEST(Levels, AStoredRunWithoutTheKeyGoesOnUnnormalised) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

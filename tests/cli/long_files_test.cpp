@@ -3,11 +3,11 @@
 #include <csignal>
 
 #include "core/duration.h"
-#include "data/audio_pipe.h"
+#include "data/audio/io/audio_pipe.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// Has tiny models at 8 kHz: `causal` and `both_ways` are Demucs, and both normalize.
@@ -313,4 +313,4 @@ TEST_F(EnhanceInPieces, EvaluateScoresTheStreamThatEnhanceGives) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,11 +1,11 @@
 // Real processes under Open MPI, on this machine alone.
 #include <csignal>
 
-#include "report/run_files.h"
+#include "run/run_files.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class Mpi : public testing::Test {
@@ -143,4 +143,4 @@ TEST_F(Mpi, RanksWithOtherRecipesOrDataAreRefused) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -2,12 +2,12 @@
 #include <fstream>
 
 #include "core/floats.h"
-#include "data/clip.h"
+#include "data/audio/clip.h"
 #include "support/images.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class OutputFiles : public testing::Test {
@@ -167,4 +167,4 @@ TEST(SavedResults, GrowWithTheImagesAndNotWithTheSquareOfTheClasses) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -3,13 +3,13 @@
 #include <map>
 #include <set>
 
-#include "report/markup.h"
-#include "report/run_files.h"
+#include "report/html/markup.h"
+#include "run/run_files.h"
 #include "support/images.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 // An independent reader of event files, from the definitions of TFRecord and protocol buffers.
@@ -175,7 +175,7 @@ TEST_F(Reports, GoingBackToAnEarlierCheckpointLeavesNothingStale) {
   for (const int step : {10, 15, 19}) {
     ASSERT_TRUE(remove(folder / fmt::format("run/checkpoints/step-{:08}.safetensors", step)));
   }
-  // This sitting takes no step, so its best model is an earlier one's.
+  // This invocation takes no step, so its best model is an earlier one's.
   ASSERT_TRUE(ended_with(train("--stop-after 5"), 75));
   EXPECT_TRUE(contains(page(), ">paused</b> step 5 of 20"));
   expect_samples_of_best_model();
@@ -278,4 +278,4 @@ TEST_F(Reports, ASegmenterShowsTrueAndPredictedMasks) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,11 +1,11 @@
 #include <csignal>
 
 #include "core/random.h"
-#include "report/run_files.h"
+#include "run/run_files.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class Resume : public testing::Test {
@@ -46,10 +46,10 @@ train = { epochs = 10, log_every = 7, validate_every = 3, checkpoint_every = 5, 
 TEST_F(Resume, AHundredPausesTerminationsAndKillsChangeNothing) {
   const std::string length = "--set train.epochs=600 ";
   Random random(1, "moments");
-  for (int sitting = 0; sitting < 100; ++sitting) {
-    // However fast the machine, no sitting gets to the end.
+  for (int invocation = 0; invocation < 100; ++invocation) {
+    // However fast the machine, no invocation gets to the end.
     Running run(folder, command(fmt::format("{} --stop-after 1190 --replicas {}", length,
-                                            1 + sitting % 5)));
+                                            1 + invocation % 5)));
     const auto until_written = [&](const char* name) {
       std::error_code ignored;
       const auto stamp = [&] { return last_write_time(folder / "run" / name, ignored); };
@@ -93,9 +93,9 @@ TEST_F(Resume, StopAfterEveryStepInTurnAndThenNothingIsLeftToDo) {
 }
 
 TEST_F(Resume, ATimeLimitPausesAndEverySittingGetsFurther) {
-  int sittings = 1;
-  while (resume("--time-limit 0.001s").status == 75) ASSERT_LT(++sittings, 30);
-  EXPECT_GE(sittings, 20);
+  int invocations = 1;
+  while (resume("--time-limit 0.001s").status == 75) ASSERT_LT(++invocations, 30);
+  EXPECT_GE(invocations, 20);
   EXPECT_TRUE(equals_unbroken());
   EXPECT_TRUE(ended_with(resume("--time-limit 30"), 2, "with its unit"));
 }
@@ -324,4 +324,4 @@ TEST(StopAfter, ALeadingZeroIsNotOctal) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

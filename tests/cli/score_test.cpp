@@ -1,7 +1,7 @@
-#include "data/clip.h"
+#include "data/audio/clip.h"
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Score, AveragesOverFilesAndLeavesOutWhatIsUndefined) {
@@ -91,4 +91,4 @@ TEST(ScoreOfLossesNamedAlike, KeepsEveryTerm) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,11 +1,11 @@
 #include <csignal>
 
-#include "report/run_files.h"
+#include "run/run_files.h"
 #include "support/images.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class Survival : public testing::Test {
@@ -194,4 +194,4 @@ TEST_F(Survival, TheMemoryFigureHasTheLoadedBatchesButNoLongFile) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,7 +1,7 @@
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class Train : public testing::Test {
@@ -127,4 +127,4 @@ TEST_F(Train, CheckCountsFilesAndListsEveryProblem) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

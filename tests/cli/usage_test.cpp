@@ -3,7 +3,7 @@
 #include "cuda/backend.h"
 #include "support/program.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Usage, EveryCommandHasHelpWithAnExample) {
@@ -106,4 +106,4 @@ TEST(Usage, TheDeviceIsNeverChosenSilently) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

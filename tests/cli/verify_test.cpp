@@ -1,8 +1,8 @@
-#include "report/trace.h"
+#include "run/trace.h"
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Verify, PrintsOneHashForEveryReplicaCountAndAResume) {
@@ -53,4 +53,4 @@ TEST(Doctor, ListsWhatThereIsAndWhatPassed) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

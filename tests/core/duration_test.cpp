@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
-namespace tutti {
+#include "support/parts.h"
+
+namespace tutti::test {
 namespace {
 
 TEST(Duration, ReadsWhatPeopleWrite) {
@@ -20,4 +22,4 @@ TEST(Duration, RefusesWhatCouldMeanSeveralThings) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

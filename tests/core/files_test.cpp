@@ -6,7 +6,7 @@
 #include "core/terminal.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Files, AFailedWriteLeavesTheOldFileWholeAndNothingElse) {
@@ -32,4 +32,4 @@ TEST(Terminal, ControlCharactersAreSpelledOut) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

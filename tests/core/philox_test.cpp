@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <random>
 
-namespace tutti {
+#include "support/parts.h"
+
+namespace tutti::test {
 namespace {
 
 TEST(Philox, GivesTheBitsOfRandom123) {
@@ -24,4 +26,4 @@ TEST(Philox, GivesTheBitsOfRandom123) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -4,7 +4,9 @@
 
 #include <set>
 
-namespace tutti {
+#include "support/parts.h"
+
+namespace tutti::test {
 namespace {
 
 TEST(Random, EachPartOfThePositionChangesTheNumbers) {
@@ -45,4 +47,4 @@ TEST(Shuffle, PutsEachExampleFirstEquallyOften) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -2,7 +2,7 @@
 
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(GroupLimits, AreTheTightestAlongThePathOfVersionTwo) {
@@ -32,4 +32,4 @@ TEST(GroupLimits, AreFoundWhereAContainerOfVersionOneSeesOnlyItsOwnGroup) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

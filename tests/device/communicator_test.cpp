@@ -3,7 +3,7 @@
 #include "support/every_device.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_ON_EVERY_DEVICE(Sum);
@@ -23,7 +23,7 @@ std::vector<std::shared_future<Integers>> sum_on(const std::vector<Placement>& p
       Integers values = values_of(link.rank());
       const Index bytes = bytes_of<std::int64_t>(std::ssize(values));
       stream->write(buffer.as<void>(), values.data(), bytes);
-      link.sum({buffer.as<std::int64_t>(), values.size()}, *stream);
+      link.all_reduce({buffer.as<std::int64_t>(), values.size()}, *stream);
       link.wait(*stream);
       stream->read(values.data(), buffer.as<void>(), bytes);
       link.disconnect();
@@ -75,4 +75,4 @@ TEST_P(Sum, ReplicasThatDisagreeFailInsteadOfHanging) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

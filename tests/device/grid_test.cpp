@@ -4,9 +4,10 @@
 
 #include "core/random.h"
 #include "device/launch.h"
-#include "ops/copy_kernels.h"
+#include "ops/shape/copy_kernels.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Divisor, DividesExactlyUpToItsLimit) {
@@ -51,4 +52,4 @@ TEST(Footprint, IsWideOnlyWhereEveryRowIsAlignedAndIndicesFit) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -4,7 +4,9 @@
 
 #include <functional>
 
-namespace tutti {
+#include "support/parts.h"
+
+namespace tutti::test {
 namespace {
 
 double worst_relative_error(const std::function<float(float)>& ours, double (*exact)(double),
@@ -43,4 +45,4 @@ TEST(Maths, NeverHidesANaN) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

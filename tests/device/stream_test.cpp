@@ -3,12 +3,12 @@
 
 #include "device/launch.h"
 #include "graph/evaluator.h"
-#include "ops/multiply_kernels.h"
+#include "ops/elementwise/multiply_kernels.h"
 #include "optim/average_kernels.h"
 #include "support/every_device.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_ON_EVERY_DEVICE(Libraries);
@@ -119,4 +119,4 @@ TEST_P(Libraries, TooMuchMemoryIsAClearError) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -4,7 +4,7 @@
 #include "graph/pass.h"
 #include "support/op_check.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct RunningSum {
   const float* x;
@@ -54,4 +54,4 @@ TEST(StrictDevice, ExposesAnOverrun) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -2,7 +2,7 @@
 #include "support/every_device.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// The validation, from 1, after which it stops; or 0. There is one in each epoch of ten steps.
@@ -45,4 +45,4 @@ TEST(EarlyStop, EndsARunOnAllReplicasAndThePlateauCutsItsRate) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -3,7 +3,7 @@
 #include "cuda/backend.h"
 #include "tasks/experiment.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_ON_EVERY_PATH(SameBits);
@@ -124,4 +124,4 @@ TEST_P(Gpu, DISABLED_AtFullSize) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -5,7 +5,7 @@
 #include "support/every_device.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_ON_EVERY_PATH(Guards);
@@ -99,4 +99,4 @@ TEST(Trainer, LearnsAndKeepsTheModelThatTheMonitorPrefers) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

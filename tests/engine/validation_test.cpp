@@ -2,19 +2,19 @@
 #include <thread>
 
 #include "cpu/cpu_device.h"
-#include "engine/feeder.h"
 #include "engine/measure_all.h"
-#include "ops/add.h"
+#include "engine/step/feeder.h"
+#include "ops/elementwise/add.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// Example i gives 2i, by way of the device. It counts what it is asked to do on the test's thread.
 struct Doubling final : Validation {
   Index size() const override { return 11; }
   Range slots(Index example) const override { return {example, 1}; }
-  Metrics summarise(std::span<const double> /*table*/) const override { return {}; }
+  Metrics summarise(std::span<const double> /*scores*/) const override { return {}; }
 
   Measurement load(Index example, const Evaluator& planner) const override {
     if (example == bad) throw InputError("example {} is bad", example);
@@ -45,25 +45,25 @@ class Validating : public testing::Test {
  protected:
   bool measure(const ValidationShare& share, Index turns = 99) {
     return measure_share(
-        validation, share, evaluator, [&] { return turns-- == 0; }, table);
+        validation, share, evaluator, [&] { return turns-- == 0; }, scores);
   }
 
   Doubling validation;
   CpuDevice device;
   Evaluator evaluator{device};
-  std::vector<double> table = std::vector<double>(11, -1);
+  std::vector<double> scores = std::vector<double>(11, -1);
 };
 
 TEST_F(Validating, FillsItsOwnRowsAndNeitherLoadsNorScoresOnTheDevicesThread) {
   EXPECT_TRUE(measure({.replica = 1, .replicas = 3, .threads = 2}));
   EXPECT_TRUE(measure({.replica = 12, .replicas = 13}));
-  EXPECT_EQ(table, (std::vector<double>{-1, 2, -1, -1, 8, -1, -1, 14, -1, -1, 20}));
+  EXPECT_EQ(scores, (std::vector<double>{-1, 2, -1, -1, 8, -1, -1, 14, -1, -1, 20}));
   EXPECT_EQ(validation.on_this_thread, 0);
 }
 
 TEST_F(Validating, StopsWhenInterruptedOrAtABadExample) {
   EXPECT_FALSE(measure({.threads = 4}, 2));
-  EXPECT_EQ(std::ranges::count(table, -1), 9);
+  EXPECT_EQ(std::ranges::count(scores, -1), 9);
   validation.bad = 7;
   EXPECT_EQ(message_of<InputError>([&] { measure({.threads = 4}); }), "example 7 is bad");
 }
@@ -76,4 +76,4 @@ TEST(Loaders, TakeAReplicasShareOfTheCoresAsFarAsMemoryAllows) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -4,14 +4,14 @@
 
 namespace {
 
-const tutti::Parser& chosen_parser() {
+const tutti::test::Parser& chosen_parser() {
   const char* name = std::getenv("TUTTI_PARSER");
-  static const tutti::Parser parser = tutti::parsers().at(name != nullptr ? name : "");
+  static const tutti::test::Parser parser = tutti::test::parsers().at(name != nullptr ? name : "");
   return parser;
 }
 
-const tutti::ScratchFolder& scratch() {
-  static const tutti::ScratchFolder folder;
+const tutti::test::ScratchFolder& scratch() {
+  static const tutti::test::ScratchFolder folder;
   return folder;
 }
 

@@ -16,7 +16,8 @@ SHORT = (f"ApplyAffine<AsItIs>, {WIDE_CELL}", 80)
 def kernels(module: str) -> Iterator[tuple[str, str, list[str]]]:
     """Each one's GPU, name and instructions."""
     listing = subprocess.check_output(["cuobjdump", "--dump-sass", module])
-    text = subprocess.check_output(["c++filt"], input=listing).decode().replace("tutti::", "")
+    text = subprocess.check_output(["c++filt"], input=listing).decode()
+    text = re.sub(r"tutti::((ops|losses|optim|engine)::)?", "", text)
     for gpu, code in re.findall(r"code for (sm_\w+)(.*?)(?=code for sm_|\Z)", text, re.DOTALL):
         for function in code.split("Function : void gpu::run_on_gpu<")[1:]:
             found = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?([A-Z][^;]*?) ?;", function)

@@ -6,8 +6,9 @@
 
 #include "core/files.h"
 #include "cuda/backend.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 constexpr Index kCount = Index{1} << 20;
@@ -25,7 +26,7 @@ void run_rank(const CudaBackend& cuda, int rank, const std::string& ticket) {
   stream->write(buffer.as<void>(), values.data(), buffer.bytes());
   try {
     link->connect();
-    link->sum({buffer.as<std::int64_t>(), values.size()}, *stream);
+    link->all_reduce({buffer.as<std::int64_t>(), values.size()}, *stream);
     link->wait(*stream);
     stream->read(values.data(), buffer.as<void>(), buffer.bytes());
     link->disconnect();
@@ -57,11 +58,11 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test
 
 int main(int argc, char** argv) {
   try {
-    tutti::run({argv + 1, argv + argc});
+    tutti::test::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());
     return 1;

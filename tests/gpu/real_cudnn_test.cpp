@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "cuda/cudnn_engines.h"
-#include "engine/shard_plans.h"
+#include "engine/step/shard_plans.h"
 #include "recipe/recipe.h"
 #include "tasks/experiment.h"
 
@@ -85,11 +85,13 @@ TEST_F(RealCudnn, PlansEveryConvolutionOfEveryShippedRecipe) {
   for (const auto& file : std::filesystem::directory_iterator(TUTTI_RECIPES)) {
     // As shipped, and as `tutti init` writes it for one GPU and for eight.
     for (const char* shards : {"seed=1", "train.shards=1", "train.shards=8"}) {
-      const auto experiment = read_experiment(load_recipe(file, {{shards}}), Benchmark{1});
+      const auto experiment =
+          tasks::read_experiment(recipe::load_recipe(file, {{shards}}), tasks::Benchmark{1});
       const auto task = experiment->make_task();
-      const TrainOptions& options = experiment->options();
-      all.add(
-          ShardPlans(*task, options, Batching(options, task->epoch_size()), kGpuTraits).workload());
+      const engine::TrainOptions& options = experiment->options();
+      all.add(engine::ShardPlans(*task, options, engine::Batching(options, task->epoch_size()),
+                                 kGpuTraits)
+                  .workload());
     }
   }
   Index on_tensor_cores = 0;

@@ -9,10 +9,11 @@
 #include "graph/fixed_point.h"
 #include "losses/loss_set.h"
 #include "models/model.h"
-#include "ops/activation.h"
+#include "ops/elementwise/activation.h"
 #include "recipe/recipe.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 Plan plan_training(Index examples, const DeviceTraits& traits) {
@@ -29,7 +30,7 @@ Plan plan_training(Index examples, const DeviceTraits& traits) {
 TEST(Plan, AllLossesShareOneSyncPoint) {
   const Plan plan = plan_training(2, {});
   ASSERT_EQ(plan.stretches.size(), 2U);
-  EXPECT_EQ(plan.stretches[0].table, (Range{0, plan.table_size}));
+  EXPECT_EQ(plan.stretches[0].gathered, (Range{0, plan.gathered_size}));
 }
 
 TEST(Plan, BucketsTileTheGradientWhateverTheShardsSize) {
@@ -93,4 +94,4 @@ TEST(FixedPoint, ConvertsLikeTheCLibraryOverTheWholeRange) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -5,11 +5,11 @@
 #include <cfenv>
 #include <future>
 
-#include "../losses/direct_stft.h"
-#include "../losses/run_loss.h"
 #include "graph/evaluator.h"
+#include "support/direct_stft.h"
+#include "support/run_loss.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_DEVICE_SUITE(LibraryLosses, "cpu", "cuda_plain");
@@ -152,4 +152,4 @@ TEST(Library, ARefusedCallLeavesTheObjectUsable) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,10 +1,10 @@
 #include "metrics/audio_scorer.h"
 
 #include "core/random.h"
-#include "data/track.h"
+#include "data/audio/track.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 Metrics scored_in_pieces(const Samples& reference, const Samples& estimate, Index rate) {
@@ -50,4 +50,4 @@ TEST(AudioScorer, ANearlyPerfectEstimateKeepsItsSiSdrAcrossPieces) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

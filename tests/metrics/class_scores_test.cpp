@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
-namespace tutti {
+#include "support/parts.h"
+
+namespace tutti::test {
 namespace {
 
 TEST(ClassScores, WithTwoClassesTheSecondIsThePositiveOne) {
@@ -24,4 +26,4 @@ TEST(ClassScores, OverlapLeavesOutTheBackgroundAndAbsentClasses) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

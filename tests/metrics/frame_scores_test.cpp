@@ -5,7 +5,7 @@
 
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 std::optional<double> segmental_snr(const Samples& reference, const Samples& estimate, Index rate) {
@@ -77,4 +77,4 @@ TEST(FrameScores, ExtremesAreUndefinedOrBoundedButANaNShows) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

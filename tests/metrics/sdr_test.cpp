@@ -2,7 +2,7 @@
 
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Sdr, SiSdrIgnoresScaleAndOffsetButSnrDoesNot) {
@@ -23,4 +23,4 @@ TEST(Sdr, ExtremesAreUndefinedOrCappedButANaNShows) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -5,7 +5,7 @@
 
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 struct BothForms {
@@ -84,4 +84,4 @@ TEST(Stoi, SilenceIsUndefinedOrZeroButANaNShows) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

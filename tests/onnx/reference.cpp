@@ -4,14 +4,15 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "cpu/cpu_device.h"
-#include "models/model_file.h"
+#include "data/audio/data_options.h"
+#include "infer/audio_model.h"
+#include "infer/enhancer.h"
+#include "infer/predictor.h"
 #include "recipe/recipe.h"
-#include "tasks/enhance_recipe.h"
-#include "tasks/enhancer.h"
-#include "tasks/experiment.h"
-#include "tasks/predictor.h"
+#include "support/parts.h"
+#include "weights/model_file.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 constexpr Index kExamples = 3;
@@ -26,7 +27,7 @@ Samples drawn(Index count, const std::string& purpose, double low, double high) 
 void write_random_model(const Path& path, const Model& model, const std::string& recipe) {
   Samples weights = model.initial_weights(1);
   // Fresh weights pass so little through the deepest layers that a fault there would not show.
-  if (model.signature().domain == Domain::Waveforms) {
+  if (model.signature().task->audio) {
     for (float& weight : weights) weight *= 2;
   }
   for (const Parameter& parameter : model.parameters().all()) {
@@ -83,11 +84,11 @@ void write_reference(const std::vector<std::string>& arguments) {
   const Table recipe = load_recipe(arguments.at(0), {});
   const Path folder = arguments.at(1);
   const Path model_file = folder / "model.safetensors";
-  const Domain domain = check_outline(recipe, false);
+  const TaskType& task = read_task(recipe, false);
   CpuDevice cpu;
   cpu.enter();
   std::vector<NamedTensor> cases;
-  if (domain == Domain::Waveforms) {
+  if (task.audio) {
     const ChannelLayout channels = read_channel_layout(recipe.table("data"));
     const Model model = waveform_model(recipe, 1000, channels);
     write_random_model(model_file, model, model_recipe(model, channels, -24));
@@ -96,7 +97,7 @@ void write_reference(const std::vector<std::string>& arguments) {
       std::ranges::move(audio_cases(enhancer, std::stol(length)), std::back_inserter(cases));
     }
   } else {
-    const ImageModel image(recipe.table("model"), domain, read_image_format(recipe.table("data")));
+    const ImageModel image(recipe.table("model"), task, read_image_format(recipe.table("data")));
     write_random_model(model_file, image.model, image.recipe());
     Predictor predictor(SafetensorsReader(model_file), cpu);
     cases = image_cases(predictor, image.model.signature().outputs);
@@ -105,11 +106,11 @@ void write_reference(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test
 
 int main(int argc, char** argv) {
   try {
-    tutti::write_reference({argv + 1, argv + argc});
+    tutti::test::write_reference({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return 1;

@@ -1,7 +1,7 @@
 #include "cpu/cpu_device.h"
 #include "support/tuned_cases.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TUTTI_DEVICE_SUITE(TunedKernels, "strict", "cuda_plain");
@@ -20,4 +20,4 @@ TEST_P(TunedKernels, GiveWhatTheirPlainFormsDo) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

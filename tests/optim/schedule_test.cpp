@@ -4,8 +4,9 @@
 #include <gtest/gtest.h>
 
 #include "recipe/recipe.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 double lr_at(const std::string& table, Index step) {
@@ -46,4 +47,4 @@ TEST(Schedule, APlateauCutsTheRateAsPyTorchDoes) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

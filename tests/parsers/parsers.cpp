@@ -5,25 +5,25 @@
 
 #include <fstream>
 
-#include "../data/audio_bytes.h"
-#include "../data/image_bytes.h"
 #include "core/error.h"
 #include "cpu/cpu_device.h"
-#include "data/audio_decoder.h"
-#include "data/audio_pipe.h"
-#include "data/idx_file.h"
-#include "data/label_table.h"
-#include "data/list_file.h"
-#include "models/checksum.h"
-#include "models/model_file.h"
+#include "data/audio/io/audio_decoder.h"
+#include "data/audio/io/audio_pipe.h"
+#include "data/corpus/list_file.h"
+#include "data/image/io/idx_file.h"
+#include "data/tables/label_table.h"
+#include "infer/enhancer.h"
+#include "infer/image_model.h"
+#include "infer/predictor.h"
 #include "recipe/recipe.h"
-#include "report/checkpoint_file.h"
-#include "tasks/enhance_recipe.h"
-#include "tasks/enhancer.h"
-#include "tasks/image_model.h"
-#include "tasks/predictor.h"
+#include "run/checkpoint_file.h"
+#include "support/audio_bytes.h"
+#include "support/image_bytes.h"
+#include "tasks/enhance/enhance_recipe.h"
+#include "weights/checksum.h"
+#include "weights/model_file.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 using Inputs = std::vector<std::string>;
@@ -65,12 +65,11 @@ Inputs model_samples(const ScratchFolder& folder) {
         "task = 'classify'\n" + picture + "type = 'cnn'\nfilters = [1]\ndense = [2]",
         "task = 'segment'\n" + picture + "type = 'unet'\nfilters = [1, 1]"}) {
     const Table recipe = parse_recipe(text, "sample");
-    const Domain domain =
-        text.find("segment") != std::string::npos ? Domain::Masks : Domain::Classes;
+    const TaskType& task = text.find("segment") != std::string::npos ? kSegment : kClassify;
     const Model model =
         text.starts_with(sound)
             ? waveform_model(recipe, 8000, {})
-            : ImageModel(recipe.table("model"), domain, read_image_format(recipe.table("data")))
+            : ImageModel(recipe.table("model"), task, read_image_format(recipe.table("data")))
                   .model;
     write_model_file(folder / "m", text, model.parameters(),
                      Samples(model.parameters().flat_size(), 1));
@@ -217,4 +216,4 @@ std::map<std::string, Parser> parsers() {
           {"pipe", {pipe_samples, parse_pipe}}};
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

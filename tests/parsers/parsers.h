@@ -5,7 +5,7 @@
 
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct Parser {
   /// Inputs that it accepts.
@@ -19,4 +19,4 @@ struct Parser {
 
 std::map<std::string, Parser> parsers();
 
-}  // namespace tutti
+}  // namespace tutti::test

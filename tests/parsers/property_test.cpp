@@ -1,7 +1,8 @@
 #include "core/random.h"
 #include "parsers.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 std::string mutated(std::string bytes, Random& random) {
@@ -54,4 +55,4 @@ INSTANTIATE_TEST_SUITE_P(, ParserProperty,
                          [](const auto& each) { return std::string(each.param); });
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -6,7 +6,7 @@
 #include "recipe/interval.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 std::string error_of(const std::function<void()>& work) { return message_of<InputError>(work); }
@@ -111,4 +111,4 @@ TEST(Interval, IsStepsOrEpochs) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

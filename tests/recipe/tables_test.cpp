@@ -2,7 +2,7 @@
 #include "recipe/recipe.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 TEST(Tables, ItemsAreNamedInMessages) {
@@ -23,4 +23,4 @@ TEST(Tables, DefaultsReachTheResolvedRecipe) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -31,7 +31,7 @@ std::deque<FftPlan>& plans() {
 void transform_row(const FftPlan& plan, float* samples, Complex* bins) {
   const Fft one{plan.shape.size, 1};
   const Buffer aligned =
-      CpuDevice().allocate(bytes_of<Complex>(one.sample_stride() + one.bin_stride()));
+      cpu::CpuDevice().allocate(bytes_of<Complex>(one.sample_stride() + one.bin_stride()));
   auto* own_samples = aligned.as<float>();
   Complex* own_bins = aligned.as<Complex>() + one.sample_stride();
   if (plan.type == CUFFT_R2C) {

@@ -2,7 +2,7 @@
 #include "support/program.h"
 #include "support/training.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 Finished in_folder(const ScratchFolder& folder, const std::string& fault,
@@ -122,4 +122,4 @@ TEST(FaultyGpus, VerifyNamesWhereAGpuOfAnotherModelFirstDiffers) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -10,7 +10,7 @@
 #include "support/tuned_cases.h"
 #include "tasks/experiment.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 using Calls = std::map<std::string, int>;
@@ -221,4 +221,4 @@ TEST(HostCode, MixedModelsGetAWarning) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

@@ -5,8 +5,9 @@
 #include <cmath>
 
 #include "library/stft_loss.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 constexpr const char* kGuestKeys = "fft_sizes = [64]\nhop_sizes = [16]\nwin_lengths = [64]";
@@ -86,4 +87,4 @@ TEST_F(LibraryAsAGuest, MemoryOfTheHostOrAnotherGpuIsRefused) {
 }
 
 }  // namespace
-}  // namespace tutti
+}  // namespace tutti::test

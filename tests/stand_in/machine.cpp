@@ -71,7 +71,7 @@ void Machine::enqueue(cudaStream_t stream, const std::function<void()>& work) {
 }
 
 bool Machine::advance(cudaStream_t stream, std::size_t count) {
-  CpuDevice().enter();
+  cpu::CpuDevice().enter();
   for (; stream->ended < count; ++stream->ended) {
     if (!stream->queue.front()()) return false;
     stream->queue.pop_front();

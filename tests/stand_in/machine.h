@@ -86,7 +86,7 @@ class Machine {
     std::map<std::string, int> calls;
     /// The kernels that have ever been launched.
     std::set<const void*> launched;
-    CpuStream maths;
+    cpu::CpuStream maths;
   };
 
   explicit Machine(const char* call = nullptr);

@@ -9,6 +9,8 @@
 namespace tutti::gpu {
 namespace {
 
+using namespace test;
+
 class StandIn : public testing::Test {
  protected:
   StandIn() {
@@ -135,7 +137,7 @@ struct TwoRanks {
     }
   }
 
-  TwoRanks& sum(int rank, std::size_t count) {
+  TwoRanks& all_reduce(int rank, std::size_t count) {
     ncclAllReduce(memory[rank], memory[rank], count, ncclInt64, ncclSum, links[rank],
                   streams[rank]);
     ncclResult_t state{};
@@ -149,11 +151,12 @@ struct TwoRanks {
 };
 
 TEST_F(StandIn, CatchesRanksThatDisagreeOnACollective) {
-  EXPECT_DEATH(TwoRanks().sum(0, 4).sum(1, 5), "ranks disagree on a collective");
+  EXPECT_DEATH(TwoRanks().all_reduce(0, 4).all_reduce(1, 5), "ranks disagree on a collective");
 }
 
 TEST_F(StandIn, CatchesAnAllocationBesideACollective) {
-  EXPECT_DEATH((TwoRanks().sum(0, 4), second.allocate(16)), "can deadlock with a collective");
+  EXPECT_DEATH((TwoRanks().all_reduce(0, 4), second.allocate(16)),
+               "can deadlock with a collective");
 }
 
 }  // namespace

@@ -2,11 +2,11 @@
 
 #include <cstdlib>
 
-#include "cpu/shared_sum.h"
+#include "cpu/thread_all_reduce.h"
 #include "cuda/backend.h"
 #include "support/strict_device.h"
 
-namespace tutti {
+namespace tutti::test {
 
 std::vector<Placement> place_on(const std::string& kind, int replicas) {
   if (kind == "cpu") return place_on_host(std::make_shared<CpuDevice>(), replicas);
@@ -33,4 +33,4 @@ void EveryDevice::SetUp() {
   device_->enter();
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -5,8 +5,9 @@
 #include <gtest/gtest.h>
 
 #include "device/communicator.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 
 /// The parameter is "cpu", "strict", or "cuda_" and then "plain", "graphs", "overlap" or "fast".
 std::vector<Placement> place_on(const std::string& kind, int replicas);
@@ -23,7 +24,7 @@ class EveryDevice : public testing::TestWithParam<std::string> {
   std::shared_ptr<Device> device_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::test
 
 #define TUTTI_DEVICE_SUITE(Suite, ...)                            \
   using Suite = EveryDevice;                                      \

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/random.h"
-#include "data/image_file.h"
+#include "data/image/io/image_file.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// The mask holds `level` within the box. Noise stays below half of a level's brightness.
@@ -53,4 +53,4 @@ void write_toy_masks(const Path& folder, const ToyImages& options) {
   }
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "core/files.h"
-#include "data/image.h"
+#include "data/image/image.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct ToyImages {
   Index count = 12;
@@ -23,4 +24,4 @@ void write_toy_classes(const Path& folder, const ToyImages& options);
 /// 255; others hold class numbers.
 void write_toy_masks(const Path& folder, const ToyImages& options);
 
-}  // namespace tutti
+}  // namespace tutti::test

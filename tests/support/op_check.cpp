@@ -7,7 +7,7 @@
 #include "graph/evaluator.h"
 #include "graph/pass.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 Samples weights_for(Index count) { return uniform_noise(count, 99); }
@@ -115,4 +115,4 @@ void check_gradients(Device& device, const OpCase& op) {
   }
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

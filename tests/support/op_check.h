@@ -5,9 +5,10 @@
 
 #include "graph/graph.h"
 #include "support/every_device.h"
+#include "support/parts.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct OpCase {
   std::vector<Shape> shapes;
@@ -29,4 +30,4 @@ void expect_alike(Device& device, const OpCase& op, Device& other_device, const 
 /// output and gradients, value by value, against the CPU's.
 void check_gradients(Device& device, const OpCase& op);
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 int start(const std::string& script) {
@@ -99,4 +99,4 @@ Finished run_script(const ScratchFolder& folder, const std::string& script) {
   return Running(folder, with_tutti(folder, script)).finish();
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -3,9 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/parts.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct Finished {
   /// As a shell reports it: 128 and the signal, if one killed it.
@@ -54,4 +55,4 @@ testing::AssertionResult same_results(const ScratchFolder& folder, const std::st
 std::string with_tutti(const ScratchFolder& folder, const std::string& script);
 Finished run_script(const ScratchFolder& folder, const std::string& script);
 
-}  // namespace tutti
+}  // namespace tutti::test

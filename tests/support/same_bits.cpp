@@ -1,6 +1,6 @@
 #include "support/same_bits.h"
 
-namespace tutti {
+namespace tutti::test {
 
 void expect_same_bits(const std::string& kind, const Path& recipe,
                       const std::vector<std::string>& set, const std::vector<int>& replica_counts) {
@@ -15,4 +15,4 @@ void expect_same_bits(const std::string& kind, const Path& recipe,
       same_bits(alone, train_with_a_pause(recipe, set, place_on(kind, 2), place_on(kind, 1))));
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -9,9 +9,9 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "data/audio_writer.h"
+#include "data/audio/io/audio_writer.h"
 
-namespace tutti {
+namespace tutti::test {
 
 Samples uniform_noise(Index count, std::uint64_t seed, double amplitude) {
   Samples values(count);
@@ -91,4 +91,4 @@ void ScratchFolder::write_pairs(const std::string& folder,
   }
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -9,9 +9,10 @@
 #include <span>
 
 #include "core/floats.h"
-#include "data/audio_file.h"
+#include "data/audio/io/audio_file.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 
 using std::string_literals::operator""s;  // NOLINT(misc-unused-using-decls)
 
@@ -63,4 +64,4 @@ class ScratchFolder {
   Path path_;
 };
 
-}  // namespace tutti
+}  // namespace tutti::test

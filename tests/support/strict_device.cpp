@@ -8,7 +8,7 @@
 #include "cpu/cpu_stream.h"
 #include "device/host_kernel.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 /// As a float or a double, a NaN.
@@ -75,4 +75,4 @@ Buffer StrictDevice::allocate(Index bytes) {
 
 std::unique_ptr<Stream> StrictDevice::make_stream() { return std::make_unique<StrictStream>(); }
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -4,8 +4,9 @@
 #pragma once
 
 #include "cpu/cpu_device.h"
+#include "support/parts.h"
 
-namespace tutti {
+namespace tutti::test {
 
 class StrictDevice final : public CpuDevice {
  public:
@@ -18,4 +19,4 @@ class StrictDevice final : public CpuDevice {
   std::unique_ptr<Stream> make_stream() override;
 };
 
-}  // namespace tutti
+}  // namespace tutti::test

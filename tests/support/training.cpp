@@ -4,7 +4,7 @@
 
 #include "tasks/experiment.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 class TamperedTask final : public Task {
@@ -49,14 +49,14 @@ std::string text_of(const Record& record) {
 }
 
 void sit(const Path& recipe, const std::vector<std::string>& set, std::vector<Placement> placements,
-         const Tamper& tamper, const Course& course, Record& record) {
+         const Tamper& tamper, const RunControls& controls, Record& record) {
   const auto experiment = read_experiment(load_recipe(recipe, {set}));
   FileIndex files;
   refuse_problems(experiment->survey(files, Scrutiny::Usual).problems);
   const auto task = experiment->make_task();
   const TamperedTask tampered(*task, tamper);
   Job job(experiment->options().timeout_seconds);
-  Trainer(tampered, experiment->options(), std::move(placements)).train(job, record, course);
+  Trainer(tampered, experiment->options(), std::move(placements)).train(job, record, controls);
 }
 
 }  // namespace
@@ -142,4 +142,4 @@ log_every = 1
 )");
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

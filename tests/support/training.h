@@ -3,9 +3,10 @@
 
 #include "engine/trainer.h"
 #include "recipe/recipe.h"
+#include "support/parts.h"
 #include "support/samples.h"
 
-namespace tutti {
+namespace tutti::test {
 
 struct Record final : Observer {
   void step_refused(Index step, const std::string& reason) override;
@@ -41,4 +42,4 @@ Record train_with_a_pause(const Path& recipe, const std::vector<std::string>& se
 /// there are two validation files: uneven shards, empty shards and idle replicas.
 Path write_ragged_recipe(const ScratchFolder& folder);
 
-}  // namespace tutti
+}  // namespace tutti::test

@@ -1,20 +1,20 @@
 #include "support/tuned_cases.h"
 
-#include "ops/activation.h"
-#include "ops/add.h"
-#include "ops/attention.h"
-#include "ops/batch_norm.h"
-#include "ops/concat.h"
-#include "ops/convolution.h"
-#include "ops/gru.h"
-#include "ops/matmul.h"
-#include "ops/multiply.h"
-#include "ops/pooling.h"
-#include "ops/resize.h"
-#include "ops/resize_time.h"
-#include "ops/standardise.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/matmul.h"
+#include "ops/convolution/pooling.h"
+#include "ops/convolution/resize.h"
+#include "ops/elementwise/activation.h"
+#include "ops/elementwise/add.h"
+#include "ops/elementwise/multiply.h"
+#include "ops/norm/batch_norm.h"
+#include "ops/norm/layer_norm.h"
+#include "ops/sequence/attention.h"
+#include "ops/sequence/gru.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/resize_time.h"
 
-namespace tutti {
+namespace tutti::test {
 namespace {
 
 using Inputs = std::vector<Value>;
@@ -33,7 +33,7 @@ void add_sweeps(Cases& cases, Index rows, Index channels) {
       [](const Inputs& in) { return glu(add_bias(in[0], in[1])); });
   put("relu and add", {x, each, x},
       [](const Inputs& in) { return add(relu(add_bias(in[0], in[1])), in[2]); });
-  put("layer norm", {x, each}, [](const Inputs& in) { return standardise(in[0], in[1], 1e-5); });
+  put("layer norm", {x, each}, [](const Inputs& in) { return layer_norm(in[0], in[1], 1e-5); });
   for (const bool sync : {true, false}) {
     const auto norm = [sync](const Inputs& in, Value of, Then then) {
       of.graph().sync_batch_norm(sync);
@@ -112,4 +112,4 @@ Cases tuned_cases() {
   return cases;
 }
 
-}  // namespace tutti
+}  // namespace tutti::test

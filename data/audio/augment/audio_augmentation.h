@@ -1,0 +1,55 @@
+// Random changes to a training example of speech.
+#pragma once
+
+#include "data/audio/clip.h"
+#include "data/corpus/sources.h"
+
+namespace tutti::data {
+
+/// An example in the making. Its signals have one shape, and its noise is `noisy` - `speech`.
+struct Mixture {
+  Channels noisy;
+  /// As it is in `noisy`.
+  Channels speech;
+  /// What the model should give.
+  Channels clean;
+  std::string origin;
+
+  Index length() const { return std::ssize(noisy.front()); }
+  void shorten(Index length);
+};
+
+/// What a change may draw on beside the example.
+struct Surroundings {
+  Index rate = 0;
+  /// The files of its own `responses`.
+  std::span<const Clip> responses;
+  /// The example that takes this one's place when `key` shuffles their batch, as the changes
+  /// before this one leave it.
+  std::function<Mixture(std::uint64_t key)> batch_mate;
+};
+
+class AudioAugmentation {
+ public:
+  virtual ~AudioAugmentation() = default;
+
+  virtual void apply(Mixture& mixture, const Surroundings& around, Random& random) const = 0;
+  virtual double usual_probability() const { return 1; }
+  /// Whether it does harm that the model should undo.
+  virtual bool degrades() const { return false; }
+  /// Whether all examples of a batch get the same random numbers.
+  virtual bool spans_batch() const { return false; }
+  /// The most samples that it takes away. So many more are read.
+  virtual Index margin() const { return 0; }
+  virtual Sources responses() const { return {}; }
+};
+
+struct AugmentStep {
+  std::shared_ptr<const AudioAugmentation> change;
+  double probability;
+};
+
+/// A split's `augment` list.
+std::vector<AugmentStep> read_audio_augmentations(const recipe::Table& split, Index rate);
+
+}  // namespace tutti::data

@@ -1,0 +1,34 @@
+// Whether the noisy side of a pair is its clean side with something added.
+#pragma once
+
+#include <array>
+
+#include "data/audio/clip.h"
+#include "data/corpus/diagnostics.h"
+
+namespace tutti::data {
+
+/// Each kind, and its warning with a place for a count of pairs.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMisfits{{
+    {"offset", "the two sides are offset in time in {}; align them"},
+    {"swapped", "clean and noisy seem swapped in {}, unless the input is a filtered target"},
+    {"inverted", "the two sides have opposite signs in {}"},
+    {"unrelated", "the noisy side shows no trace of the clean one in {}"},
+    {"identical", "the two sides are the same in {}"},
+}};
+
+struct PairFit {
+  /// In the order of kMisfits.
+  enum Kind : Index { kOffset, kSwapped, kInverted, kUnrelated, kIdentical, kSound };
+  Kind kind = kSound;
+  /// With kOffset: by how many samples the noisy side is late.
+  Index lag = 0;
+};
+
+/// It looks at the loudest four seconds near the start.
+PairFit fit_of(const Clip& clean, const Clip& noisy);
+
+/// For a pair that is not sound.
+Suspect suspect_of(const PairFit& fit, const Clip& noisy);
+
+}  // namespace tutti::data

@@ -1,0 +1,15 @@
+// The losses that are the mean of a penalty on each sample's error.
+#pragma once
+
+#include <memory>
+
+#include "losses/loss.h"
+#include "recipe/table.h"
+
+namespace tutti::losses {
+
+std::unique_ptr<Loss> make_l1_loss(const recipe::Table& table);
+std::unique_ptr<Loss> make_l2_loss(const recipe::Table& table);
+std::unique_ptr<Loss> make_huber_loss(const recipe::Table& table);
+
+}  // namespace tutti::losses

@@ -1,0 +1,115 @@
+#include "core/subprocess.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "core/duration.h"
+#include "core/error.h"
+#include "core/files.h"
+
+namespace tutti {
+namespace {
+
+/// Takes a stream of the program's. Unlike a pipe, it needs no reader while that runs.
+class Capture {
+ public:
+  Capture() : file_(::memfd_create("tutti", MFD_CLOEXEC)) {
+    if (file_ < 0) throw Error("cannot make a temporary file: {}", last_system_error());
+  }
+  ~Capture() { ::close(file_); }
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+
+  int file() const { return file_; }
+  Index size() const { return ::lseek(file_, 0, SEEK_END); }
+
+  std::string tail() const {
+    const Index end = size();
+    std::string text(std::min<Index>(end, 1 << 16), '\0');
+    text.resize(std::max<Index>(0, ::pread(file_, text.data(), text.size(), end - text.size())));
+    return text;
+  }
+
+ private:
+  int file_;
+};
+
+pid_t start_program(std::vector<std::string>& words, const Capture& out, const Capture& err) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, out.file(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, err.file(), STDERR_FILENO);
+  pid_t process = 0;
+  const int error =
+      ::posix_spawnp(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) return process;
+  throw InputError("cannot run {}: {}", words[0], std::generic_category().message(error));
+}
+
+std::string wait_for_program(pid_t process, double timeout_seconds, const Capture& out,
+                             const Capture& err) {
+  constexpr Index kMostMebibytes = 64;
+  int status = 0;
+  for (const Stopwatch watch; ::waitpid(process, &status, WNOHANG) == 0;) {
+    const bool late = watch.seconds() > timeout_seconds;
+    if (late || out.size() + err.size() > kMostMebibytes << 20) {
+      ::kill(process, SIGKILL);
+      ::waitpid(process, nullptr, 0);
+      return late ? fmt::format("did not end within {} s (train.timeout_seconds)", timeout_seconds)
+                  : fmt::format("printed more than {} MiB", kMostMebibytes);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  return status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+std::vector<std::string> split_words(const std::string& command) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = '\0';
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const char c = command[i];
+    const bool space = quote == '\0' && std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!space && !in_word) words.emplace_back();
+    in_word = !space;
+    if (space) continue;
+    const char next = command[i + 1];
+    if (c == '\\' && next != '\0' &&
+        (quote == '\0' || (quote == '"' && (next == '"' || next == '\\')))) {
+      words.back() += command[++i];
+    } else if (c == quote) {
+      quote = '\0';
+    } else if (quote == '\0' && (c == '"' || c == '\'')) {
+      quote = c;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != '\0') throw InputError("a {} is not closed in the command {}", quote, command);
+  return words;
+}
+
+ProgramResult run_program(std::vector<std::string> words, double timeout_seconds) {
+  const Capture out;
+  const Capture err;
+  std::string failure = wait_for_program(start_program(words, out, err), timeout_seconds, out, err);
+  return {std::move(failure), out.tail(), err.tail()};
+}
+
+}  // namespace tutti

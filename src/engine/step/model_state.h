@@ -1,0 +1,60 @@
+// The weights, their gradient and the optimizer's state. Each replica has its own, unless the
+// replicas share memory. Then they have one between them, and each updates a part.
+#pragma once
+
+#include <mutex>
+
+#include "engine/distributed/collectives.h"
+#include "engine/train_options.h"
+#include "graph/parameters.h"
+
+namespace tutti::engine {
+
+struct ModelMemory {
+  /// `header` words lie in front of the gradient.
+  ModelMemory(const TrainOptions& options, Index values, Index header, Device& device);
+  /// What the constructor allocates, to within alignment.
+  static Index bytes_needed(const TrainOptions& options, Index values);
+
+  Buffer weights;
+  Buffer sums;
+  Buffer optimizer;
+  /// Empty unless the recipe asks for one.
+  Buffer average;
+  Buffer norm_scratch;
+  std::int64_t* gradient;
+  std::array<std::mutex, 64> gradient_locks;
+};
+
+/// One replica's hold on the memory. All replicas must make the same calls that change it.
+class ModelState {
+ public:
+  ModelState(const TrainOptions& options, const ParameterLayout& parameters,
+             std::shared_ptr<ModelMemory> memory, bool shared, Collectives& collectives);
+
+  ModelMemory& memory() const { return *memory_; }
+  bool is_shared() const { return shared_; }
+
+  /// Without `optimizer` its state is zero, and without `average` that is the weights.
+  void load(std::span<const float> weights, std::span<const float> optimizer,
+            std::span<const float> average);
+  void clear_gradient();
+  /// These two need the whole gradient, so a collective must lie between the shards and them.
+  void queue_squared_norm(double* result);
+  void update(double gradient_scale, double lr, Index number);
+
+ private:
+  /// Waits for the others that share the memory.
+  void thread_barrier();
+
+  const TrainOptions& options_;
+  std::shared_ptr<ModelMemory> memory_;
+  bool shared_;
+  Collectives& collectives_;
+  Index values_;
+  /// Of the flat arrays: what this replica writes, and what of that is learnt.
+  Range part_;
+  std::vector<Range> learnt_;
+};
+
+}  // namespace tutti::engine

@@ -1,0 +1,27 @@
+// What `score` does: it pairs estimates with their references, and scores them on all replicas.
+#pragma once
+
+#include "data/audio/clip.h"
+#include "engine/distributed/job.h"
+#include "losses/loss_set.h"
+
+namespace tutti::evaluate {
+
+struct ClipPair {
+  data::Clip reference;
+  data::Clip estimate;
+};
+
+/// Two files, or two folders whose files pair by name. A `rate` of 0 is each reference's own.
+std::vector<ClipPair> open_pairs(const std::string& reference_path,
+                                 const std::string& estimate_path, Index rate);
+
+/// Of a single pair, d loss / d estimate may go to a `file`.
+std::vector<Metrics> score_pairs(const std::vector<ClipPair>& pairs, const losses::LossSet& losses,
+                                 const engine::OpenReplicas& devices,
+                                 const std::optional<Destination>& file);
+
+/// In milliseconds. It warns of them, and of estimates that are upside down or of something else.
+std::vector<double> find_delays(const std::vector<ClipPair>& pairs);
+
+}  // namespace tutti::evaluate

@@ -1,0 +1,12 @@
+// A linear map of the channels.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tutti::ops {
+
+/// x [..., inputs] times the transpose of weight [outputs, inputs], which may have axes of 1
+/// between.
+Value matmul(Value x, Value weight);
+
+}  // namespace tutti::ops

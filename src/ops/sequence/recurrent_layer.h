@@ -1,0 +1,19 @@
+// One LSTM or GRU layer in one direction: the projection of its input, and its time loop.
+#pragma once
+
+#include "ops/sequence/lstm.h"
+
+namespace tutti::ops {
+
+enum class Cell { Lstm, Gru };
+
+constexpr Index gates_of(Cell cell) { return cell == Cell::Lstm ? 4 : 3; }
+
+/// In PyTorch's layout.
+struct RecurrentWeights {
+  Value input_weight, hidden_weight, input_bias, hidden_bias;
+};
+
+Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direction direction);
+
+}  // namespace tutti::ops

@@ -1,0 +1,95 @@
+#include "ops/spectral/spectrum.h"
+
+#include "core/error.h"
+#include "graph/onnx.h"
+#include "graph/pass.h"
+#include "ops/spectral/spectrum_kernels.h"
+#include "ops/stream/streaming.h"
+
+namespace tutti::ops {
+namespace {
+
+struct TakeMagnitudes {
+  static constexpr const char* kName = "magnitude";
+  Value spectrum, y;
+  Index rows, width;
+  float exponent;
+
+  void forward(Pass& pass) const {
+    pass.run(PlanarMagnitudes{pass.read(spectrum), pass.write(y), width, exponent}, {rows, width});
+  }
+
+  void backward(Pass& pass) const {
+    pass.run(PlanarMagnitudesBackward{pass.read(spectrum), pass.read(y), pass.gradient(y),
+                                      pass.input_gradient(spectrum), width, exponent},
+             {rows, width});
+  }
+};
+
+struct ApplyMask {
+  static constexpr const char* kName = "apply_mask";
+  Value spectrum, mask, y;
+  Index rows, width;
+
+  void forward(Pass& pass) const {
+    pass.run(MaskPlanes{pass.read(spectrum), pass.read(mask), pass.write(y), width}, {rows, width});
+  }
+
+  void backward(Pass& pass) const {
+    const float* dy = pass.gradient(y);
+    if (spectrum.needs_gradient()) {
+      pass.run(MaskPlanes{dy, pass.read(mask), pass.input_gradient(spectrum), width},
+               {rows, width});
+    }
+    if (mask.needs_gradient()) {
+      pass.run(PlanarMaskGradient{pass.read(spectrum), dy, pass.input_gradient(mask), width},
+               {rows, width});
+    }
+  }
+};
+
+/// With one real number for each complex one.
+Shape real_shape(Value spectrum, const char* operation) {
+  expect_shapes(spectrum.extent(-1) % 2 == 0, operation, {spectrum});
+  Shape shape = spectrum.shape();
+  shape.back() /= 2;
+  return shape;
+}
+
+}  // namespace
+
+Value magnitudes(Value spectrum, float exponent) {
+  Graph& graph = spectrum.graph();
+  const Value y = graph.tensor(real_shape(spectrum, TakeMagnitudes::kName));
+  const Index width = y.extent(-1);
+  graph.add(TakeMagnitudes{spectrum, y, y.count() / width, width, exponent}, {spectrum}, {y});
+  return framewise(
+      y, {spectrum}, [=](const Values& in) { return magnitudes(in[0], exponent); },
+      [=](Onnx& o) {
+        const Onnx::Names squares = o.halves(o.node("Mul", {o.of(spectrum), o.of(spectrum)}));
+        const Onnx::Name power = o.node("Add", {o.node("Add", squares), o.number(kPowerLift)});
+        return o.node("Pow", {power, o.number(exponent / 2)});
+      });
+}
+
+Value apply_mask(Value spectrum, Value mask) {
+  if (mask.extent(-1) * 2 != spectrum.extent(-1)) {
+    throw InputError(
+        "apply_mask needs a spectrum and then a mask with half its channels, but gets {} and {}",
+        to_text(spectrum.shape()), to_text(mask.shape()));
+  }
+  expect_shapes(mask.shape() == real_shape(spectrum, ApplyMask::kName), ApplyMask::kName,
+                {spectrum, mask});
+  Graph& graph = spectrum.graph();
+  const Value y = graph.tensor(spectrum.shape());
+  const Index width = mask.extent(-1);
+  graph.add(ApplyMask{spectrum, mask, y, mask.count() / width, width}, {spectrum, mask}, {y});
+  return framewise(
+      y, {spectrum, mask}, [](const Values& in) { return apply_mask(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("Mul",
+                      {o.of(spectrum), o.node("Concat", {o.of(mask), o.of(mask)}, {{"axis", 1}})});
+      });
+}
+
+}  // namespace tutti::ops

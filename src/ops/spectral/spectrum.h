@@ -1,0 +1,15 @@
+// Works on complex values, whose last axis holds the real parts and then the imaginary parts. The
+// real tensors here have half as many channels.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tutti::ops {
+
+/// (re² + im² + 1e-12)^(exponent / 2). The small term keeps the gradient finite in silence.
+Value magnitudes(Value spectrum, float exponent);
+
+/// Scales each complex value by its own real gain.
+Value apply_mask(Value spectrum, Value mask);
+
+}  // namespace tutti::ops

@@ -1,0 +1,67 @@
+// Each row of a spectrum has `width` real parts and then as many imaginary parts.
+#pragma once
+
+#include "device/maths.h"
+
+namespace tutti::ops {
+
+constexpr float kPowerLift = 1e-12F;
+
+TUTTI_KERNEL float lifted_power(float re, float im) { return re * re + im * im + kPowerLift; }
+
+struct PlanarMagnitudes {
+  const float* spectrum;
+  float* y;
+  Index width;
+  float exponent;
+  TUTTI_KERNEL void operator()(Index row, Index i) const {
+    const Index re = 2 * row * width + i;
+    const float power = lifted_power(spectrum[re], spectrum[re + width]);
+    y[row * width + i] = maths::exp(0.5F * exponent * maths::log(power));
+  }
+};
+TUTTI_SHARE_KERNEL(PlanarMagnitudes);
+
+struct PlanarMagnitudesBackward {
+  const float* spectrum;
+  const float* y;
+  const float* dy;
+  float* d_spectrum;
+  Index width;
+  float exponent;
+  TUTTI_KERNEL void operator()(Index row, Index i) const {
+    const Index re = 2 * row * width + i;
+    const float power = lifted_power(spectrum[re], spectrum[re + width]);
+    const float slope = dy[row * width + i] * exponent * y[row * width + i] / power;
+    d_spectrum[re] = slope * spectrum[re];
+    d_spectrum[re + width] = slope * spectrum[re + width];
+  }
+};
+TUTTI_SHARE_KERNEL(PlanarMagnitudesBackward);
+
+struct MaskPlanes {
+  const float* spectrum;
+  const float* mask;
+  float* y;
+  Index width;
+  TUTTI_KERNEL void operator()(Index row, Index i) const {
+    const Index re = 2 * row * width + i;
+    y[re] = spectrum[re] * mask[row * width + i];
+    y[re + width] = spectrum[re + width] * mask[row * width + i];
+  }
+};
+TUTTI_SHARE_KERNEL(MaskPlanes);
+
+struct PlanarMaskGradient {
+  const float* spectrum;
+  const float* dy;
+  float* d_mask;
+  Index width;
+  TUTTI_KERNEL void operator()(Index row, Index i) const {
+    const Index re = 2 * row * width + i;
+    d_mask[row * width + i] = spectrum[re] * dy[re] + spectrum[re + width] * dy[re + width];
+  }
+};
+TUTTI_SHARE_KERNEL(PlanarMaskGradient);
+
+}  // namespace tutti::ops

@@ -1,0 +1,18 @@
+// Puts text, numbers and files into HTML.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tutti::report {
+
+/// Safe between tags and in a quoted attribute.
+std::string html_text(std::string_view text);
+
+/// With four digits.
+std::string html_number(std::optional<double> value);
+
+std::string data_uri(std::string_view type, std::string_view bytes);
+
+}  // namespace tutti::report

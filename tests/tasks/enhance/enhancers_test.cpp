@@ -1,0 +1,99 @@
+// `mask`, `cleanunet` and their layers in training. fixtures/make_enhancer_fixtures.py wrote what
+// PyTorch computed in float64.
+#include "models/model.h"
+#include "support/every_device.h"
+#include "support/same_bits.h"
+#include "support/training.h"
+#include "weights/state_dict.h"
+
+namespace tutti::test {
+namespace {
+
+TUTTI_ON_EVERY_PATH(EnhancerFollowsPyTorch);
+
+constexpr Index kClipLength = 200;
+
+Path enhancer_file(const std::string& name, const char* ending) {
+  return fixture("enhancers/" + name + ending);
+}
+
+void expect_pytorchs_output(Device& device, const std::string& name, const Shape& shape) {
+  Samples noisy = SafetensorsReader(fixture("pytorch/pairs.safetensors")).read("noisy");
+  noisy.resize(element_count(shape));
+  const Model model(load_recipe(enhancer_file(name, ".toml")).table("model"),
+                    {&kEnhance, {1, shape.back()}, shape.back()});
+  const Buffer weights = upload(device, *device.make_stream(), model.initial_weights(0));
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value output = model.build(graph->input(shape));
+  graph->keep(output);
+  Evaluator evaluator(device, weights.as<float>());
+  evaluator.run(std::move(graph), {&noisy, 1});
+  const SafetensorsReader expected(enhancer_file(name, ".expected.safetensors"));
+  EXPECT_TRUE(all_near(evaluator.read(output), expected.read("output"), 1e-6)) << name;
+}
+
+TEST_P(EnhancerFollowsPyTorch, InItsOutput) {
+  expect_pytorchs_output(device(), "mask", {5, kClipLength, 1});
+  expect_pytorchs_output(device(), "cleanunet", {5, kClipLength, 1});
+  expect_pytorchs_output(device(), "mask_stereo", {2, kClipLength, 2});
+  expect_pytorchs_output(device(), "cleanunet_stereo", {2, kClipLength, 2});
+}
+
+TEST_P(EnhancerFollowsPyTorch, StepForStepOnThreeReplicas) {
+  const ScratchFolder folder;
+  const SafetensorsReader pairs(fixture("pytorch/pairs.safetensors"));
+  const Samples lengths = pairs.read("lengths");
+  const auto write_side = [&](const char* side) {
+    const Samples all = pairs.read(side);
+    for (Index i = 0; i < std::ssize(lengths); ++i) {
+      const auto first = all.begin() + i * kClipLength;
+      folder.write(fmt::format("{}/{}.wav", side, i),
+                   Samples(first, first + static_cast<Index>(lengths[i])));
+    }
+    return fmt::format("data.train.{}={}", side, (folder / side).string());
+  };
+  const std::vector<std::string> set{write_side("clean"), write_side("noisy")};
+
+  for (const char* name : {"mask", "cleanunet"}) {
+    SCOPED_TRACE(name);
+    const Record record = train(enhancer_file(name, ".toml"), set, place(3));
+    const SafetensorsReader expected(enhancer_file(name, ".expected.safetensors"));
+    const std::vector<double> losses = record.series("train.loss");
+    EXPECT_TRUE(all_near(Samples(losses.begin(), losses.end()), expected.read("losses"), 1e-5));
+    const Model model(load_recipe(enhancer_file(name, ".toml")).table("model"));
+    for (const NamedTensor& tensor : to_state_dict(model.parameters(), record.last)) {
+      EXPECT_TRUE(all_near(tensor.values, expected.read(tensor.name), 2e-6)) << tensor.name;
+    }
+  }
+}
+
+TUTTI_ON_EVERY_PATH(EnhancerSameBits);
+
+TEST_P(EnhancerSameBits, Mask) {
+  const ScratchFolder folder;
+  expect_same_bits(GetParam(), write_ragged_recipe(folder),
+                   {"model={type='mask', fft_size=32, hop=16, hidden=5}"}, {3});
+}
+
+TEST_P(EnhancerSameBits, CleanUNet) {
+  const ScratchFolder folder;
+  expect_same_bits(
+      GetParam(), write_ragged_recipe(folder),
+      {"model={type='cleanunet', hidden=2, depth=3, width=6, heads=2, feed_forward=5, layers=2}"},
+      {3});
+}
+
+TEST_P(EnhancerSameBits, SpectralAndSequenceLayers) {
+  const ScratchFolder folder;
+  const std::string model =
+      "model={type='layers', layers=[{type='conv1d', channels=2}, "
+      "{type='stft', name='spectrum', fft_size=15, hop=6}, {type='magnitude', compression=0.5}, "
+      "{type='layer_norm'}, {type='attention', heads=4}, "
+      "{type='gru', hidden=8, bidirectional=true, name='gains'}, "
+      "{type='apply_mask', from=['spectrum', 'gains']}, {type='istft', fft_size=15, hop=6}, "
+      "{type='linear'}]}";
+  expect_same_bits(GetParam(), write_ragged_recipe(folder), {model}, {3});
+}
+
+}  // namespace
+}  // namespace tutti::test
