@@ -35,7 +35,7 @@ tutti_folder(src/metrics USES tutti_core PRIVATE tutti_cpu)
 tutti_folder(data USES tutti_recipe PRIVATE PkgConfig::sndfile PkgConfig::codecs PkgConfig::soxr
   PkgConfig::images PkgConfig::zlib PkgConfig::pcre PkgConfig::text tutti_cpu)
 tutti_folder(src/infer USES tutti_models tutti_data)
-tutti_folder(src/export USES tutti_infer PRIVATE tutti_onnx)
+tutti_folder(src/export USES tutti_infer PRIVATE tutti_cpu tutti_onnx)
 tutti_folder(src/engine USES tutti_optim)
 tutti_folder(src/evaluate USES tutti_infer tutti_engine tutti_losses tutti_metrics)
 tutti_folder(src/tasks USES tutti_evaluate)

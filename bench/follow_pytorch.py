@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from recipes import DEFAULT_TUTTI, to_toml
+from torch_templates import TEMPLATE_TWINS, template
 from torch_twin import Demucs, make_loss, make_optimizer, make_step
 
 RATE = 16000
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("pairs", type=Path, help="holds clean/ and noisy/, mono at 16 kHz")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
+    parser.add_argument("--template", choices=TEMPLATE_TWINS, help="its model in place of Demucs")
     args = parser.parse_args()
 
     recipe: dict[str, Any] = {
@@ -46,7 +48,9 @@ def main() -> None:
     }
     recipe["data"]["train"] = {"clean": "clean", "noisy": "noisy"}
     torch.manual_seed(0)
-    model = Demucs(recipe["model"])
+    if args.template:
+        recipe["model"] = template(args.template)["model"] | {"weights": "start.safetensors"}
+    model = TEMPLATE_TWINS.get(args.template, Demucs)(recipe["model"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         noisy, clean = (crop(args.pairs / side, folder / side) for side in ("noisy", "clean"))
@@ -63,7 +67,7 @@ def main() -> None:
     for row in map(json.loads, rows):
         ours, theirs = row["train.loss"], step(noisy, clean).item()
         print(f"{row['step']:4}  {ours:.8f}  {theirs:.8f}  {abs(ours / theirs - 1):.1e}")
-    gaps = torch.cat([(trained[key] - w).flatten() for key, w in model.state_dict().items()])
+    gaps = torch.cat([(trained[key] - w).flatten() for key, w in model.named_parameters()])
     print(f"mean difference of the final weights: {gaps.abs().mean():.1e}")
 
 

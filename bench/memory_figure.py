@@ -15,7 +15,17 @@ from markdown_table import print_head, print_row
 from recipes import DEFAULT_TUTTI
 from usage import Usage, measure
 
-AUDIO = ["quickstart", "ablation", "mask", "denoiser", "fine-tune", "mixing", "voicebank"]
+AUDIO = [
+    "quickstart",
+    "ablation",
+    "mask",
+    "denoiser",
+    "fine-tune",
+    "crn",
+    "conv-tasnet",
+    "mixing",
+    "voicebank",
+]
 SHORT = ["--set", "train.steps=3"]
 
 

@@ -15,6 +15,21 @@ def root_hann(size: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     return torch.hann_window(size, dtype=dtype, device=device).sqrt()
 
 
+def stft(signals: Tensor, window: Tensor, hop: int) -> Tensor:
+    """With tutti's framing: from [batch, time] to [batch, bins, frames]."""
+    size, length = len(window), signals.shape[-1]
+    frames = math.ceil((length + size - hop) / hop)
+    padded = functional.pad(signals, (size - hop, frames * hop - length))
+    return torch.stft(padded, size, hop, window=window, center=False, return_complex=True)
+
+
+def istft(spectrum: Tensor, window: Tensor, hop: int, length: int) -> Tensor:
+    # istft refuses a window that starts at zero, unless it may drop the first half frame.
+    size = len(window)
+    lead = size - hop - size // 2
+    return torch.istft(spectrum, size, hop, window=window, length=lead + length)[:, lead:]
+
+
 class Mask(nn.Module):
     def __init__(self, table: Table, channels: int = 1) -> None:
         super().__init__()
@@ -27,19 +42,12 @@ class Mask(nn.Module):
 
     def forward(self, noisy: Tensor) -> Tensor:
         batch, _, length = noisy.shape
-        overlap = self.size - self.hop
-        frames = math.ceil((length + overlap) / self.hop)
-        padded = functional.pad(noisy.flatten(0, 1), (overlap, frames * self.hop - length))
         window = root_hann(self.size, noisy.dtype, noisy.device)
-        framing = {"n_fft": self.size, "hop_length": self.hop, "window": window}
-        spectrum = torch.stft(padded, **framing, center=False, return_complex=True)
-        power = torch.view_as_real(spectrum).square().sum(-1).reshape(batch, -1, frames)
+        spectrum = stft(noisy.flatten(0, 1), window, self.hop)
+        power = torch.view_as_real(spectrum).square().sum(-1).reshape(batch, -1, spectrum.shape[-1])
         x = self.encoder(((power + 1e-12) ** (self.compression / 2)).mT)
         mask = self.decoder(self.gru(x)[0]).sigmoid().mT.reshape(spectrum.shape)
-        # istft refuses a window that starts at zero, unless it may drop the first half frame.
-        lead = overlap - self.size // 2
-        signal = torch.istft(spectrum * mask, **framing, center=True, length=lead + length)
-        return signal[:, lead:].reshape(noisy.shape)
+        return istft(spectrum * mask, window, self.hop, length).reshape(noisy.shape)
 
 
 class Attend(nn.Module):

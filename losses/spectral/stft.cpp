@@ -13,7 +13,7 @@
 #include "losses/spectral/stft_kernels.h"
 #include "losses/waveform/sum_difference.h"
 #include "ops/reduce/batch_mean.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 #include "ops/shape/split_channels.h"
 
 namespace tutti::losses {
@@ -144,9 +144,10 @@ class StftLoss final : public WaveformLoss {
     const Value wanted = signals(reference);
     const Value sums = spectral_means(got, wanted, options,
                                       piece.length < shortest_signal() ? whole_signal(got) : piece);
-    const Value means = piece.totals_for(sums);
-    return {sums, per_example_ ? ops::batch_mean(terms_of(means, options))
-                               : terms_of(ops::batch_mean(means), options)};
+    const Value means = piece.total_for(sums);
+    return {{sums},
+            per_example_ ? ops::batch_mean(terms_of(means, options))
+                         : terms_of(ops::batch_mean(means), options)};
   }
 
  private:

@@ -55,7 +55,7 @@ class PenaltyLoss final : public WaveformLoss {
         MeanPenalty<Penalty>{estimate, reference, means, examples, estimate.count() / examples,
                              piece.length * estimate.extent(2), penalty_},
         {estimate, reference}, {means});
-    return {means, ops::batch_mean(piece.totals_for(means))};
+    return {{means}, ops::batch_mean(piece.total_for(means))};
   }
 
  private:

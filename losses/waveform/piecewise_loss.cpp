@@ -60,7 +60,7 @@ void PiecewiseLoss::run(Goal goal) {
         frames, goal == Goal::Gradient ? graph->differentiable_input(shape) : graph->input(shape),
         graph->input(shape)});
   };
-  std::vector<Value> sums;
+  std::vector<std::vector<Value>> sums;
   std::vector<Value> parts;
   for (std::size_t i = 0; i < each_.size(); ++i) {
     const PieceInput input = input_for(around(each_[i]->margin()));
@@ -68,7 +68,7 @@ void PiecewiseLoss::run(Goal goal) {
         each_[i]->build_piece(input.estimate, input.reference, options_.sample_rate,
                               {options_.length, own(), input.frames.first,
                                goal == Goal::Sums ? std::vector<double>() : totals_[i]});
-    if (goal == Goal::Sums) graph->keep(values.sums);
+    for (const Value each : values.sums) graph->keep(each);
     sums.push_back(values.sums);
     parts.push_back(values.terms);
   }
@@ -77,9 +77,11 @@ void PiecewiseLoss::run(Goal goal) {
 
   if (goal == Goal::Terms) terms_ = evaluator_.read<double>(terms);
   for (std::size_t i = 0; goal == Goal::Sums && i < sums.size(); ++i) {
-    totals_[i].resize(sums[i].count());
-    std::ranges::transform(totals_[i], evaluator_.read<double>(sums[i]), totals_[i].begin(),
-                           std::plus());
+    std::vector<double> own;
+    for (const Value each : sums[i])
+      std::ranges::copy(evaluator_.read<double>(each), std::back_inserter(own));
+    totals_[i].resize(own.size());
+    std::ranges::transform(totals_[i], own, totals_[i].begin(), std::plus());
   }
   for (std::size_t i = 0; goal == Goal::Gradient && i < inputs.size(); ++i) {
     const std::vector<float> share = evaluator_.read_gradient(inputs[i].estimate);

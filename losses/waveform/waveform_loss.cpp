@@ -11,23 +11,27 @@ struct KnownTotals {
   Value sums, totals;
   std::vector<double> values;
 
-  void forward(Pass& pass) const { store_doubles(pass, values, pass.write<double>(totals)); }
+  void forward(Pass& pass) const {
+    auto* to = pass.write<double>(totals);
+    for (const double value : values) pass.run(ops::StoreDouble{to++, value}, 1);
+  }
   void backward(Pass& pass) const { pass.hand_gradient(totals, sums); }
 };
 
 }  // namespace
 
-Value LossPiece::totals_for(Value sums) const {
+std::vector<Value> LossPiece::totals_for(std::vector<Value> sums) const {
   if (totals.empty()) return sums;
-  const Value known = sums.graph().tensor(sums.shape(), Type::Double);
-  sums.graph().add(KnownTotals{sums, known, totals}, {sums}, {known});
-  return known;
+  auto next = totals.begin();
+  for (Value& each : sums) {
+    const Value known = each.graph().tensor(each.shape(), Type::Double);
+    each.graph().add(KnownTotals{each, known, {next, next + each.count()}}, {each}, {known});
+    next += each.count();
+    each = known;
+  }
+  return sums;
 }
 
 LossPiece whole_signal(Value waveforms) { return {waveforms.extent(1), {0, waveforms.extent(1)}}; }
-
-void store_doubles(Pass& pass, std::span<const double> values, double* to) {
-  for (const double value : values) pass.run(ops::StoreDouble{to++, value}, 1);
-}
 
 }  // namespace tutti::losses

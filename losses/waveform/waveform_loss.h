@@ -19,14 +19,15 @@ struct LossPiece {
   std::vector<double> totals;
 
   /// Those if they are known, and otherwise `sums`. The gradient goes to `sums` either way.
-  Value totals_for(Value sums) const;
+  std::vector<Value> totals_for(std::vector<Value> sums) const;
+  Value total_for(Value sums) const { return totals_for({sums}).front(); }
 };
 
 LossPiece whole_signal(Value waveforms);
 
 struct PieceValues {
   /// Doubles, which add up over the pieces.
-  Value sums;
+  std::vector<Value> sums;
   /// As `Loss::build` gives them, if the piece is the whole or knows the totals.
   Value terms;
 };
@@ -43,7 +44,5 @@ class WaveformLoss : public Loss {
   /// How many samples it must see beyond each end of a piece.
   virtual Index margin() const { return 0; }
 };
-
-void store_doubles(Pass& pass, std::span<const double> values, double* to);
 
 }  // namespace tutti::losses

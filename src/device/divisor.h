@@ -10,6 +10,7 @@ namespace tutti {
 /// Granlund and Montgomery's method, with the multiplier's 33rd bit left implicit.
 class Divisor {
  public:
+  constexpr Divisor() = default;
   constexpr explicit Divisor(Index divisor) {
     const auto d = static_cast<std::uint64_t>(divisor);
     while (std::uint64_t{1} << shift_ < d) ++shift_;

@@ -97,4 +97,67 @@ TUTTI_KERNEL float log(float x) {
   return mul_add(n, 0.693147181F, mul_add(p, s, x - x));  // x - x carries a NaN over
 }
 
+/// x - turns·π, in three parts, of which the first two have exact multiples up to 2^12.
+TUTTI_KERNEL float less_half_turns(float x, float turns) {
+  constexpr double kPi = 3.14159265358979323846;
+  constexpr auto kRest = static_cast<float>(kPi - 0x1.92p1 - 0x1.fbp-11);
+  return mul_add(turns, -kRest, mul_add(turns, -0x1.fbp-11F, mul_add(turns, -0x1.92p1F, x)));
+}
+
+/// (-1)^turns·sin r for |r| <= π/2, by Taylor's series: the first term left out is under 1e-9.
+TUTTI_KERNEL float signed_sine(float r, float turns) {
+  const float r2 = r * r;
+  float p = mul_add(r2, 1.0F / 6227020800.0F, -1.0F / 39916800);
+  p = mul_add(p, r2, 1.0F / 362880);
+  p = mul_add(p, r2, -1.0F / 5040);
+  p = mul_add(p, r2, 1.0F / 120);
+  p = mul_add(p, r2, -1.0F / 6);
+  const float sine = mul_add(p * r2, r, r);
+  return rintf(turns * 0.5F) * 2 == turns ? sine : -sine;
+}
+
+/// Both are good to 2e-7 for |x| up to 10^4.
+TUTTI_KERNEL float sin(float x) {
+  const float turns = rintf(x * 0.318309886F);
+  return signed_sine(less_half_turns(x, turns), turns);
+}
+
+TUTTI_KERNEL float cos(float x) {
+  const float turns = rintf(mul_add(x, 0.318309886F, 0.5F));
+  return signed_sine(less_half_turns(x, turns - 0.5F), turns);
+}
+
+/// From -π to π. It is 0 at the origin, and takes a zero `y` for positive whatever its sign.
+TUTTI_KERNEL float atan2(float y, float x) {
+  const bool steep = fabsf(y) > fabsf(x);
+  const float low = steep ? fabsf(x) : fabsf(y);
+  const float high = steep ? fabsf(y) : fabsf(x);
+  // Past tan(π/8), the angle is taken from the diagonal. The series then needs nine terms.
+  const bool far = low > 0.414213562F * high;
+  const float t = (far ? low - high : low) / (far ? low + high : high == 0 ? 1.0F : high);
+  const float t2 = t * t;
+  float p = mul_add(t2, 1.0F / 17, -1.0F / 15);
+  p = mul_add(p, t2, 1.0F / 13);
+  p = mul_add(p, t2, -1.0F / 11);
+  p = mul_add(p, t2, 1.0F / 9);
+  p = mul_add(p, t2, -1.0F / 7);
+  p = mul_add(p, t2, 1.0F / 5);
+  p = mul_add(p, t2, -1.0F / 3);
+  float angle = mul_add(p * t2, t, t) + (far ? 0.785398163F : 0.0F);
+  angle = steep ? 1.570796327F - angle : angle;
+  angle = x < 0 ? 3.141592654F - angle : angle;
+  return y < 0 ? -angle : angle;
+}
+
+/// The standard normal distribution function, to 3e-7, by formula 7.1.26 of Abramowitz and Stegun.
+TUTTI_KERNEL float normal_cdf(float x) {
+  const float t = 1.0F / mul_add(fabsf(x), 0.3275911F * 0.707106781F, 1.0F);
+  float p = mul_add(t, 1.061405429F, -1.453152027F);
+  p = mul_add(p, t, 1.421413741F);
+  p = mul_add(p, t, -0.284496736F);
+  p = mul_add(p, t, 0.254829592F);
+  const float tail = 0.5F * p * t * exp(-0.5F * x * x);
+  return x < 0 ? tail : 1.0F - tail;
+}
+
 }  // namespace tutti::maths

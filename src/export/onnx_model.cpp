@@ -1,8 +1,10 @@
 #include "export/onnx_model.h"
 
 #include "core/error.h"
+#include "cpu/cpu_device.h"
 #include "data/audio/data_options.h"
 #include "export/onnx_stream.h"
+#include "graph/evaluator.h"
 #include "infer/audio_model.h"
 #include "infer/image_model.h"
 #include "infer/model_stream.h"
@@ -23,11 +25,23 @@ OnnxGraph::Port port_for(const char* name, Value value) {
   return port;
 }
 
+std::vector<float> fold(Value static_value, std::span<const float> weights) {
+  cpu::CpuDevice device;
+  device.enter();
+  const Buffer held = upload(device, *device.make_stream(), weights);
+  auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
+  const Value copy = StaticCopies(static_value.graph(), *graph).of(static_value);
+  graph->keep(copy);
+  Evaluator evaluator(device, held.as<float>());
+  evaluator.run(std::move(graph), {});
+  return evaluator.read(copy);
+}
+
 /// Lets `write` lead from `x` to `y`, and makes those two the first input and output.
 OnnxGraph graph_between(Value x, Value y, const weights::SafetensorsReader& file,
                         const std::function<Onnx::Name(Onnx&)>& write) {
   const std::vector<float> weights = weights::read_state_dict(file, x.graph().parameters());
-  Onnx o(weights);
+  Onnx o(weights, [&](Value value) { return fold(value, weights); });
   o.graph().inputs.push_back(port_for(kInputName, x));
   try {
     o.output(write(o), port_for("output", y));

@@ -8,11 +8,13 @@ class PackedState {
  public:
   explicit PackedState(Onnx& o) : o_(o) {}
 
-  /// The next part, as [examples, channels, frames].
-  Onnx::Name take(Index channels, Index frames) {
-    const Onnx::Name part = o_.slice(kState, 1, size_, size_ + channels * frames);
-    size_ += channels * frames;
-    return o_.node("Reshape", {part, o_.integers({0, channels, frames})});
+  /// The next part, with its channels second.
+  Onnx::Name take(Value state) {
+    const Onnx::Name part = o_.slice(kState, 1, size_, size_ + state.count());
+    size_ += state.count();
+    Shape shape(state.rank());
+    for (int i = 1; i < state.rank(); ++i) shape[Onnx::axis(i, state.rank())] = state.extent(i);
+    return o_.node("Reshape", {part, o_.integers(shape)});
   }
 
   /// In the order of `take`.
@@ -41,7 +43,7 @@ Onnx::Name write_stream(Onnx& o, const ops::BlockGraph& pass, const Onnx::Name& 
   o.define(pass.input, o.node("Reshape", {blocks, o.integers({0, 0, -1})}));
   PackedState state(o);
   for (const ops::BlockGraph::State& each : pass.states) {
-    o.define(each.before, state.take(each.before.extent(2), each.before.extent(1)));
+    o.define(each.before, state.take(each.before));
   }
   Onnx::Name output = o.write(pass.output);
   for (const ops::BlockGraph::State& each : pass.states) state.give(o.carried(each.before));

@@ -13,6 +13,20 @@ Index Value::extent(int axis) const {
   return shape.at(axis < 0 ? std::ssize(shape) + axis : axis);
 }
 
+Index Value::rank() const { return std::ssize(graph_->tensors()[id_].shape); }
+
+Type Value::type() const { return graph_->tensors()[id_].type; }
+
+Index Value::axis(Index number) const {
+  if (number < -rank() || number >= rank())
+    throw InputError("{} has no axis {}", to_text(shape()), number);
+  return number < 0 ? number + rank() : number;
+}
+
+bool Value::has_time() const { return graph_->tensors()[id_].has_time && rank() > 2; }
+
+bool Value::is_static() const { return graph_->tensors()[id_].is_static; }
+
 Length Value::length() const {
   if (!graph_->is_translatable()) return extent(1);
   return graph_->length({.kind = LengthTerm::Kind::Time, .tensor = id_}, extent(1));
@@ -55,6 +69,10 @@ Value Graph::tensor(Shape shape, Type type) {
   return add_tensor({.shape = std::move(shape), .type = type});
 }
 
+Value Graph::view(Value x, Shape shape) {
+  return add_tensor({.shape = std::move(shape), .type = x.type(), .view_of = x.id()});
+}
+
 Value Graph::all_gather(Index width) {
   return add_tensor({.shape = {width}, .type = Type::Double, .source = Source::Gathered});
 }
@@ -78,6 +96,7 @@ Length Graph::length(const LengthTerm& term, Index value) {
 
 Value Graph::add_tensor(Tensor tensor) {
   element_count(tensor.shape);  // refuses an absurd size here, where it arises
+  tensor.is_static = tensor.source == Source::Parameter || tensor.source == Source::Constant;
   tensors_.push_back(std::move(tensor));
   return {*this, static_cast<int>(tensors_.size()) - 1};
 }
@@ -87,6 +106,8 @@ void Graph::add_node(Node node) {
   for (const Value output : node.outputs) {
     tensors_[output.id()].index = static_cast<int>(nodes_.size());
     tensors_[output.id()].needs_gradient = needs_gradient;
+    tensors_[output.id()].has_time = std::ranges::any_of(node.inputs, &Value::has_time);
+    tensors_[output.id()].is_static = std::ranges::all_of(node.inputs, &Value::is_static);
   }
   nodes_.push_back(std::move(node));
 }

@@ -29,10 +29,19 @@ class Value {
   Graph& graph() const { return *graph_; }
   int id() const { return id_; }
   Shape shape() const;
+  Index rank() const;
+  Type type() const;
   /// A negative axis counts from the last.
   Index extent(int axis) const;
-  /// Of a sequence [examples, time, channels].
+  /// The same as a number from 0. Throws an InputError if there is no such axis.
+  Index axis(Index number) const;
+  /// Whether the second axis is a signal's time, whose length may be any: [examples, time, ...,
+  /// channels].
+  bool has_time() const;
+  /// Of the second axis.
   Length length() const;
+  /// Whether it follows from parameters and constants alone.
+  bool is_static() const;
   Index count() const;
   bool needs_gradient() const;
 
@@ -63,6 +72,10 @@ class Graph {
     Source source = Source::Operation;
     /// The node that writes it, or its place among inputs, constants or parameters.
     int index = -1;
+    /// The tensor whose memory it shares, or -1.
+    int view_of = -1;
+    bool has_time = false;
+    bool is_static = false;
     bool needs_gradient = false;
     bool kept = false;
     bool gradient_kept = false;
@@ -100,6 +113,10 @@ class Graph {
 
   /// An output for the next node.
   Value tensor(Shape shape, Type type = Type::Float);
+  /// The same in the memory of `x`, for a node that writes nothing.
+  Value view(Value x, Shape shape);
+  /// An output has time if an input has, unless this says otherwise.
+  void set_time(Value value, bool has_time) { tensors_[value.id()].has_time = has_time; }
   /// An output of `width` doubles for each shard. The node that reads it sees those of all shards,
   /// so a sync point lies between the two. If whatever follows is the same on every shard, its
   /// gradient has one shard's width; if not, each fills its own slot, behind another sync point.

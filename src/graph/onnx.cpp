@@ -39,6 +39,11 @@ void Onnx::output(const Name& result, OnnxGraph::Port port) {
   graph_.outputs.push_back(std::move(port));
 }
 
+Onnx::Name Onnx::of(Value value) {
+  if (value.is_static() && !values_.contains(value.id())) define(value, parameter(value));
+  return values_.at(value.id());
+}
+
 Onnx::Name Onnx::of(Length length) {
   if (length.is_fixed()) return integers({length.value()});
   if (!terms_.contains(length.term())) {
@@ -87,9 +92,25 @@ Onnx::Name Onnx::slice(const Name& x, Index axis, Length first, Length end) {
   return node("Slice", {x, of(first), of(end), integers({axis})});
 }
 
-Onnx::Name Onnx::padded(const Name& x, Length front, Length back) {
-  const Name none = integers({0, 0});
-  return node("Pad", {x, node("Concat", {none, of(front), none, of(back)}, {{"axis", 0}})});
+Onnx::Name Onnx::channels_last(const Name& x, Index rank) {
+  std::vector<Index> order(rank);
+  for (Index i = 0; i < rank; ++i) order[i] = axis(i, rank);
+  return rank > 2 ? transposed(x, std::move(order)) : x;
+}
+
+Onnx::Name Onnx::channels_second(const Name& x, Index rank) {
+  std::vector<Index> order(rank);
+  for (Index i = 0; i < rank; ++i) order[axis(i, rank)] = i;
+  return rank > 2 ? transposed(x, std::move(order)) : x;
+}
+
+Onnx::Name Onnx::padded(const Name& x, Length front, Length back, Index rank, Index along) {
+  Names pads;
+  for (const Length each : {front, back}) {
+    pads.insert(pads.end(), {integers(Shape(along)), of(each)});
+    if (along + 1 < rank) pads.push_back(integers(Shape(rank - along - 1)));
+  }
+  return node("Pad", {x, node("Concat", pads, {{"axis", 0}})});
 }
 
 Onnx::Name Onnx::counting(Length count) {
@@ -126,8 +147,15 @@ Onnx::Name Onnx::floats(Shape shape, const std::function<float(Index)>& value) {
   return graph_.constants.back().name;
 }
 
-std::span<const float> Onnx::weights(Value parameter) const {
-  return tutti::slice(weights_, parameter.graph().parameter_of(parameter));
+std::span<const float> Onnx::weights(Value parameter) {
+  Graph& graph = parameter.graph();
+  const Graph::Tensor& tensor = graph.tensors()[parameter.id()];
+  if (tensor.view_of >= 0) return weights({graph, tensor.view_of});
+  if (tensor.source == Graph::Source::Parameter)
+    return tutti::slice(weights_, graph.parameter_of(parameter));
+  std::vector<float>& values = folded_[parameter.id()];
+  if (values.empty()) values = fold_(parameter);
+  return values;
 }
 
 Onnx::Name Onnx::parameter(Value parameter, std::size_t rank) {
@@ -145,7 +173,12 @@ Onnx::Name Onnx::parameter(Value parameter, std::size_t rank) {
     const Index within = i % filter;
     return stored[i - within + within % taps * channels + within / taps];
   });
-  return graph_.constants.back().name = parameter.graph().parameter_of(parameter).name;
+  const Graph& graph = parameter.graph();
+  if (graph.tensors()[parameter.id()].source == Graph::Source::Parameter &&
+      named_.insert(parameter.id()).second) {
+    graph_.constants.back().name = graph.parameter_of(parameter).name;
+  }
+  return graph_.constants.back().name;
 }
 
 // No parameter's name ends in a number after a slash.

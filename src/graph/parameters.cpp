@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <cmath>
+
 #include "core/error.h"
 #include "core/random.h"
 #include "device/device.h"
@@ -51,6 +53,14 @@ std::vector<float> ParameterLayout::initial_weights(std::uint64_t seed) const {
     Random(seed, "initial " + parameter.name)
         .fill_uniform(slice(std::span(weights), parameter), parameter.centre - parameter.bound,
                       parameter.centre + parameter.bound);
+    if (!parameter.starts_as_norms) continue;
+    const std::span<const float> rows = slice(std::span(weights), *(&parameter - 1));
+    const Index width = std::ssize(rows) / parameter.range.count;
+    for (Index row = 0; row < parameter.range.count; ++row) {
+      double squares = 0;
+      for (const double value : rows.subspan(row * width, width)) squares += value * value;
+      weights[parameter.range.first + row] = static_cast<float>(std::sqrt(squares));
+    }
   }
   return weights;
 }

@@ -11,16 +11,26 @@
 
 namespace tutti {
 
+/// How the axes of a parameter lie in files, which follow PyTorch.
+enum class FileLayout {
+  AsStored,
+  /// The last axis is the second there, as a convolution's channels are.
+  ChannelsSecond,
+};
+
 struct Parameter {
   /// PyTorch's name.
   std::string name;
-  /// As tutti stores it: convolution weights have their channels last.
+  /// As tutti stores it.
   Shape shape;
   /// Initial values are uniform within `centre` ± this.
   double bound = 0;
   double centre = 0;
   /// Kept by its layer, not learnt: the optimizer leaves it alone.
   bool statistic = false;
+  FileLayout layout = FileLayout::AsStored;
+  /// In place of drawn values, it starts as the norms of the rows of the parameter before it.
+  bool starts_as_norms = false;
   /// Nothing changes it.
   bool frozen = false;
   /// Its place in the flat array.

@@ -222,6 +222,7 @@ class Tracer final : public Pass {
   int data_block(int id) {
     if (plan_.data[id] >= 0) return plan_.data[id];
     const Graph::Tensor& tensor = graph_.tensors()[id];
+    if (tensor.view_of >= 0) return plan_.data[id] = data_block(tensor.view_of);
     plan_.data[id] =
         tensor.source == Graph::Source::Gathered ? new_gathered(tensor) : new_block(tensor);
     if (tensor.source == Graph::Source::Parameter) {

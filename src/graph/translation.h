@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,17 +34,35 @@ struct Translation {
   /// Returns the name of the result.
   using OnnxRule = std::function<std::string(Onnx&)>;
 
+  /// The same operation on other inputs.
+  using Apply = std::function<Value(const Values&)>;
+
   Values inputs;
   StreamRule stream;
   OnnxRule onnx;
+  /// Needed where all inputs may be static, as in a normalised weight.
+  Apply again;
 };
 
 /// Returns `y`. This replaces what an inner step has said of it.
 Value described(Value y, Translation translation);
 
-/// The described values that lead to `output`, with it last and each after its inputs.
+/// The described values that lead to `output`, with it last and each after its inputs. Static ones
+/// are left out.
 Values described_steps(Value output);
 
 const Translation& translation_of(Value value);
+
+/// Gives a second graph the parameters of a translatable one, and on request its static values.
+class StaticCopies {
+ public:
+  StaticCopies(const Graph& from, Graph& to);
+  Value of(Value original);
+
+ private:
+  Graph& to_;
+  Values parameters_;
+  std::map<int, Value> copies_;
+};
 
 }  // namespace tutti

@@ -6,11 +6,13 @@
 namespace tutti::infer {
 
 models::Model waveform_model(const recipe::Table& recipe, Index sample_rate,
-                             const data::ChannelLayout& channels, std::optional<Path> weights) {
-  return models::Model(
-      recipe.table("model"),
-      {.input = {1, channels.count}, .outputs = channels.count, .sample_rate = sample_rate},
-      std::move(weights));
+                             const data::ChannelLayout& channels, std::optional<Path> weights,
+                             std::optional<Index> length) {
+  return models::Model(recipe.table("model"),
+                       {.input = {length.value_or(sample_rate), channels.count},
+                        .outputs = channels.count,
+                        .sample_rate = sample_rate},
+                       std::move(weights));
 }
 
 double read_level_db(const recipe::Table& data) {

@@ -6,9 +6,11 @@
 
 namespace tutti::infer {
 
-/// A recipe's [model], for examples of this layout.
+/// A recipe's [model], for examples of this layout. Messages about shapes speak of `length`
+/// samples, or of one second.
 models::Model waveform_model(const recipe::Table& recipe, Index sample_rate,
-                             const data::ChannelLayout& channels, std::optional<Path> weights = {});
+                             const data::ChannelLayout& channels, std::optional<Path> weights = {},
+                             std::optional<Index> length = {});
 
 /// `data.level_db` of a model file: the level of the input that it was trained on.
 double read_level_db(const recipe::Table& data);

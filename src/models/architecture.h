@@ -5,6 +5,7 @@
 
 #include "models/audio/normalization.h"
 #include "nn/layers.h"
+#include "nn/norms.h"
 #include "recipe/table.h"
 
 namespace tutti::models {

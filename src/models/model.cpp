@@ -64,6 +64,7 @@ void Model::try_out(const recipe::Table& table) {
 
 Value Model::build(Value x) const {
   x.graph().freeze(frozen_);
+  x.graph().set_time(x, signature_.task->audio);
   return normalized(
       x, normalization_, signature_.sample_rate, architecture_->output_offset(), [&](Value input) {
         return architecture_->build(nn::Builder(x.graph()), input, signature_.outputs);

@@ -22,6 +22,12 @@ class Builder {
     return graph_->parameter({prefix_ + std::string(name), std::move(shape), bound, centre});
   }
 
+  /// `parameter.name` is the last part of its name.
+  Value parameter(Parameter parameter) const {
+    parameter.name.insert(0, prefix_);
+    return graph_->parameter(std::move(parameter));
+  }
+
   Value statistic(std::string_view name, Shape shape, double initial) const {
     return graph_->parameter({prefix_ + std::string(name), std::move(shape), 0, initial, true});
   }

@@ -4,7 +4,7 @@
 
 #include "nn/builder.h"
 #include "ops/convolution/window.h"
-#include "ops/norm/batch_norm.h"
+#include "ops/sequence/attention.h"
 
 namespace tutti::nn {
 
@@ -16,6 +16,8 @@ struct ConvOptions {
   ops::Sizes dilation = 1;
   Index groups = 1;
   bool bias = true;
+  /// Learns the length and the direction of each filter apart, as `weight_g` and `weight_v`.
+  bool weight_norm = false;
 };
 
 /// 1-D or 2-D, by the rank of `x`.
@@ -24,21 +26,32 @@ Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
                      ops::Sizes output_padding = 0);
 Value linear(const Builder& net, Value x, Index channels, bool bias = true);
 
-/// Over all axes but the last. Inference uses the running statistics, and so does training where
-/// they are frozen. They are of the global batch, and change only when a step is accepted.
-Value batch_norm(const Builder& net, Value x, const ops::BatchNormOptions& options,
-                 ops::Then then = ops::Then::Nothing);
+struct LinearOptions {
+  Index channels;
+  bool bias = true;
+  bool weight_norm = false;
+  /// Any but that of time.
+  Index axis = -1;
+};
+Value linear(const Builder& net, Value x, const LinearOptions& options);
 
-/// Over the channels.
-Value layer_norm(const Builder& net, Value x, double eps);
+/// A learnt tensor that broadcasts against `x`, and varies along those of `axes` that are not time.
+/// Files hold it without its other axes.
+Value parameter_along(const Builder& net, std::string_view name, Value x, std::vector<Index> axes,
+                      double initial);
+
+/// With one slope, or one for each channel.
+Value prelu(const Builder& net, Value x, bool per_channel);
 
 /// Self-attention between four square projections without biases, named as in CleanUNet.
-Value causal_attention(const Builder& net, Value x, Index heads);
+Value attention(const Builder& net, Value x, const ops::AttentionOptions& options);
 
 struct RecurrentOptions {
   Index hidden;
   Index layers = 1;
   bool bidirectional = false;
+  Index axis = 1;
+  bool weight_norm = false;
 };
 
 Value lstm(const Builder& net, Value x, const RecurrentOptions& options);

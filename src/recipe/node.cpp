@@ -84,7 +84,7 @@ struct Inline {
   }
 };
 
-std::string table_text(const Node& table, const std::string& name) {
+std::string table_text(const Node& table, const std::string& name, bool nested) {
   const auto& members = std::get<Members>(table.value);
   std::string values;
   std::string tables;
@@ -95,12 +95,12 @@ std::string table_text(const Node& table, const std::string& name) {
     const auto member = members.find(key);
     if (member == members.end()) continue;
     if (std::holds_alternative<Members>(member->second.value)) {
-      tables += table_text(member->second, name + (name.empty() ? "" : ".") + key_text(key));
+      tables += table_text(member->second, name + (name.empty() ? "" : ".") + key_text(key), true);
     } else {
       values += key_text(key) + " = " + to_inline_toml(member->second) + "\n";
     }
   }
-  const bool needs_header = !name.empty() && (!values.empty() || tables.empty());
+  const bool needs_header = nested && (!values.empty() || tables.empty());
   return (needs_header ? "\n[" + name + "]\n" : "") + values + tables;
 }
 
@@ -119,7 +119,9 @@ Node parse_toml(std::string_view text, const Origin& origin, bool numbered) {
   }
 }
 
-std::string to_toml(const Node& table) { return table_text(table, ""); }
+std::string to_toml(const Node& table, const std::string& name) {
+  return table_text(table, name, false);
+}
 
 std::string to_inline_toml(const Node& node) { return std::visit(Inline{}, node.value); }
 

@@ -38,8 +38,8 @@ struct Node {
 Node parse_toml(std::string_view text, const Origin& origin, bool numbered);
 
 /// After `type`, keys come in the order in which they were asked for; those never asked for are
-/// left out.
-std::string to_toml(const Node& table);
+/// left out. The text follows the header of the table `name`.
+std::string to_toml(const Node& table, const std::string& name = "");
 
 /// A value as it would follow an equals sign.
 std::string to_inline_toml(const Node& node);

@@ -160,6 +160,28 @@ std::vector<std::string> Table::texts(std::string_view key) const {
   return values;
 }
 
+std::vector<Index> Table::named_integers(std::string_view key, std::optional<std::string> fallback,
+                                         std::span<const Named> names, Bounds bounds) const {
+  std::vector<Index> values;
+  for (Node& item : items_of(&find_or_add(key, node_of(std::move(fallback))))) {
+    const auto* text = std::get_if<std::string>(&item.value);
+    const auto named =
+        text != nullptr ? std::ranges::find(names, *text, &Named::name) : names.end();
+    if (text != nullptr && named == names.end()) {
+      std::string wanted = "a number";
+      for (const Named& each : names) wanted += fmt::format(R"( or "{}")", each.name);
+      refuse(item, dotted(key), wanted);
+    }
+    values.push_back(text != nullptr ? named->value : as_integer(item, dotted(key), bounds));
+  }
+  return values;
+}
+
+Index Table::length_of(const std::string& key) const {
+  const auto* items = std::get_if<Array>(&std::get<Members>(node_->value).at(key).value);
+  return items != nullptr ? std::ssize(*items) : 0;
+}
+
 std::vector<std::string> Table::paths(std::string_view key, std::string_view verbatim) const {
   std::vector<std::string> values;
   for (Node& item : items_of(find(key))) values.push_back(path_of(item, dotted(key), verbatim));
@@ -218,7 +240,7 @@ void Table::fail(std::string_view problem) const {
 std::string Table::to_toml(const std::vector<std::string>& without) const {
   Node copy = *node_;
   for (const std::string& key : without) std::erase(copy.known, key);
-  return recipe::to_toml(copy);
+  return recipe::to_toml(copy, name_);
 }
 
 std::vector<std::string> Table::take_defaults_from(const Table& recorded,

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -65,11 +66,27 @@ class Table {
   std::vector<double> numbers(std::string_view key, const std::vector<double>& fallback,
                               Bounds bounds) const;
   std::vector<std::string> texts(std::string_view key) const;
+  /// Each is a whole number, or a name that stands for one. `fallback` is such a name.
+  struct Named {
+    std::string_view name;
+    Index value;
+  };
+  std::vector<Index> named_integers(std::string_view key, std::optional<std::string> fallback,
+                                    std::span<const Named> names, Bounds bounds) const;
   /// Entries that start with `verbatim`, if that is not empty, are not paths and stay as they are.
   std::vector<std::string> paths(std::string_view key, std::string_view verbatim = "") const;
   /// The same, for a list in which an entry may also be a table.
   std::vector<std::variant<std::string, Table>> paths_or_tables(
       std::string_view key, std::string_view verbatim = "") const;
+
+  /// Of one of `keys()`; 0 unless it holds a list. This does not make the key known.
+  Index length_of(const std::string& key) const;
+
+  /// A copy in which each text "$NAME" is replaced by the value of NAME in `call`, or by this
+  /// `item` of the list NAME in its table `each`.
+  Table with_arguments(const Table& call, Index item) const;
+  /// Records the defaults that reading has filled into such a copy.
+  void keep_defaults_of(const Table& copy) const;
 
   /// Refuses any key that nothing has asked for.
   void finish() const;
@@ -96,6 +113,7 @@ class Table {
  private:
   Node* find(std::string_view key) const;
   Node& find_or_add(std::string_view key, std::optional<Node> fallback) const;
+  void substitute_into(Node& node, Index item) const;
   std::string dotted(std::string_view key) const;
   std::string title() const;
   [[noreturn]] void unknown(const std::string& key) const;

@@ -10,11 +10,11 @@
 namespace tutti::weights {
 namespace {
 
-/// Calls visit(index in tutti, index in PyTorch) for each value. The second axis of a convolution's
-/// weight in PyTorch is the last in tutti; for other parameters the two orders are the same.
+/// Calls visit(index in tutti, index in PyTorch) for each value.
 template <class F>
 void for_each_value(const Parameter& parameter, F visit) {
-  const Index channels = parameter.shape.size() > 2 ? parameter.shape.back() : 1;
+  const Index channels =
+      parameter.layout == FileLayout::ChannelsSecond ? parameter.shape.back() : 1;
   const Index filter = parameter.range.count / parameter.shape.front();
   const Index taps = filter / channels;
   for (Index first = 0; first < parameter.range.count; first += filter) {
@@ -55,7 +55,8 @@ std::string wrapper_prefix(const SafetensorsReader& file, const ParameterLayout&
 
 Shape torch_shape(const Parameter& parameter) {
   Shape shape = parameter.shape;
-  if (shape.size() > 2) std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+  if (parameter.layout == FileLayout::ChannelsSecond)
+    std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
   return shape;
 }
 

@@ -3,7 +3,7 @@
 
 #include "device/launch.h"
 #include "graph/evaluator.h"
-#include "ops/elementwise/multiply_kernels.h"
+#include "ops/elementwise/arithmetic_kernels.h"
 #include "optim/average_kernels.h"
 #include "support/every_device.h"
 #include "support/samples.h"
@@ -98,7 +98,8 @@ TEST_P(Libraries, KernelsTakeDenormalsForZeroAndGiveNone) {
   const auto stream = device().make_stream();
   const Buffer a = upload(device(), *stream, Samples{0x1p-130F, 0x1p-100F, 0x1p-63F, 2});
   const Buffer b = upload(device(), *stream, Samples{0x1p30F, 0x1p-30F, 0x1p-63F, 3});
-  launch(*stream, MultiplyArrays{a.as<float>(), b.as<float>(), b.as<float>()}, 4);
+  const auto row = [](const Buffer& of) { return StridedOperand{.data = of.as<float>()}; };
+  launch(*stream, BinaryForward<Multiplication>{row(a), row(b), b.as<float>(), 4}, {1, 4});
   // As bits, since this thread would itself take a denormal for zero.
   EXPECT_EQ(bytes_in(download(*stream, b)), bytes_in(Samples{0, 0, 0x1p-126F, 6}));
 }

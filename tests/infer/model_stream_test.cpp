@@ -128,6 +128,65 @@ TEST_P(Streams, LayersEqualTheirOfflineOutput) {
   }
 }
 
+TEST_P(Streams, TimeFrequencyLayersEqualTheirOfflineOutput) {
+  Streamed(device(), stack_of(R"(
+  { type = "stft", fft_size = 16, hop = 4, window = "hamming", frequency_axis = true, name = "spectrum" },
+  { type = "compress", exponent = 0.5 },
+  { type = "conv2d", channels = 4, kernel = [2, 3], stride = [1, 2], padding = [0, 1], causal = true, weight_norm = true },
+  { type = "batch_norm" },
+  { type = "prelu", per_channel = true, name = "skip" },
+  { type = "gru", hidden = 2, bidirectional = true, axis = "frequency", weight_norm = true },
+  { type = "layer_norm", axes = ["frequency", "channels"] },
+  { type = "attention", heads = 2, axis = "frequency" },
+  { type = "lstm", hidden = 4 },
+  { type = "linear", channels = 5, axis = "frequency" },
+  { type = "silu" },
+  { type = "conv2d", channels = 4, kernel = 3, dilation = [2, 1], groups = 4, padding = "same" },
+  { type = "group_norm", groups = 2, axes = "frequency", eps = 0.1 },
+  { type = "max_pool", kernel = [2, 1] },
+  { type = "upsample", scale = [2, 1], name = "coarse" },
+  { type = "add", from = ["skip", "coarse"] },
+  { type = "conv_transpose2d", channels = 2, kernel = [2, 3], stride = [1, 2], padding = [0, 1], causal = true, name = "mask" },
+  { type = "complex_multiply", from = ["spectrum", "mask"] },
+  { type = "istft" },
+)"))
+      .expect_equal_at({1, 5, 16, 17, 141});
+}
+
+TEST_P(Streams, GeneralLayersEqualTheirOfflineOutput) {
+  Streamed(device(), stack_of(R"(
+  { type = "conv1d", channels = 12, kernel = 3, padding = "same" },
+  { type = "reshape", shape = [2, 3, -1] },
+  { type = "permute", order = [4, 2, 3] },
+  { type = "gain", axes = [2, 4] },
+  { type = "sum", axes = 2 },
+  { type = "reshape", shape = [3, 2] },
+  { type = "pad", axis = "frequency", before = 1 },
+  { type = "pad", axis = "time", before = 2, after = 1 },
+  { type = "slice", axis = "time", start = 1, stop = -2 },
+  { type = "bias", axes = ["frequency", "channels"] },
+  { type = "gelu", name = "a" },
+  { type = "softmax", axis = "frequency", name = "b" },
+  { type = "log" },
+  { type = "sin" },
+  { type = "scale", factor = 0.5, offset = 1, name = "c" },
+  { type = "divide", from = ["a", "c"], name = "d" },
+  { type = "atan2", from = ["d", "b"] },
+  { type = "cos" },
+  { type = "abs" },
+  { type = "power", exponent = 1.5 },
+  { type = "exp", name = "e" },
+  { type = "mean", axes = "frequency", name = "f" },
+  { type = "subtract", from = ["e", "f"], name = "g" },
+  { type = "polar", from = ["c", "b"] },
+  { type = "phase", name = "h" },
+  { type = "concat", axis = "frequency", from = ["g", "h"] },
+  { type = "reshape", shape = [-1] },
+  { type = "linear", weight_norm = true },
+)"))
+      .expect_equal_at({1, 2, 5, 90});
+}
+
 TEST_P(Streams, ALiveGuessPutsSteadyNoiseElevenDecibelsDownAndSpeechAtItsDeviation) {
   // Its output is the level times a constant.
   const Model model = waveform_model_of(stack_of("{type='linear'}") + "normalize = true");
@@ -177,6 +236,7 @@ TEST(Streamability, SaysWhatStandsInTheWay) {
   EXPECT_EQ(reason("type = 'demucs'"), "none");
   EXPECT_TRUE(contains(reason("type = 'demucs'\ncausal = false"), "LSTM is bidirectional"));
   EXPECT_TRUE(contains(reason("type = 'cleanunet'"), "attention"));
+  EXPECT_TRUE(contains(reason(stack_of("{type='instance_norm'}, {type='linear'}")), "all of time"));
   EXPECT_TRUE(
       contains(reason(stack_of("{type='conv1d', stride=2}, {type='upsample', mode='linear'}")),
                "upsampling is linear"));

@@ -90,7 +90,7 @@ void parse_model(const ScratchFolder& folder, const std::string& bytes) {
 
 ParameterLayout small_layout() {
   ParameterLayout layout;
-  layout.add({"w", {1, 3, 2}, 1});
+  layout.add({.name = "w", .shape = {1, 3, 2}, .bound = 1, .layout = FileLayout::ChannelsSecond});
   layout.add({"b", {1}, 1});
   return layout;
 }

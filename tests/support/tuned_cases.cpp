@@ -6,13 +6,15 @@
 #include "ops/convolution/resize.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/elementwise/multiply.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/batch_norm.h"
 #include "ops/norm/layer_norm.h"
+#include "ops/reduce/reduce.h"
 #include "ops/sequence/attention.h"
 #include "ops/sequence/gru.h"
 #include "ops/shape/concat.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
+#include "ops/shape/reshape.h"
 
 namespace tutti::test {
 namespace {
@@ -34,6 +36,10 @@ void add_sweeps(Cases& cases, Index rows, Index channels) {
   put("relu and add", {x, each, x},
       [](const Inputs& in) { return add(relu(add_bias(in[0], in[1])), in[2]); });
   put("layer norm", {x, each}, [](const Inputs& in) { return layer_norm(in[0], in[1], 1e-5); });
+  put("prelu", {x, each}, [](const Inputs& in) { return ops::prelu(in[0], in[1]); });
+  put("centring", {x}, [](const Inputs& in) { return silu(in[0] - ops::mean(in[0], {1})); });
+  put("scaling", {x}, [](const Inputs& in) { return in[0] * ops::mean(in[0], {1, 2}); });
+  put("permutation", {x}, [](const Inputs& in) { return permute(in[0], {1, 0, 2}); });
   for (const bool sync : {true, false}) {
     const auto norm = [sync](const Inputs& in, Value of, Then then) {
       of.graph().sync_batch_norm(sync);
@@ -90,7 +96,7 @@ Cases tuned_cases() {
         }}},
       {"attention",
        {{{3, 20, 12}, {3, 20, 12}, {3, 20, 12}},
-        [](const Inputs& in) { return attend_causally(in[0], in[1], in[2], 3); }}},
+        [](const Inputs& in) { return attend(in[0], in[1], in[2], {3}); }}},
       {"from one channel",
        {{{2, 23, 20, 1}, {40, 7, 7, 1}},
         [](const Inputs& in) { return convolve(in[0], in[1], {.stride = 2, .padding = 3}); }}},

@@ -17,7 +17,7 @@ std::string with_header(const std::string& header, const std::string& data) {
 
 ParameterLayout one_convolution() {
   ParameterLayout layout;
-  layout.add({"w", {1, 3, 2}, 1});
+  layout.add({.name = "w", .shape = {1, 3, 2}, .bound = 1, .layout = FileLayout::ChannelsSecond});
   return layout;
 }
 

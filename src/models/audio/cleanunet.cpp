@@ -6,7 +6,7 @@
 #include "nn/layers.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 
 namespace tutti::models {
 namespace {
@@ -24,7 +24,7 @@ Value normalised(const nn::Builder& net, Value x) {
 }
 
 Value transformer_block(const nn::Builder& net, Value x, const CleanUNetOptions& o) {
-  x = normalised(net / "slf_attn", ops::add(x, nn::causal_attention(net / "slf_attn", x, o.heads)));
+  x = normalised(net / "slf_attn", ops::add(x, nn::attention(net / "slf_attn", x, {o.heads})));
   const nn::Builder feed = net / "pos_ffn";
   const Value inner = ops::relu(nn::linear(feed / "w_1", x, o.feed_forward));
   return normalised(feed, ops::add(x, nn::linear(feed / "w_2", inner, o.width)));

@@ -4,7 +4,7 @@
 
 #include "models/audio/wave_u_net.h"
 #include "nn/layers.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 #include "ops/spectral/sinc_resample.h"
 
 namespace tutti::models {

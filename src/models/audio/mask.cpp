@@ -3,7 +3,7 @@
 #include "models/audio/spectral_keys.h"
 #include "nn/layers.h"
 #include "ops/elementwise/activation.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 #include "ops/spectral/spectrum.h"
 
 namespace tutti::models {

@@ -1,6 +1,6 @@
 #include "models/audio/normalization.h"
 
-#include "ops/elementwise/multiply.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/scale.h"
 #include "ops/norm/deviation.h"
 #include "ops/norm/running_level.h"

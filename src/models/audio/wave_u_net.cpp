@@ -7,7 +7,7 @@
 #include "nn/layers.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 
 namespace tutti::models {
 namespace {

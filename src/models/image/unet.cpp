@@ -6,7 +6,7 @@
 #include "ops/convolution/resize.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/elementwise/multiply.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/shape/concat.h"
 
 namespace tutti::models {

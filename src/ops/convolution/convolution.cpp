@@ -127,12 +127,15 @@ Onnx::Name write_transposed(Onnx& o, Value x, Value weight, const Axes& axes, In
 }
 
 // The frames that earlier blocks still reach are worked out again, and the padding becomes a delay.
-Flow stream_transposed(Streaming& s, const Flow& x, Value weight, const Axis& axis, Index groups,
-                       Index output_padding) {
+Flow stream_transposed(Streaming& s, const Flow& x, Value weight, const Axis& axis,
+                       ConvolveOptions options, Sizes extra) {
+  const bool image = x.block.rank() == 4;
+  const Index output_padding = image ? extra.height : extra.width;
+  options.padding = without_time(options.padding, x.block);
   const Index history = (axis.span() - 1) / axis.stride;
   const Index gap = std::max<Index>(axis.stride - axis.span(), 0);
-  const Value spread_out = convolve_transposed(s.with_history(x, history), weight,
-                                               {axis.stride, 0, axis.dilation, groups}, gap);
+  const Value spread_out = convolve_transposed(s.with_history(x, history), weight, options,
+                                               {gap, image ? extra.width : gap});
   const Index beyond = axis.span() - axis.stride - axis.after + output_padding;
   const Flow y{trim(spread_out, history * axis.stride, axis.span() + gap - axis.stride),
                x.delay * axis.stride + axis.before,
@@ -160,9 +163,10 @@ Value convolve(Value x, Value weight, const ConvolveOptions& options) {
   const Value y = x.graph().tensor(shape_like(x, axes.windows(), shape.outputs));
   x.graph().add(Convolve{x, weight, y, shape}, {x, weight}, {y});
   const auto stream = [=](Streaming& s) {
-    Flow flow = s.windows(s.flow(x), axes.across);
-    flow.block = convolve(flow.block, s.parameter(weight),
-                          {options.stride, 0, options.dilation, options.groups});
+    Flow flow = s.windows(s.flow(x), axes.time(x));
+    flow.block = convolve(
+        flow.block, s.parameter(weight),
+        {options.stride, without_time(options.padding, x), options.dilation, options.groups});
     return flow;
   };
   const auto onnx = [=](Onnx& o) {
@@ -194,8 +198,8 @@ Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
   const Value y = x.graph().tensor(shape_like(x, {down.length, across.length}, shape.inputs));
   x.graph().add(ConvolveTransposed{x, weight, y, shape}, {x, weight}, {y});
   const auto stream = [=](Streaming& s) {
-    return stream_transposed(s, s.flow(x), s.parameter(weight), axes.across, options.groups,
-                             output_padding.width);
+    return stream_transposed(s, s.flow(x), s.parameter(weight), axes.time(x), options,
+                             output_padding);
   };
   const auto onnx = [=](Onnx& o) {
     const Axes extra{{output_padding.height}, {output_padding.width}};

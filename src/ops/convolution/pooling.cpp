@@ -51,11 +51,12 @@ std::vector<BlendWeights> averages(const Axis& axis) {
 }
 
 /// `fill` is what the padding counts as.
-Translation::StreamRule pooling_stream(Value x, const Axis& axis,
+Translation::StreamRule pooling_stream(Value x, const Axis& axis, PoolOptions options,
                                        Value (*pool)(Value, const PoolOptions&), float fill) {
+  options.padding = without_time(options.padding, x);
   return [=](Streaming& s) {
     Flow flow = s.windows(s.flow(x), axis, fill);
-    flow.block = pool(flow.block, {axis.kernel, axis.stride});
+    flow.block = pool(flow.block, options);
     return flow;
   };
 }
@@ -90,7 +91,7 @@ Value max_pool(Value x, const PoolOptions& options) {
       MaxPool{x, y, winners, {axes.down, sizes.height}, {axes.across, sizes.width}, x.extent(-1)},
       {x}, {y, winners});
   const auto stream =
-      pooling_stream(x, axes.across, max_pool, std::numeric_limits<float>::lowest());
+      pooling_stream(x, axes.time(x), options, max_pool, std::numeric_limits<float>::lowest());
   const auto onnx = [=](Onnx& o) {
     return o.node("MaxPool", {o.of(x)}, window_attributes(x, axes));
   };
@@ -106,7 +107,7 @@ Value average_pool(Value x, const PoolOptions& options) {
     attributes["count_include_pad"] = 1;
     return o.node("AveragePool", {o.of(x)}, attributes);
   };
-  const auto stream = pooling_stream(x, axes.across, average_pool, 0);
+  const auto stream = pooling_stream(x, axes.time(x), options, average_pool, 0);
   return described(y, {{x}, stream, onnx});
 }
 

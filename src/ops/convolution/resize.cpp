@@ -39,10 +39,12 @@ std::vector<BlendWeights> runs_of(Rule rule, Index sources, Index targets) {
 
 /// A sequence grows by a whole factor, whatever its length.
 Onnx::Name write_resize(Onnx& o, Value x, Value y, const Onnx::Attributes& attributes) {
-  if (x.shape().size() == 3) {
-    const Index factor = y.extent(1) / x.extent(1);
-    const auto scale = [=](Index axis) { return axis == 2 ? static_cast<float>(factor) : 1.0F; };
-    return o.node("Resize", {o.of(x), "", o.floats({3}, scale)}, attributes);
+  if (x.rank() == 3 || x.has_time()) {
+    const auto scale = [=](Index axis) {
+      const Index factor = axis < 2 ? 1 : y.extent(axis - 1) / x.extent(axis - 1);
+      return static_cast<float>(factor);
+    };
+    return o.node("Resize", {o.of(x), "", o.floats({x.rank()}, scale)}, attributes);
   }
   const Onnx::Name kept = o.slice(o.node("Shape", {o.of(x)}), 0, 0, 2);
   const Onnx::Name sizes =
@@ -51,7 +53,8 @@ Onnx::Name write_resize(Onnx& o, Value x, Value y, const Onnx::Attributes& attri
 }
 
 Onnx::Name write_nearest(Onnx& o, Value x, Value y) {
-  if (x.shape().size() == 3 || (y.extent(1) == 2 * x.extent(1) && y.extent(2) == 2 * x.extent(2))) {
+  if (x.rank() == 3 || x.has_time() ||
+      (y.extent(1) == 2 * x.extent(1) && y.extent(2) == 2 * x.extent(2))) {
     return write_resize(
         o, x, y, {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
   }
@@ -85,8 +88,9 @@ Value resize_nearest(Value x, Sizes sizes) {
   const auto stream = [=](Streaming& s) {
     const Index factor = y.extent(1) / x.extent(1);
     const Flow flow = s.flow(x);
-    return Flow{resize_nearest(flow.block, flow.block.extent(1) * factor), flow.delay * factor,
-                flow.length * factor};
+    const Index frames = flow.block.extent(1) * factor;
+    return Flow{resize_nearest(flow.block, {frames, x.rank() == 4 ? sizes.width : frames}),
+                flow.delay * factor, flow.length * factor};
   };
   return described(y, {{x}, stream, [=](Onnx& o) { return write_nearest(o, x, y); }});
 }

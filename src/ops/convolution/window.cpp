@@ -16,6 +16,10 @@ Padding causal_padding(Sizes kernel, Sizes dilation) {
   return {{(kernel.height - 1) * dilation.height, (kernel.width - 1) * dilation.width}, 0};
 }
 
+Padding without_time(const Padding& padding, Value x) {
+  return x.rank() == 4 ? Padding({0, padding.before.width}, {0, padding.after.width}) : Padding(0);
+}
+
 Sizes sizes_of(Value x, const char* operation) {
   const std::size_t rank = x.shape().size();
   expect_shapes(rank == 3 || rank == 4, operation, {x});

@@ -1,5 +1,6 @@
 // What convolution, pooling and resizing share. Each takes images [examples, height, width,
 // channels] or sequences [examples, time, channels], which count as images one row high.
+// [examples, time, frequency, channels] is an image whose height is time.
 #pragma once
 
 #include "device/problems.h"
@@ -31,6 +32,9 @@ struct Padding {
 Padding same_padding(Sizes kernel, Sizes dilation = 1);
 Padding causal_padding(Sizes kernel, Sizes dilation = 1);
 
+/// What is left to an operation once a stream has padded its time.
+Padding without_time(const Padding& padding, Value x);
+
 /// Throws unless `x` holds images or sequences.
 Sizes sizes_of(Value x, const char* operation);
 
@@ -49,6 +53,8 @@ struct Axes {
   Axis across;
 
   Sizes windows() const { return {down.windows(), across.windows()}; }
+  /// The second axis of `x`, along which a stream comes.
+  const Axis& time(Value x) const { return x.rank() == 4 ? down : across; }
 };
 
 /// Throws if a number in `window` is out of range.

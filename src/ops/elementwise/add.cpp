@@ -4,6 +4,7 @@
 #include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/elementwise/activation.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/pointwise.h"
 #include "ops/norm/batch_norm.h"
 #include "ops/stream/streaming.h"
@@ -48,7 +49,7 @@ Value sum_by(Value a, Value b) {
 }  // namespace
 
 Value add(Value a, Value b) {
-  expect_shapes(a.shape() == b.shape(), Add::kName, {a, b});
+  if (a.shape() != b.shape() || a.type() == Type::Double) return broadcast_add(a, b);
   std::optional<Value> sum = fuse_add_with_relu(a, b);
   if (!sum) sum = fuse_add_with_relu(b, a);
   return framewise(

@@ -1,4 +1,4 @@
-// The sum of two tensors of one shape.
+// The sum of two tensors. Where they are floats of one shape, it fuses with a ReLU on either side.
 #pragma once
 
 #include <optional>

@@ -17,7 +17,8 @@ struct Pointwise {
   }
 
   void backward(Pass& pass) const {
-    pass.run(PointwiseBackward<Function>{function, pass.read(y), pass.gradient(y),
+    constexpr bool kFromInput = requires { Function::kFromInput; };
+    pass.run(PointwiseBackward<Function>{function, pass.read(kFromInput ? x : y), pass.gradient(y),
                                          pass.input_gradient(x)},
              y.count());
   }

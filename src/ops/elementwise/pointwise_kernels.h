@@ -1,4 +1,5 @@
-// Functions of one value. Each finds its gradient from its output, so its input need not be kept.
+// Functions of one value. Each finds its gradient from its output, so its input need not be kept,
+// unless it says `kFromInput`.
 #pragma once
 
 #include "device/cell.h"

@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
-#include "ops/elementwise/multiply.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/running_level_kernels.h"
 #include "ops/norm/running_mean.h"
 #include "ops/stream/streaming.h"

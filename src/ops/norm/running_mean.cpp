@@ -94,7 +94,7 @@ Value running_mean(Value x, double memory) {
 
 Value continue_running_mean(Streaming& stream, Value block, double memory) {
   Graph& graph = block.graph();
-  const Value state = stream.state(1, 2 * block.extent(2));
+  const Value state = stream.state(1, block, 2 * block.extent(2));
   const Value next = graph.tensor(state.shape());
   const RunningMean op{block, graph.tensor(block.shape()), memory, state, next};
   graph.add(op, {block, state}, {op.y, next});

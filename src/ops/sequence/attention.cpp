@@ -8,7 +8,9 @@
 #include "core/error.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/sequence/along_axis.h"
 #include "ops/sequence/attention_kernels.h"
+#include "ops/shape/reshape.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
@@ -19,7 +21,7 @@ struct QueryBlock {
   Range heads;
   Range steps;
 
-  Index keys() const { return steps.end(); }
+  Index keys;
   Index rows() const { return heads.count * steps.count; }
 };
 
@@ -30,6 +32,7 @@ struct Attention {
   Value queries, keys, values, y;
   /// `depth` is the channels of one head.
   Index time, width, depth;
+  bool causal;
 
   Index all_heads() const { return y.count() / (time * depth); }
   float scale() const { return 1 / std::sqrt(static_cast<float>(depth)); }
@@ -45,11 +48,12 @@ struct Attention {
 
   template <class F>
   void for_each_block(const Pass& pass, F visit) const {
-    const auto [heads, steps] = largest_block(pass);
+    const auto [heads, steps, unused] = largest_block(pass);
     for (Index head = 0; head < all_heads(); head += heads.count) {
       for (Index step = 0; step < time; step += steps.count) {
-        visit(QueryBlock{{head, std::min(heads.count, all_heads() - head)},
-                         {step, std::min(steps.count, time - step)}});
+        const Range own{step, std::min(steps.count, time - step)};
+        visit(QueryBlock{
+            {head, std::min(heads.count, all_heads() - head)}, own, causal ? own.end() : time});
       }
     }
   }
@@ -72,14 +76,14 @@ struct Attention {
 
   template <class T>
   static Matrix<T> pairs_of(T* pairs, const QueryBlock& block, bool transposed = false) {
-    return {pairs, block.keys(), transposed, block.steps.count * block.keys()};
+    return {pairs, block.keys, transposed, block.steps.count * block.keys};
   }
 
   /// pairs[i, j] = of_queries[i] · of_keys[j].
   void pair_up(Pass& pass, const QueryBlock& block, const float* of_queries, const float* of_keys,
                float* pairs) const {
     pass.stream().gemm({.m = block.steps.count,
-                        .n = block.keys(),
+                        .n = block.keys,
                         .k = depth,
                         .a = rows_of(of_queries, block, block.steps.first),
                         .b = rows_of(of_keys, block, 0, true),
@@ -92,7 +96,7 @@ struct Attention {
               float* of_queries) const {
     pass.stream().gemm({.m = block.steps.count,
                         .n = depth,
-                        .k = block.keys(),
+                        .k = block.keys,
                         .a = pairs_of(pairs, block),
                         .b = rows_of(of_keys, block, 0),
                         .c = rows_of(of_queries, block, block.steps.first),
@@ -102,7 +106,7 @@ struct Attention {
   /// of_keys[j] += Σ pairs[i, j]·of_queries[i].
   void spread(Pass& pass, const QueryBlock& block, const float* pairs, const float* of_queries,
               float* of_keys) const {
-    pass.stream().gemm({.m = block.keys(),
+    pass.stream().gemm({.m = block.keys,
                         .n = depth,
                         .k = block.steps.count,
                         .a = pairs_of(pairs, block, true),
@@ -115,7 +119,7 @@ struct Attention {
   void weigh(Pass& pass, const QueryBlock& block, const float* q, const float* k, float* weights,
              float* spare) const {
     pair_up(pass, block, q, k, weights);
-    pass.run(CausalSoftmax{weights, spare, block.steps, scale()}, block.rows());
+    pass.run(ScoreSoftmax{weights, spare, block.steps, block.keys, causal, scale()}, block.rows());
   }
 
   void forward(Pass& pass) const {
@@ -146,7 +150,7 @@ struct Attention {
       weigh(pass, block, q, k, weights, d_scores);
       spread(pass, block, weights, dy, dv);
       pair_up(pass, block, dy, v, d_scores);
-      pass.run(CausalSoftmaxBackward{weights, d_scores, block.keys(), scale()}, block.rows());
+      pass.run(ScoreSoftmaxBackward{weights, d_scores, block.keys, scale()}, block.rows());
       gather(pass, block, d_scores, k, dq);
       spread(pass, block, d_scores, q, dk);
     });
@@ -154,41 +158,97 @@ struct Attention {
     join_heads(pass, dk, pass.input_gradient(keys));
     join_heads(pass, dv, pass.input_gradient(values));
   }
+};
 
-  Onnx::Name write(Onnx& o) const {
-    const auto by_head = [&](Value x) {
-      return o.node("Reshape", {o.of(x), o.integers({0, width / depth, depth, -1})});
-    };
-    const auto turned = [&](const Onnx::Name& x) { return o.transposed(x, {0, 1, 3, 2}); };
-    const Onnx::Name scaled = o.node("Mul", {turned(by_head(queries)), o.number(scale())});
-    const Onnx::Name scores = o.node("MatMul", {scaled, by_head(keys)});
-    const Onnx::Name step = o.counting(queries.length());
+Onnx::Name write_attention(Onnx& o, const Values& in, const AttentionOptions& options) {
+  const Index axis = options.axis;
+  const Index depth = in[0].extent(-1) / options.heads;
+  const OnnxSequences queries(o, o.of(in[0]), in[0], axis);
+  // From [steps, sequences, heads, depth].
+  const auto by_head = [&](const OnnxSequences& x, const std::vector<Index>& order) {
+    return o.transposed(
+        o.node("Reshape", {x.steps_first(), o.integers({0, 0, options.heads, depth})}), order);
+  };
+  const Onnx::Name scaled = o.node(
+      "Mul", {by_head(queries, {1, 2, 0, 3}), o.number(1 / std::sqrt(static_cast<float>(depth)))});
+  Onnx::Name scores =
+      o.node("MatMul", {scaled, by_head({o, o.of(in[1]), in[1], axis}, {1, 2, 3, 0})});
+  if (options.causal) {
+    const Onnx::Name step = o.counting(axis == 1 ? in[0].length() : in[0].shape()[axis]);
     const Onnx::Name later = o.node("Less", {o.node("Unsqueeze", {step, o.integers({1})}), step});
-    const Onnx::Name barred = o.node("Where", {later, o.number(-1e30F), o.number(0)});
-    const Onnx::Name weights = o.node("Softmax", {o.node("Add", {scores, barred})});
-    const Onnx::Name mixed = o.node("MatMul", {weights, turned(by_head(values))});
-    return o.node("Reshape", {turned(mixed), o.integers({0, width, -1})});
+    scores = o.node("Add", {scores, o.node("Where", {later, o.number(-1e30F), o.number(0)})});
+  }
+  const Onnx::Name mixed = o.node("MatMul", {o.node("Softmax", {scores}),
+                                             by_head({o, o.of(in[2]), in[2], axis}, {1, 2, 0, 3})});
+  return queries.restored(
+      o.node("Reshape", {o.transposed(mixed, {2, 0, 1, 3}), o.integers({0, 0, -1})}));
+}
+
+/// Over the last axis.
+struct Softmax {
+  static constexpr const char* kName = "softmax";
+  Value x, y;
+
+  Index width() const { return y.extent(-1); }
+  float* copied(Pass& pass, const float* from, float* to) const {
+    pass.stream().copy(to, from, bytes_of<float>(y.count()));
+    return to;
+  }
+  void forward(Pass& pass) const {
+    const float* scores = pass.read(x);
+    pass.run(ScoreSoftmax{copied(pass, scores, pass.write(y)),
+                          pass.scratch(y.count()),
+                          {0, 1},
+                          width(),
+                          false,
+                          1},
+             y.count() / width());
+  }
+  void backward(Pass& pass) const {
+    const float* dy = pass.gradient(y);
+    pass.run(
+        ScoreSoftmaxBackward{pass.read(y), copied(pass, dy, pass.input_gradient(x)), width(), 1},
+        y.count() / width());
   }
 };
 
 }  // namespace
 
-Value attend_causally(Value queries, Value keys, Value values, Index heads) {
-  const Shape shape = queries.shape();
-  expect_shapes(shape.size() == 3 && keys.shape() == shape && values.shape() == shape,
+Value attend(Value queries, Value keys, Value values, const AttentionOptions& options) {
+  const AttentionOptions o{options.heads, options.causal,
+                           sequence_axis(queries, options.axis, Attention::kName)};
+  expect_shapes(keys.shape() == queries.shape() && values.shape() == queries.shape(),
                 Attention::kName, {queries, keys, values});
-  const Index width = shape.back();
-  if (width % heads != 0) {
-    throw InputError("attention cannot share {} channels evenly among {} heads", width, heads);
-  }
-  const Value y = queries.graph().tensor(shape);
-  const Attention op{queries, keys, values, y, shape[1], width, width / heads};
-  queries.graph().add(op, {queries, keys, values}, {y});
-  return described(
-      y, {{queries, keys, values},
-          cannot_stream("its attention needs all that came before, so each block would take "
-                        "longer than the last"),
-          [op](Onnx& o) { return op.write(o); }});
+  const Index width = queries.extent(-1);
+  if (width % o.heads != 0)
+    throw InputError("attention cannot share {} channels evenly among {} heads", width, o.heads);
+  const Values inputs{queries, keys, values};
+  const Values rows{as_sequences(queries, o.axis), as_sequences(keys, o.axis),
+                    as_sequences(values, o.axis)};
+  const Value y = queries.graph().tensor(rows[0].shape());
+  queries.graph().add(
+      Attention{rows[0], rows[1], rows[2], y, y.extent(1), width, width / o.heads, o.causal}, rows,
+      {y});
+  const char* across_time = o.causal ? "its attention needs all that came before, so each block "
+                                       "would take longer than the last"
+                                     : "its attention looks at all of time";
+  return framewise_unless(
+      o.axis == 1 ? across_time : nullptr, from_sequences(y, queries, o.axis), inputs,
+      [=](const Values& in) { return attend(in[0], in[1], in[2], o); },
+      [=](Onnx& onnx) { return write_attention(onnx, inputs, o); });
+}
+
+Value softmax(Value x, Index axis) {
+  axis = x.axis(axis);
+  const Value scores = move_axis(x, axis, -1);
+  const Value y = x.graph().tensor(scores.shape());
+  x.graph().add(Softmax{scores, y}, {scores}, {y});
+  return framewise_unless(
+      axis < 2 ? "its softmax is over all of time" : nullptr, move_axis(y, -1, axis), {x},
+      [=](const Values& in) { return softmax(in[0], axis); },
+      [=](Onnx& o) {
+        return o.node("Softmax", {o.of(x)}, {{"axis", Onnx::axis(axis, x.rank())}});
+      });
 }
 
 }  // namespace tutti::ops

@@ -28,20 +28,21 @@ struct SwapAxes {
 };
 TUTTI_SHARE_KERNEL(SwapAxes);
 
-struct CausalSoftmax {
+struct ScoreSoftmax {
   static constexpr Form kForm = Form::Rows;
   float* scores;
   /// Scratch, as large as the scores.
   float* peaks;
   /// The steps of the block's queries.
   Range steps;
+  Index keys;
+  bool causal;
   float scale;
 
   template <class Team>
   TUTTI_KERNEL void operator()(Index query, const Team& team) const {
-    const Index keys = steps.end();
     float* row = scores + query * keys;
-    const Index seen = steps.first + query % steps.count + 1;
+    const Index seen = causal ? steps.first + query % steps.count + 1 : keys;
     const float peak = largest(row, seen, peaks + query * keys, team);
     team.each(seen, [&](Index i) { row[i] = maths::exp((row[i] - peak) * scale); });
     const auto total = team.sum(seen, [&](Index i) { return std::array{row[i]}; });
@@ -62,9 +63,9 @@ struct CausalSoftmax {
     return to[0];
   }
 };
-TUTTI_SHARE_KERNEL(CausalSoftmax);
+TUTTI_SHARE_KERNEL(ScoreSoftmax);
 
-struct CausalSoftmaxBackward {
+struct ScoreSoftmaxBackward {
   static constexpr Form kForm = Form::Rows;
   const float* weights;
   /// That of the weights, which becomes that of the scores.
@@ -81,6 +82,6 @@ struct CausalSoftmaxBackward {
     team.each(keys, [&](Index i) { d[i] = w[i] * (d[i] - mean) * scale; });
   }
 };
-TUTTI_SHARE_KERNEL(CausalSoftmaxBackward);
+TUTTI_SHARE_KERNEL(ScoreSoftmaxBackward);
 
 }  // namespace tutti::ops

@@ -6,6 +6,7 @@
 #include "ops/convolution/matmul.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
+#include "ops/sequence/along_axis.h"
 #include "ops/sequence/gru.h"
 #include "ops/stream/streaming.h"
 
@@ -17,11 +18,12 @@ struct RecurrentLayer {
   Value x;
   RecurrentWeights w;
   Direction direction;
+  Index axis;
 
   Index width() const { return w.hidden_weight.extent(1); }
 
-  Value projected() const {
-    const Value product = matmul(x, w.input_weight);
+  Value projected(Value input) const {
+    const Value product = matmul(input, w.input_weight);
     return add_bias(product, cell == Cell::Lstm ? add(w.input_bias, w.hidden_bias) : w.input_bias);
   }
 
@@ -39,13 +41,15 @@ struct RecurrentLayer {
     });
   }
 
-  /// Gives the output, and then the last states. ONNX's loops want time first.
+  /// Gives the output, and then the last states.
   Onnx::Names write(Onnx& o, const Onnx::Name& input, const Values& states) const {
-    Onnx::Names inputs{o.transposed(input, {2, 0, 1}), reordered(o, {w.input_weight}),
+    std::vector<OnnxSequences> parts{{o, input, x, axis}};
+    Onnx::Names inputs{parts[0].steps_first(), reordered(o, {w.input_weight}),
                        reordered(o, {w.hidden_weight}),
                        reordered(o, {w.input_bias, w.hidden_bias})};
     if (!states.empty()) inputs.emplace_back();  // no lengths
-    for (const Value state : states) inputs.push_back(o.transposed(o.of(state), {2, 0, 1}));
+    for (const Value state : states)
+      inputs.push_back(parts.emplace_back(o, o.of(state), state, axis).steps_first());
     Onnx::Attributes attributes{
         {"hidden_size", width()},
         {"direction", direction == Direction::Forward ? "forward" : "reverse"}};
@@ -53,7 +57,7 @@ struct RecurrentLayer {
     Onnx::Names results = o.node_with_outputs(
         1 + std::ssize(states), cell == Cell::Lstm ? "LSTM" : "GRU", inputs, attributes);
     results[0] = o.node("Squeeze", {results[0], o.integers({1})});
-    for (Onnx::Name& result : results) result = o.transposed(result, {1, 2, 0});
+    for (std::size_t i = 0; i < results.size(); ++i) results[i] = parts[i].restored(results[i]);
     return results;
   }
 
@@ -66,23 +70,26 @@ struct RecurrentLayer {
     for (std::size_t i = 0; i < states.size(); ++i) {
       o.carry(states[i], o.node("Where", {begun, results[i + 1], o.number(0)}));
     }
-    return o.padded(results[0], skipped, 0);
+    return o.padded(results[0], skipped, 0, x.rank());
   }
 
   /// `input` is the flow of x.
   Value run_block(Streaming& s, const Flow& input) const {
     // Before the sequence, shut gates keep the state at zero: a GRU's update gate is shut at 1.
     const float shut = cell == Cell::Lstm ? -1e30F : 1e30F;
-    const Value gates = s.confined({projected(), input.delay, input.length}, shut);
-    Values states{s.state(1, width())};
+    const Value gates =
+        as_sequences(s.confined({projected(x), input.delay, input.length}, shut), axis);
+    Values states{s.state(1, x, width())};
+    const auto first = [&](std::size_t i) { return as_sequences(states[i], axis); };
     Values sequences;
     if (cell == Cell::Lstm) {
-      states.push_back(s.state(1, width()));
-      sequences = continue_lstm(gates, w.hidden_weight, states[0], states[1]);
+      states.push_back(s.state(1, x, width()));
+      sequences = continue_lstm(gates, w.hidden_weight, first(0), first(1));
     } else {
-      sequences = {continue_gru(gates, w.hidden_weight, w.hidden_bias, states[0])};
+      sequences = {continue_gru(gates, w.hidden_weight, w.hidden_bias, first(0))};
     }
     for (std::size_t i = 0; i < states.size(); ++i) {
+      sequences[i] = from_sequences(sequences[i], x, axis);
       s.carry(states[i], trim(sequences[i], x.extent(1) - 1, 0));
     }
     const Length early = longer(Length(0) - s.start(input), 0);
@@ -95,26 +102,39 @@ struct RecurrentLayer {
     const Flow input = s.flow(x);
     const RecurrentWeights own{s.parameter(w.input_weight), s.parameter(w.hidden_weight),
                                s.parameter(w.input_bias), s.parameter(w.hidden_bias)};
-    const RecurrentLayer layer{cell, input.block, own, direction};
+    const RecurrentLayer layer{cell, input.block, own, direction, axis};
     return {layer.run_block(s, input), input.delay, input.length};
   }
 };
 
 }  // namespace
 
-Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direction direction) {
-  const RecurrentLayer layer{cell, x, weights, direction};
-  const Value y = cell == Cell::Lstm
-                      ? lstm_recurrence(layer.projected(), weights.hidden_weight, direction)
-                      : gru_recurrence(layer.projected(), weights.hidden_weight,
-                                       weights.hidden_bias, direction);
+Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direction direction,
+                      Index axis) {
+  axis = sequence_axis(x, axis, cell == Cell::Lstm ? "lstm" : "gru");
+  const RecurrentLayer layer{cell, x, weights, direction, axis};
+  const Value gates = layer.projected(as_sequences(x, axis));
+  const Value y = from_sequences(
+      cell == Cell::Lstm
+          ? lstm_recurrence(gates, weights.hidden_weight, direction)
+          : gru_recurrence(gates, weights.hidden_weight, weights.hidden_bias, direction),
+      x, axis);
+  const auto onnx = [layer](Onnx& o) { return layer.write(o, o.of(layer.x), {}).front(); };
+  if (axis > 1) {
+    const auto again = [=](const Values& in) {
+      return recurrent_layer(cell, in[0], {in[1], in[2], in[3], in[4]}, direction, axis);
+    };
+    return framewise(
+        y,
+        {x, weights.input_weight, weights.hidden_weight, weights.input_bias, weights.hidden_bias},
+        again, onnx);
+  }
   Translation::StreamRule stream = [layer](Streaming& s) { return layer.stream(s); };
   if (direction == Direction::Backward) {
     stream = cannot_stream(cell == Cell::Lstm ? "it is not causal, since its LSTM is bidirectional"
                                               : "it is not causal, since its GRU is bidirectional");
   }
-  return described(
-      y, {{x}, stream, [layer](Onnx& o) { return layer.write(o, o.of(layer.x), {}).front(); }});
+  return described(y, {{x}, stream, onnx});
 }
 
 }  // namespace tutti::ops

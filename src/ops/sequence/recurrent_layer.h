@@ -1,4 +1,5 @@
-// One LSTM or GRU layer in one direction: the projection of its input, and its time loop.
+// One LSTM or GRU layer in one direction: the projection of its input, and its loop
+// along an axis. Along another than time it streams in either direction.
 #pragma once
 
 #include "ops/sequence/lstm.h"
@@ -14,6 +15,7 @@ struct RecurrentWeights {
   Value input_weight, hidden_weight, input_bias, hidden_bias;
 };
 
-Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direction direction);
+Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direction direction,
+                      Index axis = 1);
 
 }  // namespace tutti::ops

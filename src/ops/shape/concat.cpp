@@ -1,5 +1,7 @@
 #include "ops/shape/concat.h"
 
+#include <utility>
+
 #include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/shape/copy_kernels.h"
@@ -32,17 +34,21 @@ struct Concat {
 
 }  // namespace
 
-Value concat(Value a, Value b) {
+Value concat(Value a, Value b, Index axis) {
+  axis = a.axis(axis);
+  expect_shapes(a.rank() == b.rank(), Concat::kName, {a, b});
   Shape shape = a.shape();
-  shape.back() = b.extent(-1);
+  const Index own = std::exchange(shape[axis], b.shape()[axis]);
   expect_shapes(shape == b.shape(), Concat::kName, {a, b});
-  shape.back() += a.extent(-1);
+  shape[axis] += own;
   const Value y = a.graph().tensor(shape);
-  a.graph().add(Concat{a, b, y, y.count() / shape.back(), a.extent(-1), b.extent(-1)}, {a, b}, {y});
-  return framewise(
-      y, {a, b}, [](const Values& in) { return concat(in[0], in[1]); },
+  const Index rows = element_count({shape.begin(), shape.begin() + axis});
+  a.graph().add(Concat{a, b, y, rows, a.count() / rows, b.count() / rows}, {a, b}, {y});
+  return framewise_unless(
+      axis < 2 ? "it joins signals end to end" : nullptr, y, {a, b},
+      [=](const Values& in) { return concat(in[0], in[1], axis); },
       [=](Onnx& o) {
-        return o.node("Concat", {o.of(a), o.of(b)}, {{"axis", 1}});
+        return o.node("Concat", {o.of(a), o.of(b)}, {{"axis", Onnx::axis(axis, a.rank())}});
       });
 }
 

@@ -1,10 +1,10 @@
-// Joins two tensors along their channels.
+// Joins two tensors along an axis, by default their channels.
 #pragma once
 
 #include "graph/graph.h"
 
 namespace tutti::ops {
 
-Value concat(Value a, Value b);
+Value concat(Value a, Value b, Index axis = -1);
 
 }  // namespace tutti::ops

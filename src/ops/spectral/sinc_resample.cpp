@@ -7,7 +7,7 @@
 #include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/shape/copy_kernels.h"
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 #include "ops/shape/split_channels.h"
 #include "ops/spectral/sinc_resample_kernels.h"
 #include "ops/stream/streaming.h"

@@ -3,6 +3,9 @@
 #include "core/error.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/elementwise/arithmetic.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/crop.h"
 #include "ops/spectral/spectrum_kernels.h"
 #include "ops/stream/streaming.h"
 
@@ -44,6 +47,24 @@ struct ApplyMask {
     if (mask.needs_gradient()) {
       pass.run(PlanarMaskGradient{pass.read(spectrum), dy, pass.input_gradient(mask), width},
                {rows, width});
+    }
+  }
+};
+
+struct ComplexMultiply {
+  static constexpr const char* kName = "complex_multiply";
+  Value a, b, y;
+  Index rows, width;
+
+  void forward(Pass& pass) const {
+    pass.run(MultiplyPlanes{pass.read(a), pass.read(b), pass.write(y), width, 1}, {rows, width});
+  }
+  void backward(Pass& pass) const {
+    for (const auto& [own, other] : {std::pair(a, b), std::pair(b, a)}) {
+      if (!own.needs_gradient()) continue;
+      pass.run(
+          MultiplyPlanes{pass.gradient(y), pass.read(other), pass.input_gradient(own), width, -1},
+          {rows, width});
     }
   }
 };
@@ -90,6 +111,39 @@ Value apply_mask(Value spectrum, Value mask) {
         return o.node("Mul",
                       {o.of(spectrum), o.node("Concat", {o.of(mask), o.of(mask)}, {{"axis", 1}})});
       });
+}
+
+Value complex_multiply(Value a, Value b) {
+  expect_shapes(a.shape() == b.shape(), ComplexMultiply::kName, {a, b});
+  const Index width = real_shape(a, ComplexMultiply::kName).back();
+  const Value y = a.graph().tensor(a.shape());
+  a.graph().add(ComplexMultiply{a, b, y, y.count() / (2 * width), width}, {a, b}, {y});
+  const auto onnx = [=](Onnx& o) {
+    const Onnx::Names left = o.halves(o.of(a));
+    const Onnx::Names right = o.halves(o.of(b));
+    const auto product = [&](int i, int j) { return o.node("Mul", {left[i], right[j]}); };
+    return o.node("Concat",
+                  {o.node("Sub", {product(0, 0), product(1, 1)}),
+                   o.node("Add", {product(0, 1), product(1, 0)})},
+                  {{"axis", 1}});
+  };
+  return framewise(
+      y, {a, b}, [](const Values& in) { return complex_multiply(in[0], in[1]); }, onnx);
+}
+
+Value compress(Value spectrum, float exponent) {
+  return apply_mask(spectrum, magnitudes(spectrum, exponent - 1));
+}
+
+Value phases(Value spectrum) {
+  const Index width = real_shape(spectrum, "phase").back();
+  const Value real = slice(spectrum, -1, {0, width});
+  return atan2(slice(spectrum, -1, {width, width}), real);
+}
+
+Value polar(Value magnitude, Value phase) {
+  const Value real = magnitude * cos(phase);
+  return concat(real, magnitude * sin(phase));
 }
 
 }  // namespace tutti::ops

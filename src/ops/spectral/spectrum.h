@@ -12,4 +12,13 @@ Value magnitudes(Value spectrum, float exponent);
 /// Scales each complex value by its own real gain.
 Value apply_mask(Value spectrum, Value mask);
 
+/// Both have one shape.
+Value complex_multiply(Value a, Value b);
+/// Raises the magnitudes to `exponent`, and keeps the phases.
+Value compress(Value spectrum, float exponent);
+/// From -π to π.
+Value phases(Value spectrum);
+/// The complex values of these magnitudes and phases.
+Value polar(Value magnitude, Value phase);
+
 }  // namespace tutti::ops

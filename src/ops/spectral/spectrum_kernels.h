@@ -64,4 +64,20 @@ struct PlanarMaskGradient {
 };
 TUTTI_SHARE_KERNEL(PlanarMaskGradient);
 
+/// a·b; or with a `sign` of -1, a times the conjugate of b, as the gradients are.
+struct MultiplyPlanes {
+  const float* a;
+  const float* b;
+  float* y;
+  Index width;
+  float sign;
+  TUTTI_KERNEL void operator()(Index row, Index i) const {
+    const Index re = 2 * row * width + i;
+    const float b_im = sign * b[re + width];
+    y[re] = a[re] * b[re] - a[re + width] * b_im;
+    y[re + width] = a[re] * b_im + a[re + width] * b[re];
+  }
+};
+TUTTI_SHARE_KERNEL(MultiplyPlanes);
+
 }  // namespace tutti::ops

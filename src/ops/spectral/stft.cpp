@@ -9,24 +9,20 @@
 #include "core/error.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/shape/reshape.h"
 #include "ops/spectral/stft_kernels.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
 namespace {
 
-std::vector<float> root_hann(Index size) {
-  std::vector<float> window(size);
-  for (Index i = 0; i < size; ++i) {
-    const double turns = static_cast<double>(i) / static_cast<double>(size);
-    window[i] = static_cast<float>(std::sin(std::numbers::pi * turns));
-  }
-  return window;
+std::vector<float> analysis_window(FrameSizes sizes) {
+  return sizes.window.samples(sizes.fft_size, sizes.fft_size);
 }
 
 /// Also undoes the gain of overlapping frames, and that of the unnormalised transforms.
 std::vector<float> synthesis_window(FrameSizes sizes) {
-  std::vector<float> window = root_hann(sizes.fft_size);
+  std::vector<float> window = analysis_window(sizes);
   std::vector<double> gains(sizes.hop);
   for (Index i = 0; i < sizes.fft_size; ++i) gains[i % sizes.hop] += window[i] * window[i];
   for (Index i = 0; i < sizes.fft_size; ++i) {
@@ -120,7 +116,7 @@ Onnx::Name write_basis(Onnx& o, const std::vector<float>& window, Index channels
 
 Onnx::Name write_analysis(Onnx& o, Value x, FrameSizes sizes, const Shape& pads) {
   const auto part = [&](bool imaginary) {
-    const Onnx::Name basis = write_basis(o, root_hann(sizes.fft_size), x.extent(2), imaginary, 1);
+    const Onnx::Name basis = write_basis(o, analysis_window(sizes), x.extent(2), imaginary, 1);
     return o.node("Conv", {o.of(x), basis},
                   {{"group", x.extent(2)}, {"strides", Shape{sizes.hop}}, {"pads", pads}});
   };
@@ -140,7 +136,7 @@ Onnx::Name write_synthesis(Onnx& o, Value spectrum, FrameSizes sizes, Index chan
 
 Value transform(Value x, FrameSizes sizes, const Axis& axis) {
   Graph& graph = x.graph();
-  const Value window = graph.constant(root_hann(sizes.fft_size));
+  const Value window = graph.constant(analysis_window(sizes));
   const Value spectrum =
       graph.tensor({x.extent(0), axis.windows(), 2 * x.extent(2) * sizes.bins()});
   graph.add(ToSpectrum{{x, window, spectrum, sizes, axis.before}}, {x, window}, {spectrum});
@@ -185,5 +181,11 @@ Value inverse_stft(Value spectrum, FrameSizes sizes) {
                          return write_synthesis(o, spectrum, sizes, y.extent(2));
                        }});
 }
+
+Value with_frequency_axis(Value spectrum, Index bins) {
+  return move_axis(reshape(spectrum, 2, {-1, bins}), 3, 2);
+}
+
+Value without_frequency_axis(Value spectrum) { return reshape(move_axis(spectrum, 2, 3), 2, {-1}); }
 
 }  // namespace tutti::ops

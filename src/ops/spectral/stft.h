@@ -1,4 +1,4 @@
-// The short-time Fourier transform inside a model, and its inverse, with a square-root Hann window.
+// The short-time Fourier transform inside a model, and its inverse.
 //
 // Frame f ends just before sample (f + 1)·hop, as in a live stream, and the signal is zero outside
 // its length. Every frame that touches the signal is there, so the inverse is exact to both ends.
@@ -7,6 +7,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "ops/spectral/window_function.h"
 
 namespace tutti::ops {
 
@@ -14,6 +15,7 @@ namespace tutti::ops {
 struct FrameSizes {
   Index fft_size;
   Index hop;
+  WindowFunction window{.root = true};
 
   Index bins() const { return fft_size / 2 + 1; }
   Index overlap() const { return fft_size - hop; }
@@ -24,5 +26,10 @@ Value stft(Value x, FrameSizes sizes);
 
 /// Gives every sample whose frames are all there: up to hop - 1 more than `stft` took.
 Value inverse_stft(Value spectrum, FrameSizes sizes);
+
+/// From such a spectrum to [examples, frames, bins, 2·channels], whose last axis still has the real
+/// parts and then the imaginary ones; and back.
+Value with_frequency_axis(Value spectrum, Index bins);
+Value without_frequency_axis(Value spectrum);
 
 }  // namespace tutti::ops

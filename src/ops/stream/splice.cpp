@@ -17,10 +17,12 @@ struct SpliceBlocks {
   Splice how;
   Spliced result;
 
+  Index frame_size() const { return x.count() / x.extent(1); }
+
   /// Fills `to` from the past and the block as one sequence, starting at frame `first`.
   void take(Pass& pass, Index first, Value to) const {
     const Index kept = how.past ? how.past->count() : 0;
-    const Index start = first * x.extent(2);
+    const Index start = first * frame_size();
     const Index old = std::clamp<Index>(kept - start, 0, to.count());
     float* target = pass.write(to);
     if (old > 0) pass.stream().copy(target, pass.read(*how.past) + start, bytes_of<float>(old));
@@ -34,7 +36,7 @@ struct SpliceBlocks {
     take(pass, how.front, y);
     if (result.next_past) take(pass, x.extent(1), *result.next_past);
     if (!how.edges) return;
-    pass.run(FillOutside{pass.read(how.edges->input), pass.write(y), y.extent(1), y.extent(2),
+    pass.run(FillOutside{pass.read(how.edges->input), pass.write(y), y.extent(1), frame_size(),
                          how.edges->fill},
              1);
   }
@@ -49,7 +51,10 @@ struct SpliceBlocks {
     }
     y = o.slice(y, 2, how.front, -how.back);
     if (!how.edges) return y;
-    const Onnx::Name frame = o.counting(x.length() + (result.y.extent(1) - x.extent(1)));
+    Shape column(x.rank() - 2, 1);
+    column.front() = -1;
+    Onnx::Name frame = o.counting(x.length() + (result.y.extent(1) - x.extent(1)));
+    if (x.rank() > 3) frame = o.node("Reshape", {frame, o.integers(column)});
     const Onnx::Name inside =
         o.node("And", {o.node("GreaterOrEqual", {frame, o.of(how.edges->first)}),
                        o.node("Less", {frame, o.of(how.edges->end)})});
@@ -70,8 +75,9 @@ std::vector<float> Edges::feed(const LengthValues& lengths) const {
 
 Spliced splice(Value x, const Splice& how) {
   Graph& graph = x.graph();
-  const Index frames = (how.past ? how.past->extent(1) : 0) + x.extent(1) - how.front - how.back;
-  Spliced result{graph.tensor({1, frames, x.extent(2)})};
+  Shape shape = x.shape();
+  shape[1] += (how.past ? how.past->extent(1) : 0) - how.front - how.back;
+  Spliced result{graph.tensor(shape)};
   Values inputs{x};
   Values outputs{result.y};
   if (how.past) {

@@ -1,4 +1,4 @@
-// The copies with which a stream joins, shifts and cuts its blocks [1, time, channels]. They are
+// The copies with which a stream joins, shifts and cuts its blocks [1, time, ...]. They are
 // for inference alone.
 #pragma once
 

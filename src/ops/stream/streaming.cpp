@@ -21,6 +21,7 @@ class BlockTooShort : public Error {
 BlockGraph start_pass(Index block, Index channels) {
   auto graph = std::make_unique<Graph>(Graph::Mode::Translatable);
   const Value input = graph->input({1, block, channels});
+  graph->set_time(input, true);
   return {std::move(graph), input, input};
 }
 
@@ -47,10 +48,8 @@ Streaming::Streaming(Value input, Index block, bool knows_deviation)
     : pass_(start_pass(block, input.extent(2))),
       knows_deviation_(knows_deviation),
       position_(pass_.graph->length({LengthTerm::Kind::Position}, 0)),
-      signal_(pass_.graph->length({LengthTerm::Kind::Signal}, block)) {
-  for (const Parameter& each : input.graph().parameters().all()) {
-    parameters_.push_back(pass_.graph->parameter(each));
-  }
+      signal_(pass_.graph->length({LengthTerm::Kind::Signal}, block)),
+      statics_(input.graph(), *pass_.graph) {
   flows_.emplace(input.id(), Flow{pass_.input, 0, signal_});
 }
 
@@ -68,8 +67,11 @@ BlockGraph Streaming::translate(Value output) && {
   return std::move(pass_);
 }
 
-Value Streaming::parameter(Value original) const {
-  return parameters_[original.graph().tensors()[original.id()].index];
+Value Streaming::state(Index frames, Value like, Index channels) const {
+  Shape shape = like.shape();
+  shape[1] = frames;
+  shape.back() = channels;
+  return pass_.graph->input(std::move(shape));
 }
 
 Length Streaming::length(Length original) {
@@ -81,7 +83,7 @@ Length Streaming::length(Length original) {
 
 Flow Streaming::frame_by_frame(const Values& inputs,
                                const std::function<Value(const Values&)>& apply) {
-  const Flow first = flow(inputs.front());
+  const Flow first = flow(*std::ranges::find_if_not(inputs, &Value::is_static));
   Index delay = 0;
   for (const Value input : inputs) {
     if (!flows_.contains(input.id())) continue;
@@ -129,7 +131,7 @@ std::optional<Value> Streaming::known_deviation() {
 Value Streaming::recall(const Flow& x, Index history, Index back, std::optional<float> fill) {
   if (history == 0 && back == 0 && !fill) return x.block;
   Splice how{.back = back};
-  if (history > 0) how.past = state(history, x.block.extent(2));
+  if (history > 0) how.past = state(history, x.block, x.block.extent(-1));
   if (fill) {
     const Length first = Length(history) - start(x);
     how.edges = {first, first + x.length, *fill, pass_.graph->input({2})};
@@ -140,12 +142,15 @@ Value Streaming::recall(const Flow& x, Index history, Index back, std::optional<
   return result.y;
 }
 
-Value framewise(Value y, Values inputs, std::function<Value(const Values&)> apply,
-                Translation::OnnxRule onnx) {
-  auto stream = [inputs, again = std::move(apply)](Streaming& s) {
-    return s.frame_by_frame(inputs, again);
-  };
-  return described(y, {std::move(inputs), std::move(stream), std::move(onnx)});
+Value framewise(Value y, Values inputs, Translation::Apply apply, Translation::OnnxRule onnx) {
+  return framewise_unless(nullptr, y, std::move(inputs), std::move(apply), std::move(onnx));
+}
+
+Value framewise_unless(const char* reason, Value y, Values inputs, Translation::Apply apply,
+                       Translation::OnnxRule onnx) {
+  Translation::StreamRule stream = [=](Streaming& s) { return s.frame_by_frame(inputs, apply); };
+  if (reason != nullptr) stream = cannot_stream(reason);
+  return described(y, {std::move(inputs), std::move(stream), std::move(onnx), std::move(apply)});
 }
 
 Translation::StreamRule cannot_stream(const char* reason) {

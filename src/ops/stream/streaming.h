@@ -13,7 +13,7 @@ namespace tutti::ops {
 /// One pass of a stream, for one example. Its delay and its state do not depend on the block's
 /// size.
 struct BlockGraph {
-  /// It is [1, frames, channels], and starts as zeros.
+  /// It is [1, frames, ..., channels], and starts as zeros.
   struct State {
     Value before;
     Value after;
@@ -45,7 +45,7 @@ class Streaming {
 
   /// These three give the stream's counterpart of something in the model's graph.
   Flow flow(Value sequence) const { return flows_.at(sequence.id()); }
-  Value parameter(Value original) const;
+  Value parameter(Value original) { return statics_.of(original); }
   Length length(Length original);
 
   /// Gives `apply` the counterparts of `inputs`, with the sequences among them delayed alike.
@@ -63,9 +63,8 @@ class Streaming {
   Length start(const Flow& x) const;
 
   /// For an operation that keeps its own state.
-  Value state(Index frames, Index channels) const {
-    return pass_.graph->input({1, frames, channels});
-  }
+  /// Its other axes are those of `like`.
+  Value state(Index frames, Value like, Index channels) const;
   void carry(Value state, Value next) { pass_.states.push_back({state, next}); }
 
   /// Of the whole input; empty if the stream is live.
@@ -78,14 +77,16 @@ class Streaming {
   bool knows_deviation_;
   Length position_;
   Length signal_;
-  Values parameters_;
+  StaticCopies statics_;
   std::map<int, Flow> flows_;
 };
 
 /// Describes an operation that takes each frame by itself. `apply` is the operation again.
-Value framewise(Value y, Values inputs, std::function<Value(const Values&)> apply,
-                Translation::OnnxRule onnx);
+Value framewise(Value y, Values inputs, Translation::Apply apply, Translation::OnnxRule onnx);
 
+/// The same, unless `reason` is not null: then it cannot stream, since it works across time.
+Value framewise_unless(const char* reason, Value y, Values inputs, Translation::Apply apply,
+                       Translation::OnnxRule onnx);
 /// The rule of an operation that cannot stream. `reason` completes "the model cannot stream: ".
 Translation::StreamRule cannot_stream(const char* reason);
 

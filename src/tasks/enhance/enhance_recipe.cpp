@@ -46,7 +46,8 @@ EnhanceRecipe complete(const recipe::Table& recipe, data::DataOptions data,
 
 EnhanceRecipe EnhanceRecipe::for_training(const recipe::Table& recipe) {
   data::DataOptions data = data::read_data_options(recipe.table("data"));
-  models::Model model = infer::waveform_model(recipe, data.sample_rate, data.channels);
+  models::Model model =
+      infer::waveform_model(recipe, data.sample_rate, data.channels, {}, data.segment);
   return complete(recipe, std::move(data), std::move(model), std::nullopt);
 }
 
@@ -54,7 +55,8 @@ EnhanceRecipe EnhanceRecipe::for_benchmark(const recipe::Table& recipe, Index st
                                            bool loss_only) {
   data::DataOptions data = data::read_data_shape(recipe.table("data"));
   std::optional<models::Model> model;
-  if (!loss_only) model = infer::waveform_model(recipe, data.sample_rate, data.channels);
+  if (!loss_only)
+    model = infer::waveform_model(recipe, data.sample_rate, data.channels, {}, data.segment);
   return complete(recipe, std::move(data), std::move(model), steps);
 }
 

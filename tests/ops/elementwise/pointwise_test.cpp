@@ -3,7 +3,7 @@
 #include "graph/plan.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/elementwise/multiply.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/scale.h"
 #include "ops/norm/deviation.h"
 #include "support/op_check.h"

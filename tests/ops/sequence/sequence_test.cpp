@@ -66,7 +66,7 @@ Samples direct_attention(const std::vector<Samples>& qkv, Index width, Index dep
 
 OpCase attention_case(const Shape& shape, Index heads) {
   return {{shape, shape, shape},
-          [=](const auto& in) { return attend_causally(in[0], in[1], in[2], heads); }};
+          [=](const auto& in) { return attend(in[0], in[1], in[2], {heads}); }};
 }
 
 TEST_P(SequenceOps, AttentionFollowsItsDefinitionAcrossBlocks) {

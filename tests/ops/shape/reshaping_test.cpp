@@ -2,9 +2,9 @@
 #include "ops/elementwise/dropout.h"
 #include "ops/elementwise/mask_padding.h"
 #include "ops/shape/concat.h"
+#include "ops/shape/crop.h"
 #include "ops/shape/flatten.h"
 #include "ops/shape/reflect_pad.h"
-#include "ops/shape/resize_time.h"
 #include "ops/spectral/sinc_resample.h"
 #include "support/op_check.h"
 

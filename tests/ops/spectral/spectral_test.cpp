@@ -2,7 +2,7 @@
 #include <limits>
 #include <numbers>
 
-#include "ops/shape/resize_time.h"
+#include "ops/shape/crop.h"
 #include "ops/spectral/spectrum.h"
 #include "ops/spectral/stft.h"
 #include "support/op_check.h"

@@ -1,5 +1,5 @@
-// `mask`, `cleanunet` and their layers in training. fixtures/make_enhancer_fixtures.py wrote what
-// PyTorch computed in float64.
+// `mask`, `cleanunet` and models of `layers` in training. make_enhancer_fixtures.py and
+// make_layer_fixtures.py in fixtures/ wrote what PyTorch computed in float64.
 #include "models/model.h"
 #include "support/every_device.h"
 #include "support/same_bits.h"
@@ -12,6 +12,7 @@ namespace {
 TUTTI_ON_EVERY_PATH(EnhancerFollowsPyTorch);
 
 constexpr Index kClipLength = 200;
+constexpr std::array kTrained{"mask", "cleanunet", "crn", "conv_tasnet", "general"};
 
 Path enhancer_file(const std::string& name, const char* ending) {
   return fixture("enhancers/" + name + ending);
@@ -33,8 +34,7 @@ void expect_pytorchs_output(Device& device, const std::string& name, const Shape
 }
 
 TEST_P(EnhancerFollowsPyTorch, InItsOutput) {
-  expect_pytorchs_output(device(), "mask", {5, kClipLength, 1});
-  expect_pytorchs_output(device(), "cleanunet", {5, kClipLength, 1});
+  for (const char* name : kTrained) expect_pytorchs_output(device(), name, {5, kClipLength, 1});
   expect_pytorchs_output(device(), "mask_stereo", {2, kClipLength, 2});
   expect_pytorchs_output(device(), "cleanunet_stereo", {2, kClipLength, 2});
 }
@@ -54,7 +54,7 @@ TEST_P(EnhancerFollowsPyTorch, StepForStepOnThreeReplicas) {
   };
   const std::vector<std::string> set{write_side("clean"), write_side("noisy")};
 
-  for (const char* name : {"mask", "cleanunet"}) {
+  for (const char* name : kTrained) {
     SCOPED_TRACE(name);
     const Record record = train(enhancer_file(name, ".toml"), set, place(3));
     const SafetensorsReader expected(enhancer_file(name, ".expected.safetensors"));
@@ -82,6 +82,20 @@ TEST_P(EnhancerSameBits, CleanUNet) {
       {"model={type='cleanunet', hidden=2, depth=3, width=6, heads=2, feed_forward=5, layers=2}"},
       {3});
 }
+
+void expect_same_bits_of_fixture(const auto& path, const char* name) {
+  const ScratchFolder folder;
+  const Table model = load_recipe(enhancer_file(name, ".toml")).table("model");
+  std::vector<std::string> set{"model={type='layers', layers=" + model.toml_of("layers") + "}"};
+  if (model.has("blocks")) set.push_back("model.blocks=" + model.toml_of("blocks"));
+  expect_same_bits(path, write_ragged_recipe(folder), set, {3});
+}
+
+TEST_P(EnhancerSameBits, Crn) { expect_same_bits_of_fixture(GetParam(), "crn"); }
+
+TEST_P(EnhancerSameBits, ConvTasNet) { expect_same_bits_of_fixture(GetParam(), "conv_tasnet"); }
+
+TEST_P(EnhancerSameBits, GeneralLayers) { expect_same_bits_of_fixture(GetParam(), "general"); }
 
 TEST_P(EnhancerSameBits, SpectralAndSequenceLayers) {
   const ScratchFolder folder;
