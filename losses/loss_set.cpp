@@ -8,7 +8,6 @@
 #include "losses/classification/dice.h"
 #include "losses/spectral/stft.h"
 #include "losses/waveform/mean_penalty.h"
-#include "losses/waveform/si_sdr.h"
 #include "losses/waveform/snr.h"
 #include "ops/reduce/objective.h"
 #include "recipe/factory.h"

@@ -1,5 +1,4 @@
-#include "losses/waveform/si_sdr.h"
-
+#include "losses/waveform/snr.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/reduce/reduce.h"
 #include "ops/shape/split_channels.h"

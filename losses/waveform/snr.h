@@ -27,5 +27,6 @@ inline double read_ratio_eps(const recipe::Table& table) {
 }
 
 std::unique_ptr<Loss> make_snr_loss(const recipe::Table& table);
+std::unique_ptr<Loss> make_si_sdr_loss(const recipe::Table& table);
 
 }  // namespace tutti::losses

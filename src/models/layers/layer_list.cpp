@@ -84,6 +84,8 @@ class ListReader {
                   const Sources& sources) {
     if (std::ssize(listed_) == kMaxLayers)
       model_.fail("layers", "may list at most 2000, with those in blocks");
+    if (type == "stft") last_stft_ = table;
+    if (type == "istft" && last_stft_) inherit_frames(table, *last_stft_);
     Layer layer = std::ranges::find(types_, type, &LayerType::name)->read(table);
     table.finish();
     const bool merges = layer.merge != nullptr;
@@ -110,7 +112,11 @@ class ListReader {
       layers.reserve(written.size());
       for (const recipe::Table& each : written) layers.push_back(each.with_arguments(call, turn));
       read_list(layers, repeats ? fmt::format("{}.{}.", name, turn) : name + ".", sources);
-      for (std::size_t i = 0; i < layers.size(); ++i) written[i].keep_defaults_of(layers[i]);
+      for (std::size_t i = 0; i < layers.size(); ++i) {
+        // Those of an `istft` may differ from use to use.
+        if (layers[i].text("type", recipe::kRequired) != "istft")
+          written[i].keep_defaults_of(layers[i]);
+      }
       sources.front() = listed_.size();
     }
     open_blocks_.pop_back();
@@ -142,6 +148,7 @@ class ListReader {
   std::set<std::string> names_;
   std::vector<ListedLayer> listed_;
   std::vector<recipe::Table> tables_;
+  std::optional<recipe::Table> last_stft_;
 };
 
 }  // namespace

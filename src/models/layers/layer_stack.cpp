@@ -38,12 +38,11 @@ class LayerStack final : public Architecture {
 
  private:
   Value stack(const nn::Builder& net, Value x, Index outputs) const {
-    LayerContext context{outputs};
     std::vector<Value> values{x};
     for (const ListedLayer& each : layers_) {
       try {
         x = values[each.sources.front()];
-        if (each.layer.merge == nullptr) x = each.layer.apply(net / each.name, x, context);
+        if (each.layer.merge == nullptr) x = each.layer.apply(net / each.name, x, outputs);
         for (std::size_t i = 1; i < each.sources.size(); ++i)
           x = merge(each.layer, x, values[each.sources[i]]);
       } catch (const InputError& error) {

@@ -5,20 +5,12 @@
 #include <span>
 
 #include "models/architecture.h"
-#include "ops/spectral/stft.h"
 
 namespace tutti::models {
 
-/// What a layer may learn from the task and from the layers before it.
-struct LayerContext {
-  /// For `channels`, if its table leaves that out.
-  Index outputs;
-  /// Those of the last `stft`.
-  std::optional<ops::FrameSizes> frames;
-};
-
 struct Layer {
-  std::function<Value(const nn::Builder& net, Value x, LayerContext& context)> apply;
+  /// `outputs` is what a layer takes for `channels` if its table leaves that out.
+  std::function<Value(const nn::Builder& net, Value x, Index outputs)> apply;
   /// In place of that, for a layer that takes two inputs or more.
   std::function<Value(Value a, Value b)> merge;
 };
@@ -36,10 +28,14 @@ std::span<const LayerType> pointwise_layers();
 std::span<const LayerType> shape_layers();
 std::span<const LayerType> spectral_layers();
 
+/// Gives the table of an `istft` the sizes and window of an `stft` that has been read, as defaults.
+void inherit_frames(const recipe::Table& inverse, const recipe::Table& transform);
+
 /// A layer without parameters.
 inline Layer plain(std::function<Value(Value)> apply) {
-  return {[apply = std::move(apply)](const nn::Builder& /*net*/, Value x,
-                                     LayerContext& /*context*/) { return apply(x); }};
+  return {[apply = std::move(apply)](const nn::Builder& /*net*/, Value x, Index /*outputs*/) {
+    return apply(x);
+  }};
 }
 
 template <Value (*kApply)(Value)>

@@ -34,9 +34,9 @@ Layer read_conv(const recipe::Table& table) {
   if (table.flag("causal", false))
     make_causal(options, kAxes == 1 ? &ops::Sizes::width : &ops::Sizes::height, kTransposed);
   const ops::Sizes extra = kTransposed ? read_sizes(table, "output_padding", 0, 0) : 0;
-  return {[=](const nn::Builder& net, Value x, LayerContext& context) {
+  return {[=](const nn::Builder& net, Value x, Index outputs) {
     nn::ConvOptions sized = options;
-    sized.channels = channels.value_or(context.outputs);
+    sized.channels = channels.value_or(outputs);
     return kTransposed ? nn::conv_transpose(net, of_rank(x, kAxes), sized, extra)
                        : nn::conv(net, of_rank(x, kAxes), sized);
   }};
@@ -47,9 +47,8 @@ Layer read_linear(const recipe::Table& table) {
   const bool bias = table.flag("bias", true);
   const bool weight_norm = table.flag("weight_norm", false);
   const Index axis = read_axis(table, "channels");
-  return {[=](const nn::Builder& net, Value x, LayerContext& context) {
-    return nn::linear(net, x,
-                      {channels.value_or(context.outputs), bias, weight_norm, axis_in(x, axis)});
+  return {[=](const nn::Builder& net, Value x, Index outputs) {
+    return nn::linear(net, x, {channels.value_or(outputs), bias, weight_norm, axis_in(x, axis)});
   }};
 }
 
@@ -58,7 +57,7 @@ Layer read_attention(const recipe::Table& table) {
   const Index axis = read_axis(table, "time");
   const auto causal =
       table.has("causal") ? std::optional(table.flag("causal", true)) : std::nullopt;
-  return {[=](const nn::Builder& net, Value x, LayerContext& /*context*/) {
+  return {[=](const nn::Builder& net, Value x, Index /*outputs*/) {
     const bool along_time = x.axis(axis) == 1 && x.has_time();
     return nn::attention(net, x, {heads, causal.value_or(along_time), axis});
   }};
@@ -70,9 +69,8 @@ Layer read_recurrent(const recipe::Table& table) {
                                      table.integer("layers", 1, {1, 16}),
                                      table.flag("bidirectional", false), read_axis(table, "time"),
                                      table.flag("weight_norm", false)};
-  return {[=](const nn::Builder& net, Value x, LayerContext& /*context*/) {
-    return kApply(net, x, options);
-  }};
+  return {
+      [=](const nn::Builder& net, Value x, Index /*outputs*/) { return kApply(net, x, options); }};
 }
 
 }  // namespace

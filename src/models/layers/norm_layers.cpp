@@ -11,8 +11,7 @@ namespace {
 double read_eps(const recipe::Table& table) { return table.number("eps", 1e-5, recipe::kPositive); }
 
 Layer read_batch_norm_layer(const recipe::Table& table) {
-  return {[options = read_batch_norm(table)](const nn::Builder& net, Value x,
-                                             LayerContext& /*context*/) {
+  return {[options = read_batch_norm(table)](const nn::Builder& net, Value x, Index /*outputs*/) {
     return nn::batch_norm(net, x, options);
   }};
 }
@@ -20,7 +19,7 @@ Layer read_batch_norm_layer(const recipe::Table& table) {
 Layer read_layer_norm(const recipe::Table& table) {
   const double eps = read_eps(table);
   const std::vector<Index> axes = read_axes(table, "axes", "channels");
-  return {[=](const nn::Builder& net, Value x, LayerContext& /*context*/) {
+  return {[=](const nn::Builder& net, Value x, Index /*outputs*/) {
     return nn::layer_norm(net, x, eps, axes_in(x, axes));
   }};
 }
@@ -30,7 +29,7 @@ Layer read_group_norm(const recipe::Table& table) {
   nn::GroupNormOptions options{.eps = read_eps(table), .affine = table.flag("affine", kGrouped)};
   if (kGrouped) options.groups = table.integer("groups", recipe::kRequired, kChannels);
   if (table.has("axes")) options.axes = read_axes(table, "axes", recipe::kRequired);
-  return {[=](const nn::Builder& net, Value x, LayerContext& /*context*/) {
+  return {[=](const nn::Builder& net, Value x, Index /*outputs*/) {
     nn::GroupNormOptions checked = options;
     checked.axes = axes_in(x, options.axes);
     return nn::group_norm(net, x, checked);
@@ -39,14 +38,14 @@ Layer read_group_norm(const recipe::Table& table) {
 
 Layer read_bias(const recipe::Table& table) {
   return {[axes = read_axes(table, "axes", "channels")](const nn::Builder& net, Value x,
-                                                        LayerContext& /*context*/) {
+                                                        Index /*outputs*/) {
     return x + nn::parameter_along(net, "bias", x, axes_in(x, axes), 0);
   }};
 }
 
 Layer read_gain(const recipe::Table& table) {
   return {[axes = read_axes(table, "axes", "channels")](const nn::Builder& net, Value x,
-                                                        LayerContext& /*context*/) {
+                                                        Index /*outputs*/) {
     return x * nn::parameter_along(net, "weight", x, axes_in(x, axes), 1);
   }};
 }

@@ -24,7 +24,7 @@ constexpr recipe::Bounds kFloats{-1e30, 1e30};
 
 Layer read_prelu(const recipe::Table& table) {
   return {[per_channel = table.flag("per_channel", false)](const nn::Builder& net, Value x,
-                                                           LayerContext& /*context*/) {
+                                                           Index /*outputs*/) {
     return nn::prelu(net, x, per_channel);
   }};
 }

@@ -42,6 +42,16 @@ constexpr Index kMaxRank = 5;
 /// The examples and time keep their places.
 Index first_free_axis(Value x) { return x.has_time() ? 2 : 1; }
 
+Layer read_flatten(const recipe::Table& /*table*/) {
+  return plain([](Value x) {
+    if (x.has_time())
+      throw InputError(
+          "time may have any length, so it cannot be flattened; `reshape` with `shape = [-1]` "
+          "flattens each frame");
+    return ops::flatten(x);
+  });
+}
+
 Layer read_reshape(const recipe::Table& table) {
   if (!table.has("shape")) table.missing("shape");
   const Shape shape = table.integers("shape", {}, {-1, kMaxExtent});
@@ -120,7 +130,7 @@ std::span<const LayerType> shape_layers() {
       {"avg_pool", read_pool<ops::average_pool>},
       {"global_avg_pool", read_plain<ops::global_average_pool>},
       {"upsample", read_upsample},
-      {"flatten", read_plain<ops::flatten>},
+      {"flatten", read_flatten},
       {"reshape", read_reshape},
       {"permute", read_permute},
       {"slice", read_slice},

@@ -21,44 +21,31 @@ Layer read_magnitude(const recipe::Table& table) {
   return plain([=](Value x) { return ops::magnitudes(x, exponent); });
 }
 
-ops::WindowFunction read_window(const recipe::Table& table) {
-  return ops::window_named(
+ops::FrameSizes read_frames(const recipe::Table& table) {
+  ops::FrameSizes sizes = read_frame_sizes(table);
+  sizes.window = ops::window_named(
       table.choice("window", "sqrt_hann", {ops::kWindowNames.begin(), ops::kWindowNames.end()}));
+  return sizes;
 }
 
 Layer read_stft(const recipe::Table& table) {
-  ops::FrameSizes sizes = read_frame_sizes(table);
-  sizes.window = read_window(table);
+  const ops::FrameSizes sizes = read_frames(table);
   const bool frequency_axis = table.flag("frequency_axis", false);
-  return {[=](const nn::Builder& /*net*/, Value x, LayerContext& context) {
-    context.frames = sizes;
+  return plain([=](Value x) {
     const Value spectrum = ops::stft(of_rank(x, 1), sizes);
     return frequency_axis ? ops::with_frequency_axis(spectrum, sizes.bins()) : spectrum;
-  }};
+  });
 }
 
 Layer read_inverse_stft(const recipe::Table& table) {
-  const auto own = [&](const char* key, recipe::Bounds bounds) {
-    return table.has(key) ? std::optional(table.integer(key, recipe::kRequired, bounds))
-                          : std::nullopt;
-  };
-  const std::optional<Index> fft_size = own("fft_size", kFftSizes);
-  const std::optional<Index> hop = own("hop", kHops);
-  const auto window = table.has("window") ? std::optional(read_window(table)) : std::nullopt;
-  return {[=](const nn::Builder& /*net*/, Value x, LayerContext& context) {
-    const ops::FrameSizes last = context.frames.value_or(kUsualFrames);
-    const ops::FrameSizes sizes{fft_size.value_or(last.fft_size), hop.value_or(last.hop),
-                                window.value_or(last.window)};
-    if (2 * sizes.hop > sizes.fft_size)
-      throw InputError("its hop is {}, but may be at most {}, half of fft_size", sizes.hop,
-                       sizes.fft_size / 2);
+  return plain([sizes = read_frames(table)](Value x) {
     if (x.rank() != 4) return ops::inverse_stft(of_rank(x, 1), sizes);
     if (x.extent(2) != sizes.bins()) {
       throw InputError("an fft_size of {} needs {} frequencies, but it gets {}", sizes.fft_size,
                        sizes.bins(), to_text(x.shape()));
     }
     return ops::inverse_stft(ops::without_frequency_axis(x), sizes);
-  }};
+  });
 }
 
 Layer read_compress(const recipe::Table& table) {
@@ -68,6 +55,12 @@ Layer read_compress(const recipe::Table& table) {
 }
 
 }  // namespace
+
+void inherit_frames(const recipe::Table& inverse, const recipe::Table& transform) {
+  for (const char* key : {"fft_size", "hop"})
+    inverse.integer(key, transform.integer(key, recipe::kRequired, {}), {});
+  inverse.text("window", transform.text("window", recipe::kRequired));
+}
 
 std::span<const LayerType> spectral_layers() {
   static constexpr auto kTypes = std::to_array<LayerType>({

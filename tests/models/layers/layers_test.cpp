@@ -110,6 +110,7 @@ TEST(Layers, NeverMixExamplesNorDependOnTheLength) {
            {"{type='global_avg_pool', name='a'}, {type='add', from=['input', 'a']}",
             "number of axes"},
            {"{type='layer_norm', axes=[2, -1]}", "twice"},
+           {"{type='flatten'}", "cannot be flattened"},
            {"{type='linear', axis='time'}", "cannot run along time"},
            {"{type='concat', from=['input', 'input'], axis='time'}", "cannot join along time"},
            {"{type='permute', order=['channels', 'time']}", "time stay first"},
@@ -117,6 +118,17 @@ TEST(Layers, NeverMixExamplesNorDependOnTheLength) {
            {"{type='sum', axes='freq'}", "or \"frequency\""}}) {
     EXPECT_TRUE(contains(layer_refusal(layers), message));
   }
+}
+
+TEST(Layers, AnInverseTransformRecordsTheSizesOfItsTransform) {
+  EXPECT_TRUE(contains(
+      layered("{type='stft', fft_size=8, hop=2, window='hann'}, {type='bias'}, {type='istft'}")
+          .options(),
+      R"(fft_size = 8, hop = 2, name = "2", type = "istft", window = "hann")"));
+  const Model twice =
+      layered("{type='filter', each={size=[8, 12]}}",
+              "filter = [{type='stft', fft_size='$size', hop=2}, {type='bias'}, {type='istft'}]");
+  EXPECT_EQ(parameters_of(twice), "0.0.1.bias[10] 0.1.1.bias[14]");
 }
 
 TEST(Layers, OnlyFiltersHaveTheirChannelsSecondInFiles) {
