@@ -37,7 +37,7 @@ TEST(Usage, InitWritesATemplateThatWorksAndNeverOverwrites) {
   const ScratchFolder folder;
   ASSERT_TRUE(ended_with(run_tutti(folder, "init denoiser"), 0));
   EXPECT_TRUE(ended_with(run_tutti(folder, "init quickstart denoiser.toml"), 2, "already exists"));
-  EXPECT_TRUE(ended_with(run_tutti(folder, "init other"), 2, "cnn, denoiser, "));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "init other"), 2, "cnn, conv-tasnet, crn, denoiser, "));
   folder.write_pairs("corpus", std::vector<Index>(60, 10));
   const Finished check = run_tutti(folder, "check denoiser.toml --json");
   ASSERT_TRUE(ended_with(check, 0));

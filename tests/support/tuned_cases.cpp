@@ -78,6 +78,15 @@ Cases tuned_cases() {
   Cases cases{
       {"activations",
        {{x}, [](const Inputs& in) { return tanh(leaky_relu(add(sigmoid(relu(in[0])), in[0]))); }}},
+      {"functions",
+       {{x},
+        [](const Inputs& in) {
+          const Value positive = ops::exp(ops::abs(gelu(ops::sin(ops::cos(in[0])))));
+          return at_least(ops::log(power(ops::rsqrt(ops::square(positive + 1)), -1.5)), 1.3);
+        }}},
+      {"arithmetic",
+       {{x, x, {3, 1, 12}},
+        [](const Inputs& in) { return ops::atan2(in[0] / (in[1] + 3), in[1] + 2) + in[2]; }}},
       {"add and relu", {{x, x}, [](const Inputs& in) { return relu(add(in[0], in[1])); }}},
       {"glu without a bias", {{{3, 50, 24}}, [](const Inputs& in) { return glu(in[0]); }}},
       {"multiply", {{x, x}, [](const Inputs& in) { return multiply(in[0], in[1]); }}},
