@@ -53,6 +53,8 @@ std::vector<float> ParameterLayout::initial_weights(std::uint64_t seed) const {
     Random(seed, "initial " + parameter.name)
         .fill_uniform(slice(std::span(weights), parameter), parameter.centre - parameter.bound,
                       parameter.centre + parameter.bound);
+    for (Index i = 0; parameter.start && i < parameter.range.count; ++i)
+      weights[parameter.range.first + i] = static_cast<float>(parameter.start(i));
     if (!parameter.starts_as_norms) continue;
     const std::span<const float> rows = slice(std::span(weights), *(&parameter - 1));
     const Index width = std::ssize(rows) / parameter.range.count;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,6 +34,8 @@ struct Parameter {
   bool starts_as_norms = false;
   /// Nothing changes it.
   bool frozen = false;
+  /// In place of drawn values, it starts as this function of the place in it.
+  std::function<double(Index)> start;
   /// Its place in the flat array.
   Range range;
 

@@ -22,6 +22,13 @@ class Architecture {
   virtual void adjust(const ParameterLayout& /*layout*/, std::span<float> /*weights*/,
                       std::uint64_t /*seed*/) const {}
 
+  /// Reads the keys whose defaults depend on the form of the weights that it will load. It is given
+  /// the names of their tensors, and none if it starts afresh.
+  virtual void suit_weights(const recipe::Table& /*table*/,
+                            const std::vector<std::string>& /*names*/) {}
+
+  /// What a model that starts afresh gets.
+  virtual Normalization fresh_normalization() const { return Normalization::Running; }
   /// What its authors' weights expect, and what they add to the level that scales the output.
   virtual Normalization own_normalization() const { return Normalization::None; }
   virtual float output_offset() const { return kLevelOffset; }

@@ -10,9 +10,25 @@
 namespace tutti::models {
 namespace {
 
-std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, const TaskType& task) {
+/// Empty if there is no such file: a resumed run does without it.
+std::optional<weights::SafetensorsReader> opened(const std::optional<Path>& path) {
+  std::error_code missing;
+  if (!path || !is_regular_file(*path, missing)) return std::nullopt;
+  return std::optional<weights::SafetensorsReader>(std::in_place, *path);
+}
+
+std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, const TaskType& task,
+                                                const std::optional<Path>& weights_file) {
+  std::vector<std::string> names;
+  if (const auto file = opened(weights_file)) {
+    for (const auto& [name, entry] : file->entries()) names.push_back(name);
+    if (weights::is_model_file(*file))
+      table.fill_from(weights::unchecked_recipe_of(*file).table("model"));
+  }
   if (task.audio) table.has("normalize");  // whose default depends on the architecture
-  return recipe::make_by_type(task.architectures, table, recipe::kRequired);
+  auto architecture = recipe::make_by_type(task.architectures, table, recipe::kRequired);
+  architecture->suit_weights(table, names);
+  return architecture;
 }
 
 }  // namespace
@@ -22,7 +38,7 @@ Model::Model(const recipe::Table& table, Signature signature, std::optional<Path
       weights_file_(table.has("weights") ? std::optional(table.path("weights"))
                                          : std::move(weights)),
       frozen_(table.texts("freeze")),
-      architecture_(make_architecture(table, *signature_.task)),
+      architecture_(make_architecture(table, *signature_.task, weights_file_)),
       normalization_(signature_.task->audio
                          ? read_normalization(table, table.has("normalize") ? Normalization::None
                                                                             : usual_normalization())
@@ -65,10 +81,11 @@ void Model::try_out(const recipe::Table& table) {
 Value Model::build(Value x) const {
   x.graph().freeze(frozen_);
   x.graph().set_time(x, signature_.task->audio);
-  return normalized(
-      x, normalization_, signature_.sample_rate, architecture_->output_offset(), [&](Value input) {
-        return architecture_->build(nn::Builder(x.graph()), input, signature_.outputs);
-      });
+  return normalized(x, normalization_, signature_.sample_rate, architecture_->output_offset(),
+                    [&](Value input) {
+                      return architecture_->build(nn::Builder(x.graph(), signature_.sample_rate),
+                                                  input, signature_.outputs);
+                    });
 }
 
 std::vector<float> Model::initial_weights(std::uint64_t seed) const {
@@ -82,12 +99,11 @@ std::vector<float> Model::initial_weights(std::uint64_t seed) const {
 
 // Weights are of use only with the normalisation that they were trained with.
 Normalization Model::usual_normalization() const {
-  std::error_code missing;
-  if (!weights_file_ || !is_regular_file(*weights_file_, missing)) return Normalization::Running;
-  const weights::SafetensorsReader file(*weights_file_);
+  const auto file = opened(weights_file_);
+  if (!file) return architecture_->fresh_normalization();
   const Normalization own = architecture_->own_normalization();
-  return weights::is_model_file(file)
-             ? read_normalization(weights::unchecked_recipe_of(file).table("model"), own)
+  return weights::is_model_file(*file)
+             ? read_normalization(weights::unchecked_recipe_of(*file).table("model"), own)
              : own;
 }
 

@@ -2,7 +2,10 @@
 
 #include "models/audio/cleanunet.h"
 #include "models/audio/demucs.h"
+#include "models/audio/fastenhancer.h"
+#include "models/audio/gtcrn.h"
 #include "models/audio/mask.h"
+#include "models/audio/mpsenet.h"
 #include "models/image/cnn.h"
 #include "models/image/fcn8.h"
 #include "models/image/resnet.h"
@@ -16,6 +19,9 @@ constexpr auto kEnhancers = std::to_array<recipe::Factory<Architecture>>({
     {"demucs", make_demucs},
     {"cleanunet", make_cleanunet},
     {"mask", make_mask},
+    {"gtcrn", make_gtcrn},
+    {"fastenhancer", make_fastenhancer},
+    {"mpsenet", make_mpsenet},
     {"layers", make_layer_stack},
 });
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "graph/translation.h"
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/matmul.h"
 #include "ops/elementwise/activation.h"
@@ -14,6 +15,7 @@
 #include "ops/reduce/reduce.h"
 #include "ops/sequence/recurrent_layer.h"
 #include "ops/shape/concat.h"
+#include "ops/shape/crop.h"
 #include "ops/shape/reshape.h"
 
 namespace tutti::nn {
@@ -57,41 +59,61 @@ Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, o
   return x;
 }
 
-/// [first, height, width, second / groups]. PyTorch takes all but the first axis as the fan-in,
-/// even where the convolution is transposed.
-Parameter filters(Value x, Index first, Index second, const ConvOptions& o, const char* operation) {
+Value add_optional_bias(const Builder& net, Value y, bool wanted, Index fan_in) {
+  return wanted ? ops::add_bias(y, net.parameter("bias", {y.extent(-1)}, bound_for(fan_in))) : y;
+}
+
+ConvOptions within_frames(ConvOptions o) {
+  o.kernel.height = o.stride.height = o.dilation.height = 1;
+  o.padding.before.height = o.padding.after.height = 0;
+  return o;
+}
+
+/// Gives `apply` a weight [first, height, width, second / groups]. PyTorch takes all but the first
+/// axis as the fan-in, even where the convolution is transposed.
+template <class Apply>
+Value with_filters(const Builder& net, Value x, Index first, Index second,
+                   const ConvOptions& options, const char* operation, Apply apply) {
+  const ConvOptions o = options.per_frame ? within_frames(options) : options;
   const ops::Axes axes = ops::axes_of(x, {o.kernel, o.stride, o.padding, o.dilation}, operation);
   ops::expect_groups(o.groups, second, operation);
   Shape shape = ops::shape_like(x, {axes.down.kernel, axes.across.kernel}, second / o.groups);
   shape.front() = first;
-  return {.name = "weight", .shape = shape, .layout = FileLayout::ChannelsSecond};
-}
-
-/// Declares `weight`, applies it, and adds a bias if there is to be one.
-template <class Options, class Apply>
-Value affine(const Builder& net, Parameter weight, const Options& options, Apply apply) {
-  weight.bound = bound_for(element_count(weight.shape) / weight.shape.front());
-  const Value y = apply(declare_weight(net, weight, options.weight_norm));
-  return options.bias ? ops::add_bias(y, net.parameter("bias", {y.extent(-1)}, weight.bound)) : y;
+  const Index fan_in = element_count(shape) / first;
+  Value weight =
+      declare_weight(net,
+                     {.name = "weight",
+                      .shape = o.per_frame ? Shape{first, axes.across.kernel, shape.back()} : shape,
+                      .bound = bound_for(fan_in),
+                      .layout = FileLayout::ChannelsSecond},
+                     o.weight_norm);
+  if (o.per_frame) weight = ops::view(weight, shape);
+  if (o.unit_norm) {
+    const Value squares = ops::sum(ops::square(ops::view(weight, {1, -1})), {1});
+    weight = weight * (net.parameter("scale", {1}, 0, 1) * ops::rsqrt(squares));
+  }
+  return add_optional_bias(net, apply(weight, {o.stride, o.padding, o.dilation, o.groups}), o.bias,
+                           fan_in);
 }
 
 }  // namespace
 
 Value conv(const Builder& net, Value x, const ConvOptions& options) {
-  const ConvOptions& o = options;
-  return affine(net, filters(x, o.channels, x.extent(-1), o, "conv"), o, [&](Value weight) {
-    return ops::convolve(x, weight, {o.stride, o.padding, o.dilation, o.groups});
-  });
+  return with_filters(
+      net, x, options.channels, x.extent(-1), options, "conv",
+      [&](Value weight, const ops::ConvolveOptions& how) { return ops::convolve(x, weight, how); });
 }
 
 Value conv_transpose(const Builder& net, Value x, const ConvOptions& options,
                      ops::Sizes output_padding) {
-  const ConvOptions& o = options;
-  const Parameter declared = filters(x, x.extent(-1), o.channels, o, "conv_transpose");
-  return affine(net, declared, o, [&](Value weight) {
-    return ops::convolve_transposed(x, weight, {o.stride, o.padding, o.dilation, o.groups},
-                                    output_padding);
-  });
+  return with_filters(net, x, x.extent(-1), options.channels, options, "conv_transpose",
+                      [&](Value weight, const ops::ConvolveOptions& how) {
+                        return ops::convolve_transposed(x, weight, how, output_padding);
+                      });
+}
+
+Value linear_weight(const Builder& net, Index outputs, Index inputs, bool weight_norm) {
+  return declare_weight(net, {"weight", {outputs, inputs}, bound_for(inputs)}, weight_norm);
 }
 
 Value linear(const Builder& net, Value x, Index channels, bool bias) {
@@ -102,8 +124,9 @@ Value linear(const Builder& net, Value x, const LinearOptions& options) {
   if (x.axis(options.axis) == 1 && x.has_time())
     throw InputError("a linear layer cannot run along time, whose length may be any");
   const Value turned = ops::move_axis(x, options.axis, -1);
-  const Value y = affine(net, {"weight", {options.channels, turned.extent(-1)}}, options,
-                         [&](Value weight) { return ops::matmul(turned, weight); });
+  const Value weight = linear_weight(net, options.channels, turned.extent(-1), options.weight_norm);
+  const Value y =
+      add_optional_bias(net, ops::matmul(turned, weight), options.bias, turned.extent(-1));
   return ops::move_axis(y, -1, options.axis);
 }
 
@@ -129,6 +152,23 @@ Value attention(const Builder& net, Value x, const ops::AttentionOptions& option
   const Value keys = linear(net / "w_ks", x, width, false);
   const Value values = linear(net / "w_vs", x, width, false);
   return linear(net / "fc", ops::attend(queries, keys, values, options), width, false);
+}
+
+Value multihead_attention(const Builder& net, Value x, const ops::AttentionOptions& options) {
+  const Index width = x.extent(-1);
+  // The bound is Xavier's.
+  const Value weight =
+      net.parameter("in_proj_weight", {3 * width, width}, std::sqrt(1.5) * bound_for(width));
+  const Value bias = net.parameter("in_proj_bias", {3 * width}, 0);
+  const auto project = [&](Index part) {
+    const Range rows{part * width, width};
+    const Value product = ops::matmul(x, ops::slice(weight, 0, rows));
+    return ops::add_bias(product, ops::slice(bias, 0, rows));
+  };
+  const Values parts{project(0), project(1), project(2)};
+  const Value y =
+      linear(net / "out_proj", ops::attend(parts[0], parts[1], parts[2], options), width, false);
+  return ops::add_bias(y, (net / "out_proj").parameter("bias", {width}, 0));
 }
 
 Value lstm(const Builder& net, Value x, const RecurrentOptions& options) {

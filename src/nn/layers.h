@@ -18,6 +18,10 @@ struct ConvOptions {
   bool bias = true;
   /// Learns the length and the direction of each filter apart, as `weight_g` and `weight_v`.
   bool weight_norm = false;
+  /// Divides the whole weight by its norm, and learns one `scale` for it.
+  bool unit_norm = false;
+  /// 1-D on [examples, time, frequency, channels], along frequency. Heights are ignored.
+  bool per_frame = false;
 };
 
 /// 1-D or 2-D, by the rank of `x`.
@@ -35,6 +39,9 @@ struct LinearOptions {
 };
 Value linear(const Builder& net, Value x, const LinearOptions& options);
 
+/// The `weight` of a linear layer alone.
+Value linear_weight(const Builder& net, Index outputs, Index inputs, bool weight_norm);
+
 /// A learnt tensor that broadcasts against `x`, and varies along those of `axes` that are not time.
 /// Files hold it without its other axes.
 Value parameter_along(const Builder& net, std::string_view name, Value x, std::vector<Index> axes,
@@ -45,6 +52,9 @@ Value prelu(const Builder& net, Value x, bool per_channel);
 
 /// Self-attention between four square projections without biases, named as in CleanUNet.
 Value attention(const Builder& net, Value x, const ops::AttentionOptions& options);
+
+/// PyTorch's MultiheadAttention of `x` with itself.
+Value multihead_attention(const Builder& net, Value x, const ops::AttentionOptions& options);
 
 struct RecurrentOptions {
   Index hidden;

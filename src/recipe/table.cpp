@@ -243,6 +243,16 @@ std::string Table::to_toml(const std::vector<std::string>& without) const {
   return recipe::to_toml(copy, name_);
 }
 
+void Table::fill_from(const Table& other) const {
+  auto& members = std::get<Members>(node_->value);
+  if (members.contains("type") && other.has("type") && toml_of("type") != other.toml_of("type"))
+    return;
+  for (const auto& [key, node] : std::get<Members>(other.node_->value)) {
+    const auto [member, added] = members.emplace(key, node);
+    if (added) member->second.is_default = true;
+  }
+}
+
 std::vector<std::string> Table::take_defaults_from(const Table& recorded,
                                                    const std::vector<std::string>& ignored) const {
   return take_defaults(*node_, *recorded.node_, ignored);

@@ -105,6 +105,9 @@ class Table {
   /// The value of a key that it has, as it would follow an equals sign.
   std::string toml_of(std::string_view key) const;
 
+  /// Takes the keys that it lacks from `other`, as defaults, unless the two differ in `type`.
+  void fill_from(const Table& other) const;
+
   /// Replaces the defaults that reading has filled in by the values that `recorded` has for those
   /// keys, and returns the changes, as "KEY = VALUE". After any, the recipe must be read afresh.
   std::vector<std::string> take_defaults_from(const Table& recorded,

@@ -31,6 +31,15 @@ void for_each_value(const Parameter& parameter, F visit) {
                    file.path().string(), problem);
 }
 
+/// PyTorch has two ways to name the parts of a normalised weight: `layer.weight_g` and `_v`, or
+/// `layer.parametrizations.weight.original0` and `1`.
+std::string name_in(const SafetensorsReader& file, const std::string& name) {
+  if (file.entries().contains(name) || !(name.ends_with("_g") || name.ends_with("_v"))) return name;
+  const std::size_t own = name.rfind('.') + 1;
+  return fmt::format("{}parametrizations.{}.original{}", name.substr(0, own),
+                     name.substr(own, name.size() - own - 2), name.back() == 'g' ? 0 : 1);
+}
+
 /// What a wrapper has put before every name: the shortest with which the file has the most.
 std::string wrapper_prefix(const SafetensorsReader& file, const ParameterLayout& layout) {
   if (file.metadata().contains("tutti.version") || file.entries().empty()) return "";
@@ -78,7 +87,7 @@ std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLa
   // All shapes first, so that options that do not fit the file cannot ask for much memory.
   std::vector<const Parameter*> present;
   for (const Parameter& parameter : layout.all()) {
-    const auto entry = file.entries().find(prefix + parameter.name);
+    const auto entry = file.entries().find(name_in(file, prefix + parameter.name));
     if (entry == file.entries().end()) mismatch(file, "it lacks " + parameter.name);
     if (entry->second.shape == torch_shape(parameter)) {
       file.check_size(entry->first);
@@ -90,7 +99,7 @@ std::vector<float> read_tensors(const SafetensorsReader& file, const ParameterLa
   }
   std::vector<float> weights(layout.flat_size());
   for (const Parameter* parameter : present) {
-    const std::vector<float> values = file.read(prefix + parameter->name);
+    const std::vector<float> values = file.read(name_in(file, prefix + parameter->name));
     for_each_value(*parameter, [&](Index ours, Index theirs) { weights[ours] = values[theirs]; });
   }
   return weights;
@@ -105,7 +114,7 @@ std::vector<float> read_state_dict(const SafetensorsReader& file, const Paramete
   std::vector<float> weights = read_tensors(file, layout, averaged ? average : prefix, on_mismatch);
   std::set<std::string> expected;
   for (const Parameter& parameter : layout.all()) {
-    expected.insert(prefix + parameter.name);
+    expected.insert(name_in(file, prefix + parameter.name));
     if (all_finite(slice(std::span(weights), parameter))) continue;
     throw InputError("{}: {} holds values that are not finite", file.path().string(),
                      parameter.name);

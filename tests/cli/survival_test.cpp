@@ -154,7 +154,7 @@ TEST_F(Survival, TooManyOpenFilesMakeNoFileBad) {
 }
 
 TEST_F(Survival, ALongValidationFileIsScoredAsEvaluateScoresItOnAnyReplicas) {
-  folder.write_pairs("long", {8000 * 70, 900});
+  folder.write_pairs("long", {Index{8000} * 70, 900});
   const std::string flags =
       " --set train.epochs=1 --set data.valid.clean=long/clean --set data.valid.noisy=long/noisy";
   const Finished run = train("--json --out run --replicas 1" + flags);
@@ -176,8 +176,8 @@ TEST_F(Survival, TheMemoryFigureHasTheLoadedBatchesButNoLongFile) {
         .json()["memory_bytes"]
         .get<double>();
   };
-  folder.write_pairs("a", {8000 * 40});
-  folder.write_pairs("b", {8000 * 400});
+  folder.write_pairs("a", {Index{8000} * 40});
+  folder.write_pairs("b", {Index{8000} * 400});
   const auto with = [&](const char* name) {
     return figure(fmt::format(
         "--set data.cache_mb=0 --set data.valid.clean={0}/clean --set data.valid.noisy={0}/noisy",

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/error.h"
 #include "ops/spectral/stft.h"
 #include "recipe/table.h"
 
@@ -16,14 +17,22 @@ constexpr recipe::Bounds kHops{1, 32768};
 constexpr ops::FrameSizes kUsualFrames{512, 256};
 
 /// `fft_size` and `hop`.
-inline ops::FrameSizes read_frame_sizes(const recipe::Table& table) {
-  const ops::FrameSizes sizes{table.integer("fft_size", kUsualFrames.fft_size, kFftSizes),
-                              table.integer("hop", kUsualFrames.hop, kHops)};
+inline ops::FrameSizes read_frame_sizes(const recipe::Table& table,
+                                        ops::FrameSizes usual = kUsualFrames) {
+  const ops::FrameSizes sizes{table.integer("fft_size", usual.fft_size, kFftSizes),
+                              table.integer("hop", usual.hop, kHops), usual.window};
   if (2 * sizes.hop > sizes.fft_size) {
     table.fail("hop", fmt::format("is {}, but may be at most {}, half of fft_size", sizes.hop,
                                   sizes.fft_size / 2));
   }
   return sizes;
+}
+
+inline void expect_one_channel(Value waveform) {
+  if (waveform.extent(-1) == 1) return;
+  throw InputError(
+      R"(it takes one channel, not {}; data.channel_mode = "each" gives it each alone)",
+      waveform.extent(-1));
 }
 
 }  // namespace tutti::models

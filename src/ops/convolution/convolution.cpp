@@ -8,6 +8,7 @@
 #include "ops/convolution/one_channel.h"
 #include "ops/elementwise/activation_kernels.h"
 #include "ops/reduce/column_sums.h"
+#include "ops/shape/reshape.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
@@ -66,6 +67,11 @@ struct ConvolveRelu : Convolve {
                 shape.output_pixels(), shape.outputs, d_bias);
     pass.stream().convolve({shape, Product::WeightGradient}, pass.read(x), passed, dw);
   }
+};
+
+// Its weight picks the neighbours.
+struct Unfold : Convolve {
+  static constexpr const char* kName = "unfold";
 };
 
 // The adjoint of the convolution `shape`, which leads from y back to x.
@@ -193,6 +199,8 @@ Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
   const Axis across = spread(axes.across, output_padding.width);
   expect_shapes(x.extent(-1) == weight.extent(0) && down.length > 0 && across.length > 0,
                 ConvolveTransposed::kName, {x, weight});
+  if (is_pointwise(down) && is_pointwise(across) && options.groups == 1)
+    return matmul(x, permute(view(weight, {x.extent(-1), -1}), {1, 0}));
   const Convolution shape = convolution_along(
       x.extent(0), down, across, weight.extent(-1) * options.groups, x.extent(-1), options.groups);
   const Value y = x.graph().tensor(shape_like(x, {down.length, across.length}, shape.inputs));
@@ -206,6 +214,32 @@ Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
     return write_transposed(o, x, weight, axes, options.groups, per_axis(x, extra, &Axis::length));
   };
   return described(y, {{x}, stream, onnx});
+}
+
+Value unfold(Value x, Index size) {
+  expect_shapes(x.rank() == 4 && size > 1 && size % 2 == 1, Unfold::kName, {x});
+  Graph& graph = x.graph();
+  const Index channels = x.extent(-1);
+  std::vector<float> picks(size * channels * size * channels);
+  for (Index o = 0; o < size * channels; ++o)
+    picks[(o * size + o % size) * channels + o / size] = 1;
+  const Value weight = graph.constant(std::move(picks), {size * channels, 1, size, channels});
+  const Value plain = convolve(x, weight, {.padding = same_padding({1, size})});
+  Unfold marked{*graph.producer<Convolve>(plain)};
+  marked.y = graph.tensor(plain.shape());
+  graph.add(marked, {x, weight}, {marked.y});
+  return framewise(
+      marked.y, {x}, [=](const Values& in) { return unfold(in[0], size); },
+      [=](Onnx& o) { return translation_of(plain).onnx(o); });
+}
+
+std::optional<Value> fuse_matmul_with_unfold(Value y, Value weight) {
+  const auto* unfolded = y.graph().producer<Unfold>(y);
+  if (unfolded == nullptr) return std::nullopt;
+  const Value x = unfolded->x;
+  const Index size = unfolded->weight.extent(2);
+  const Value taps = permute(view(weight, {-1, 1, x.extent(-1), size}), {0, 1, 3, 2});
+  return convolve(x, taps, {.padding = same_padding({1, size})});
 }
 
 }  // namespace tutti::ops

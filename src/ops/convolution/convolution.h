@@ -28,4 +28,11 @@ std::optional<Value> fuse_relu_with_convolution(Value y, Value bias);
 Value convolve_transposed(Value x, Value weight, const ConvolveOptions& options,
                           Sizes output_padding = 0);
 
+/// Puts each place's `size` neighbours along the width beside it: channel c of the neighbour k,
+/// from the left, becomes channel size·c + k. `size` is odd and over 1, and there are zeros past
+/// the ends.
+Value unfold(Value x, Index size);
+/// matmul(y, weight) as one convolution, if `y` is such a result.
+std::optional<Value> fuse_matmul_with_unfold(Value y, Value weight);
+
 }  // namespace tutti::ops

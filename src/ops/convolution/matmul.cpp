@@ -1,7 +1,11 @@
 #include "ops/convolution/matmul.h"
 
+#include <numeric>
+
 #include "graph/onnx.h"
+#include "ops/convolution/convolution.h"
 #include "ops/convolution/one_channel.h"
+#include "ops/shape/reshape.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
@@ -51,21 +55,82 @@ struct Matmul {
   }
 };
 
+/// x is [batch, inputs, columns].
+struct MatmulFromLeft {
+  static constexpr const char* kName = "matmul_from_left";
+  Value x, weight, y;
+  Index batch, inputs, outputs, columns;
+
+  template <class T>
+  Matrix<T> each(T* all, Index rows) const {
+    return {all, columns, false, rows * columns};
+  }
+
+  void forward(Pass& pass) const {
+    pass.stream().gemm({.m = outputs,
+                        .n = columns,
+                        .k = inputs,
+                        .a = {pass.read(weight), inputs},
+                        .b = each(pass.read(x), inputs),
+                        .c = each(pass.write(y), outputs),
+                        .batch = batch});
+  }
+
+  void backward(Pass& pass) const {
+    const auto [dx, accumulate] = pass.input_gradient_sum(x);
+    pass.stream().gemm({.m = inputs,
+                        .n = columns,
+                        .k = outputs,
+                        .a = {pass.read(weight), inputs, true},
+                        .b = each(pass.gradient(y), outputs),
+                        .c = each(dx, inputs),
+                        .accumulate = accumulate,
+                        .batch = batch});
+  }
+};
+
+Value fused_matmul(Value x, Value weight) {
+  if (const std::optional<Value> fused = fuse_matmul_with_unfold(x, weight)) return *fused;
+  const Index inputs = x.extent(-1);
+  Shape shape = x.shape();
+  shape.back() = weight.extent(0);
+  const Value y = x.graph().tensor(shape);
+  x.graph().add(Matmul{x, weight, y, x.count() / inputs, inputs, shape.back()}, {x, weight}, {y});
+  return y;
+}
+
 }  // namespace
 
 Value matmul(Value x, Value weight) {
-  const Index inputs = x.extent(-1);
-  const Index outputs = weight.extent(0);
-  expect_shapes(weight.count() == outputs * inputs, Matmul::kName, {x, weight});
-  Shape shape = x.shape();
-  shape.back() = outputs;
-  const Value y = x.graph().tensor(shape);
-  x.graph().add(Matmul{x, weight, y, x.count() / inputs, inputs, outputs}, {x, weight}, {y});
+  expect_shapes(weight.count() == weight.extent(0) * x.extent(-1), Matmul::kName, {x, weight});
   return framewise(
-      y, {x, weight}, [](const Values& in) { return matmul(in[0], in[1]); },
+      fused_matmul(x, weight), {x, weight}, [](const Values& in) { return matmul(in[0], in[1]); },
       [=](Onnx& o) {
-        const Onnx::Names both{o.of(x), o.parameter(weight, shape.size())};
-        return shape.size() == 2 ? o.node("Gemm", both, {{"transB", 1}}) : o.node("Conv", both);
+        const Onnx::Names both{o.of(x), o.parameter(weight, x.shape().size())};
+        return x.shape().size() == 2 ? o.node("Gemm", both, {{"transB", 1}}) : o.node("Conv", both);
+      });
+}
+
+Value matmul(Value x, Value weight, Index axis) {
+  axis = x.axis(axis);
+  // A weight's gradient is a sum over the batch, which is one product only with that axis last.
+  const Value turned = move_axis(matmul(move_axis(x, axis, -1), weight), -1, axis);
+  if (axis + 1 == x.rank() || weight.needs_gradient()) return turned;
+  const Shape shape = x.shape();
+  const Index batch = element_count({shape.begin(), shape.begin() + axis});
+  const Value y = x.graph().tensor(turned.shape());
+  x.graph().add(MatmulFromLeft{x, weight, y, batch, shape[axis], weight.extent(0),
+                               x.count() / batch / shape[axis]},
+                {x, weight}, {y});
+  return framewise(
+      y, {x, weight}, [=](const Values& in) { return matmul(in[0], in[1], axis); },
+      [=](Onnx& o) {
+        const Onnx::Name matrix = o.transposed(o.parameter(weight), {1, 0});
+        std::vector<Index> order(x.rank());
+        std::iota(order.begin(), order.end(), 0);
+        if (Onnx::axis(axis, x.rank()) == order.back()) return o.node("MatMul", {o.of(x), matrix});
+        std::swap(order[Onnx::axis(axis, x.rank())], order.back());
+        return o.transposed(o.node("MatMul", {o.transposed(o.of(x), order), matrix}), order);
       });
 }
 

@@ -9,4 +9,7 @@ namespace tutti::ops {
 /// between.
 Value matmul(Value x, Value weight);
 
+/// The same along any axis but that of time.
+Value matmul(Value x, Value weight, Index axis);
+
 }  // namespace tutti::ops

@@ -5,6 +5,7 @@
 #include "graph/onnx.h"
 #include "graph/pass.h"
 #include "ops/shape/copy_kernels.h"
+#include "ops/shape/reshape.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
@@ -50,6 +51,11 @@ Value concat(Value a, Value b, Index axis) {
       [=](Onnx& o) {
         return o.node("Concat", {o.of(a), o.of(b)}, {{"axis", Onnx::axis(axis, a.rank())}});
       });
+}
+
+Value interleave(Value a, Value b) {
+  const Value first = reshape(a, -1, {-1, 1});
+  return reshape(concat(first, reshape(b, -1, {-1, 1})), -2, {-1});
 }
 
 }  // namespace tutti::ops

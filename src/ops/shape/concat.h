@@ -7,4 +7,7 @@ namespace tutti::ops {
 
 Value concat(Value a, Value b, Index axis = -1);
 
+/// Takes channels from the two by turns, starting with `a`.
+Value interleave(Value a, Value b);
+
 }  // namespace tutti::ops

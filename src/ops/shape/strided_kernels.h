@@ -38,7 +38,7 @@ struct StridedOperand {
   TUTTI_KERNEL auto operator()(const auto& at) const {
     auto source = at;
     source.row = rows(at.row);
-    return one_for_a_row ? ValueAt<decltype(at)>(at.scalar(data, source.row))
+    return one_for_a_row ? static_cast<ValueAt<decltype(at)>>(at.scalar(data, source.row))
                          : source.load(data, pitch);
   }
 };

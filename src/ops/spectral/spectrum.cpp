@@ -16,15 +16,16 @@ struct TakeMagnitudes {
   static constexpr const char* kName = "magnitude";
   Value spectrum, y;
   Index rows, width;
-  float exponent;
+  float exponent, lift;
 
   void forward(Pass& pass) const {
-    pass.run(PlanarMagnitudes{pass.read(spectrum), pass.write(y), width, exponent}, {rows, width});
+    pass.run(PlanarMagnitudes{pass.read(spectrum), pass.write(y), width, exponent, lift},
+             {rows, width});
   }
 
   void backward(Pass& pass) const {
     pass.run(PlanarMagnitudesBackward{pass.read(spectrum), pass.read(y), pass.gradient(y),
-                                      pass.input_gradient(spectrum), width, exponent},
+                                      pass.input_gradient(spectrum), width, exponent, lift},
              {rows, width});
   }
 };
@@ -79,16 +80,16 @@ Shape real_shape(Value spectrum, const char* operation) {
 
 }  // namespace
 
-Value magnitudes(Value spectrum, float exponent) {
+Value magnitudes(Value spectrum, float exponent, float lift) {
   Graph& graph = spectrum.graph();
   const Value y = graph.tensor(real_shape(spectrum, TakeMagnitudes::kName));
   const Index width = y.extent(-1);
-  graph.add(TakeMagnitudes{spectrum, y, y.count() / width, width, exponent}, {spectrum}, {y});
+  graph.add(TakeMagnitudes{spectrum, y, y.count() / width, width, exponent, lift}, {spectrum}, {y});
   return framewise(
-      y, {spectrum}, [=](const Values& in) { return magnitudes(in[0], exponent); },
+      y, {spectrum}, [=](const Values& in) { return magnitudes(in[0], exponent, lift); },
       [=](Onnx& o) {
         const Onnx::Names squares = o.halves(o.node("Mul", {o.of(spectrum), o.of(spectrum)}));
-        const Onnx::Name power = o.node("Add", {o.node("Add", squares), o.number(kPowerLift)});
+        const Onnx::Name power = o.node("Add", {o.node("Add", squares), o.number(lift)});
         return o.node("Pow", {power, o.number(exponent / 2)});
       });
 }

@@ -6,8 +6,8 @@
 
 namespace tutti::ops {
 
-/// (re² + im² + 1e-12)^(exponent / 2). The small term keeps the gradient finite in silence.
-Value magnitudes(Value spectrum, float exponent);
+/// (re² + im² + lift)^(exponent / 2). The lift keeps the gradient finite in silence.
+Value magnitudes(Value spectrum, float exponent, float lift = 1e-12F);
 
 /// Scales each complex value by its own real gain.
 Value apply_mask(Value spectrum, Value mask);

@@ -5,18 +5,16 @@
 
 namespace tutti::ops {
 
-constexpr float kPowerLift = 1e-12F;
-
-TUTTI_KERNEL float lifted_power(float re, float im) { return re * re + im * im + kPowerLift; }
+TUTTI_KERNEL float lifted_power(float re, float im, float lift) { return re * re + im * im + lift; }
 
 struct PlanarMagnitudes {
   const float* spectrum;
   float* y;
   Index width;
-  float exponent;
+  float exponent, lift;
   TUTTI_KERNEL void operator()(Index row, Index i) const {
     const Index re = 2 * row * width + i;
-    const float power = lifted_power(spectrum[re], spectrum[re + width]);
+    const float power = lifted_power(spectrum[re], spectrum[re + width], lift);
     y[row * width + i] = maths::exp(0.5F * exponent * maths::log(power));
   }
 };
@@ -28,10 +26,10 @@ struct PlanarMagnitudesBackward {
   const float* dy;
   float* d_spectrum;
   Index width;
-  float exponent;
+  float exponent, lift;
   TUTTI_KERNEL void operator()(Index row, Index i) const {
     const Index re = 2 * row * width + i;
-    const float power = lifted_power(spectrum[re], spectrum[re + width]);
+    const float power = lifted_power(spectrum[re], spectrum[re + width], lift);
     const float slope = dy[row * width + i] * exponent * y[row * width + i] / power;
     d_spectrum[re] = slope * spectrum[re];
     d_spectrum[re + width] = slope * spectrum[re + width];
