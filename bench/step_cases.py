@@ -55,6 +55,9 @@ MASK = audio(1.5, {"type": "mask"}) | {
         }
     }
 }
+GTCRN = audio(2.0, {"type": "gtcrn"}) | {"loss": MASK["loss"]}
+FAST = GTCRN | {"model": {"type": "fastenhancer", "size": "b"}}
+MPSENET = GTCRN | {"model": {"type": "mpsenet"}}
 UNET = {
     "task": "segment",
     "data": {"size": [256, 256], "channels": 3},
@@ -73,6 +76,9 @@ CASES = {
         "loss": LOSS,
         "small": Case("Demucs hidden 16, 16 x 1 s", 16, audio(1.0, SMALL), steps=40),
         "full": Case("Demucs hidden 48, 8 x 2 s", 8, audio(2.0, FULL)),
+        "gtcrn": Case("GTCRN, 8 x 2 s", 8, GTCRN, steps=15),
+        "fastenhancer": Case("FastEnhancer-B, 8 x 2 s", 8, FAST, steps=10),
+        "mpsenet": Case("MP-SENet, 2 x 2 s", 2, MPSENET, steps=2),
         "unet": Case("U-Net, 4 x 256 x 256 x 3", 4, UNET, steps=10),
         "resnet": Case("ResNet-50, 8 x 270 x 270 x 1", 8, RESNET),
     },
@@ -82,6 +88,9 @@ CASES = {
         "shards": Case("Demucs hidden 48 in four shards", 16, audio(4.0, FULL), gpu_shards=4),
         "fp32": Case("Demucs hidden 48 without TF32", 16, audio(4.0, FULL), precision="fp32"),
         "mask": Case("mask, 16 x 1.5 s", 16, MASK, steps=40, target=1.2),
+        "gtcrn": Case("GTCRN, 16 x 2 s", 16, GTCRN, steps=20, target=3),
+        "fastenhancer": Case("FastEnhancer-B, 64 x 2 s", 64, FAST, steps=20, target=3),
+        "mpsenet": Case("MP-SENet, 4 x 2 s", 4, MPSENET, target=1),
         "unet": Case("U-Net, 16 x 256 x 256 x 3", 16, UNET, target=1),
         "resnet": Case("ResNet-50, 32 x 270 x 270 x 1", 32, RESNET, target=1),
     },

@@ -14,11 +14,10 @@ from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 import torch_images
-from torch_enhancers import Mask
-from torch_twin import Demucs, Loss, Table, make_loss, make_optimizer, make_step
+from torch_templates import ENHANCER_TWINS
+from torch_twin import Loss, Table, make_loss, make_optimizer, make_step
 
 WARM_UP_STEPS = 3
-ENHANCERS = {"demucs": Demucs, "mask": Mask}
 
 
 def bce_and_dice(logits: Tensor, mask: Tensor) -> Tensor:
@@ -35,7 +34,8 @@ def make_parts(
     if recipe["task"] == "enhance":
         clean = 0.4 * torch.rand(batch, 1, round(data["sample_rate"] * data["segment_seconds"]))
         pair = [clean + 0.2 * torch.rand_like(clean) - 0.3, clean - 0.2]
-        model = ENHANCERS[recipe["model"]["type"]](recipe["model"]) if "model" in recipe else None
+        table = recipe.get("model")
+        model = ENHANCER_TWINS[table["type"]](table) if table else None
         return model, make_loss(recipe["loss"], device), pair
     shape, classes = [data["channels"], *data["size"]], data.get("classes", 1)
     images = torch.rand(batch, *shape).to(memory_format=torch.channels_last)

@@ -1,5 +1,5 @@
-"""The PyTorch twins of the templates `crn` and `conv-tasnet`. They take their sizes from the
-recipe's [model], and both take and give [batch, 1, time]."""
+"""The PyTorch twins of the enhancers, by template and by type. Those of `crn` and `conv-tasnet` are
+here, and take their sizes from the recipe's [model]. All take and give [batch, 1, time]."""
 
 import tomllib
 from collections.abc import Callable
@@ -9,8 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from torch_enhancers import istft, root_hann, stft
-from torch_twin import Table
+from torch_enhancers import Mask, istft, root_hann, stft
+from torch_fastenhancer import FastEnhancer
+from torch_gtcrn import Gtcrn
+from torch_mpsenet import MpSeNet
+from torch_twin import Demucs, Table
 
 
 def template(name: str) -> Table:
@@ -98,4 +101,7 @@ class ConvTasNet(nn.Module):
         return self.decoder(frames * self.masker(self.prelu(x)).sigmoid())[..., : noisy.shape[-1]]
 
 
-TEMPLATE_TWINS: dict[str, Callable[[Table], nn.Module]] = {"crn": Crn, "conv-tasnet": ConvTasNet}
+Twins = dict[str, Callable[[Table], nn.Module]]
+PUBLISHED: Twins = {"gtcrn": Gtcrn, "fastenhancer": FastEnhancer, "mpsenet": MpSeNet}
+TEMPLATE_TWINS: Twins = {"crn": Crn, "conv-tasnet": ConvTasNet, **PUBLISHED}
+ENHANCER_TWINS: Twins = {"demucs": Demucs, "mask": Mask, **PUBLISHED}
