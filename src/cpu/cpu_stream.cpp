@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "cpu/convolution/depthwise.h"
+#include "cpu/convolution/direct.h"
 #include "cpu/convolution/winograd.h"
 #include "cpu/gemm/gemm.h"
 #include "device/host_kernel.h"
@@ -51,6 +53,8 @@ void CpuStream::convolve(const ConvolutionPass& pass, const float* a, const floa
   if (method == Method::Winograd) {
     return winograd::run(pass.product, pass.shape, a, b, result, workspace_, packing_);
   }
+  if (method == Method::Direct) return direct::run(pass, a, b, result, workspace_);
+  if (method == Method::Depthwise) return depthwise::run(pass, a, b, result, workspace_);
   if (method == Method::Onednn && onednn_.run(pass, a, b, result, workspace_)) return;
   Stream::convolve(pass, a, b, result);
 }
@@ -58,6 +62,8 @@ void CpuStream::convolve(const ConvolutionPass& pass, const float* a, const floa
 Index CpuStream::workspace_bytes(const ConvolutionPass& pass) {
   const Method method = method_for(pass);
   if (method == Method::Winograd) return winograd::room_bytes(pass.product, pass.shape);
+  if (method == Method::Direct) return direct::room_bytes(pass);
+  if (method == Method::Depthwise) return depthwise::room_bytes(pass.shape);
   const auto of_onednn = method == Method::Onednn ? onednn_.workspace_bytes(pass) : std::nullopt;
   return of_onednn.value_or(fallback_workspace_bytes(pass.shape));
 }

@@ -131,10 +131,17 @@ concept TakesCells = requires(Kernel kernel, PlainCell cell) {
   kernel(cell);
 };
 
+template <class Kernel>
+concept TakesRows = requires(Kernel kernel, Index row) {
+  kernel.row(row);
+};
+
 template <class Kernel, class V, class I>
 TUTTI_KERNEL void call_map(const Kernel& kernel, const KernelCell<V, I>& cell) {
   if constexpr (TakesCells<Kernel>) {
     kernel(cell);
+  } else if constexpr (TakesRows<Kernel>) {
+    kernel.row(cell.row)(cell.column);
   } else if constexpr (requires { kernel(cell.column); }) {
     kernel(cell.column);
   } else {

@@ -121,6 +121,10 @@ template <class Kernel>
       for (Index i = columns.first; i < end; ++i) kernel(i, HostTeam(work.shuffle));
     } else if constexpr (form_of<Kernel>() == Form::ColumnSums) {
       sum_chunk_on_host(kernel, extent, row, columns);
+    } else if constexpr (TakesRows<Kernel>) {
+      const auto work_on = kernel.row(row);
+      TUTTI_INDEPENDENT_ITERATIONS
+      for (Index i = columns.first; i < end; ++i) work_on(i);
     } else {
       TUTTI_INDEPENDENT_ITERATIONS
       for (Index i = columns.first; i < end; ++i) call_map(kernel, PlainCell{row, i});

@@ -11,9 +11,12 @@
 #define TUTTI_KERNEL __device__ __forceinline__
 // Goes before a loop over an array that must stay in a GPU's registers.
 #define TUTTI_UNROLL _Pragma("unroll")
+// Goes before a loop that the CPU should take as one vector.
+#define TUTTI_LANES _Pragma("unroll")
 #else
 #define TUTTI_KERNEL [[gnu::always_inline]] inline
 #define TUTTI_UNROLL
+#define TUTTI_LANES _Pragma("omp simd")
 #endif
 
 // Follows each kernel, and gives the name by which a GPU finds it. The GPU's launcher redefines it
@@ -29,7 +32,10 @@ namespace tutti {
 enum class Form {
   /// `void operator()(Index i)`, `(Index row, Index column)` or `(const auto& cell)`, for each
   /// point
-  /// of the extent. The last index runs over neighbouring memory. This is the default.
+  /// of the extent. The last index runs over neighbouring memory. This is the default. Where a
+  /// row's
+  /// addresses take some finding, `row(Index)` gives a function of the column instead, so that the
+  /// CPU's compiler still vectorises.
   Map,
   /// `void operator()(Index row, const auto& team)`, for each row. The team shares the row's work:
   ///   team.each(n, f)  calls f(i) for i < n in any order, and returns when all calls are done;

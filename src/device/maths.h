@@ -51,19 +51,19 @@ struct Exponential {
 };
 
 TUTTI_KERNEL Exponential split_exp(float x) {
-  x = at_most(at_least(x, -87.0F), 87.0F);
+  x = fabsf(x) > 87.0F ? copysignf(87.0F, x) : x;
   // Adding 1.5·2^23 rounds to an integer and leaves it in the low bits.
   const float shifted = mul_add(x, 1.44269504F, 0x1.8p23F);
   const float n = shifted - 0x1.8p23F;
   const float r = mul_add(n, -kLn2Low, mul_add(n, -kLn2High, x));
-  // Taylor's series: |r| <= 0.35, so the first term left out is under 1e-8.
-  float p = mul_add(r, 1.0F / 5040, 1.0F / 720);
-  p = mul_add(p, r, 1.0F / 120);
-  p = mul_add(p, r, 1.0F / 24);
-  p = mul_add(p, r, 1.0F / 6);
-  p = mul_add(p, r, 0.5F);
+  // Taylor's series: |r| <= 0.35, so the first term left out is under 1e-8. Its terms go in pairs,
+  // since a processor would wait for each step of Horner's rule.
+  const float r2 = r * r;
+  const float low = mul_add(r, 1.0F / 6, 0.5F);
+  const float middle = mul_add(r, 1.0F / 120, 1.0F / 24);
+  const float high = mul_add(r, 1.0F / 5040, 1.0F / 720);
   return {same_bits<float>((same_bits<std::uint32_t>(shifted) + 127U) << 23U),
-          mul_add(p * r, r, r)};
+          mul_add(mul_add(high, r2, middle), r2 * r2, mul_add(low, r2, r))};
 }
 
 /// Saturates beyond ±87.
@@ -72,11 +72,14 @@ TUTTI_KERNEL float exp(float x) {
   return mul_add(e.power, e.excess, e.power);
 }
 
-TUTTI_KERNEL float sigmoid(float x) { return 1.0F / (1.0F + exp(-x)); }
+TUTTI_KERNEL float sigmoid(float x) {
+  const Exponential e = split_exp(-x);
+  return 1.0F / mul_add(e.power, e.excess, e.power + 1.0F);
+}
 
 TUTTI_KERNEL float tanh(float x) {
   // e^2x - 1, formed without cancellation near zero.
-  const Exponential e = split_exp(2.0F * at_most(x, 20.0F));
+  const Exponential e = split_exp(x + x);
   const float less_one = mul_add(e.power, e.excess, e.power - 1.0F);
   return less_one / (less_one + 2.0F);
 }

@@ -81,6 +81,10 @@ struct Convolution {
   constexpr bool is_plain() const {
     return height == Axis{} && dilation == 1 && before == 0 && after == 0 && groups == 1;
   }
+  /// Each of several channels is filtered by itself.
+  constexpr bool is_depthwise() const {
+    return groups > 1 && inputs == groups && outputs == groups;
+  }
   auto operator<=>(const Convolution&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 

@@ -30,12 +30,17 @@ void Evaluator::run(Plan plan, std::span<const std::vector<float>> inputs) {
                            .weights = weights_,
                            .gathered = reinterpret_cast<double*>(arena + plan_.arena_bytes)};
   execution_.emplace(plan_, memory, *stream_);
-  run_again(inputs);
+  execution_->feed(inputs);
+  for (const Stretch& stretch : plan_.stretches) execution_->run(stretch);
 }
 
 void Evaluator::run_again(std::span<const std::vector<float>> inputs) {
   execution_->feed(inputs);
-  for (const Stretch& stretch : plan_.stretches) execution_->run(stretch);
+  for (Stretch stretch : plan_.stretches) {
+    const Index first = std::max(stretch.steps.first, plan_.static_steps);
+    stretch.steps = {first, stretch.steps.end() - first};
+    execution_->run(stretch);
+  }
 }
 
 Buffer upload(Device& device, Stream& stream, std::span<const float> values) {

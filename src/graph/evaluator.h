@@ -31,7 +31,7 @@ class Evaluator {
   /// The same in two parts, of which the first may be called on any thread at any time.
   Plan plan(std::unique_ptr<const Graph> graph) const;
   void run(Plan plan, std::span<const std::vector<float>> inputs);
-  /// The same graph, without planning anew.
+  /// The same graph, without planning anew. If it is translatable, the weights must be the same.
   void run_again(std::span<const std::vector<float>> inputs);
 
   template <class T = float>

@@ -49,7 +49,14 @@ class Tracer final : public Pass {
 
   void trace() {
     std::vector<int> order;
-    for (const std::vector<int>& stage : schedule_stages(graph_)) {
+    for (std::vector<int>& stage : schedule_stages(graph_)) {
+      if (graph_.is_translatable() && order.empty()) {
+        const auto is_static = [&](int node) {
+          return graph_.nodes()[node].outputs[0].is_static();
+        };
+        plan_.static_steps =
+            std::ranges::stable_partition(stage, is_static).begin() - stage.begin();
+      }
       if (plan_.gathered_size > synced_) end_stretch();
       for (const int node : stage) {
         begin_step(Step::Kind::Forward, node);
@@ -173,6 +180,11 @@ class Tracer final : public Pass {
     for (int id = 0; id < std::ssize(graph_.tensors()); ++id) {
       const Graph::Tensor& tensor = graph_.tensors()[id];
       if (tensor.kept) plan_.blocks[data_block(id)].last_step = end;
+      if (graph_.is_translatable() && tensor.is_static && plan_.data[id] >= 0) {
+        Block& block = plan_.blocks[plan_.data[id]];
+        block.first_step = std::min(block.first_step, 0);
+        block.last_step = end;
+      }
       if (tensor.gradient_kept && plan_.gradients[id] >= 0) {
         plan_.blocks[plan_.gradients[id]].last_step = end;
       }

@@ -60,6 +60,9 @@ struct Plan {
   std::vector<Step> steps;
   /// Their number, all-gather buffers and gradients do not depend on the size of the shard.
   std::vector<Stretch> stretches;
+  /// Of a translatable graph: the first steps, which give the static values. These stay in memory,
+  /// so a later run with the same weights can leave the steps out.
+  Index static_steps = 0;
   /// For each tensor, the block of its data and of its gradient, or -1.
   std::vector<int> data;
   std::vector<int> gradients;

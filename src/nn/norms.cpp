@@ -65,6 +65,11 @@ Value group_norm(const Builder& net, Value x, const GroupNormOptions& options) {
   std::erase(axes, x.rank() - 1);
   if (groups < channels) axes.push_back(-1);
   expect_shapes(!axes.empty(), "a norm of single values", {x});
+  constexpr Index kFewExamples = 16;
+  if (groups == channels && options.axes.empty() && options.affine && x.extent(0) <= kFewExamples) {
+    const Value weight = net.parameter("weight", {channels}, 0, 1);
+    return ops::normalise_by_example(x, weight, net.parameter("bias", {channels}, 0), options.eps);
+  }
   const Value y =
       groups == 1 || groups == channels
           ? standardised(x, axes, options.eps)

@@ -89,6 +89,10 @@ void expect_right_products(const cpu::TileSet* tiles) {
                            {11, 48, 7},
                            {9, 71, 19},
                            {2, 64, 40},
+                           {53, 3, 11},
+                           {23, 7, 70},
+                           {59, 28, 66},
+                           {15, 108, 36},
                            {15, 23, 83},
                            {17, 17, 530},
                            {9, 290, 250},
@@ -108,10 +112,21 @@ void expect_right_products(const cpu::TileSet* tiles) {
 TEST(TiledGemm, IsRightWithAvx2) { expect_right_products(cpu::avx2_tiles()); }
 TEST(TiledGemm, IsRightWithAvx512) { expect_right_products(cpu::avx512_tiles()); }
 
+struct Narrow {
+  using Vector [[gnu::vector_size(4)]] = float;
+  static constexpr int kStripVectors = 2;
+  static constexpr int kSums = 2;
+  static Vector broadcast(float x) { return Vector{x}; }
+  static Vector mul_add(Vector a, Vector b, Vector c) { return a * b + c; }
+};
+
 /// The tiles of AVX-512, from whatever instructions there are.
 struct Wide {
   using Vector [[gnu::vector_size(64)]] = float;
   static constexpr int kVectors = 4;
+  static constexpr int kStripVectors = 4;
+  static constexpr int kSums = 24;
+  static void narrower(const cpu::Strips& product) { cpu::StripLoops<Narrow>::run(product); }
   static Vector broadcast(float x) { return Vector{} + x; }
   static Vector mul_add(Vector a, Vector b, Vector c) { return a * b + c; }
   static float add_lanes(Vector x) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/convolution/direct.h"
 #include "cpu/convolution/winograd.h"
 
 namespace tutti::cpu {
@@ -9,9 +10,11 @@ namespace tutti::cpu {
 Method method_for(const Convolution& shape) {
   if (winograd::pays(shape)) return Method::Winograd;
   if (shape.is_plain()) return Method::Gemm;
+  if (shape.is_depthwise()) return Method::Depthwise;
   // Only a wide product repays copying its windows. The limit was measured against oneDNN 2.6.
   const Index narrowest = std::min(shape.inputs, shape.outputs) / shape.groups;
-  return narrowest < 64 ? Method::Onednn : Method::Gemm;
+  if (narrowest >= 64) return Method::Gemm;
+  return direct::takes(shape) ? Method::Direct : Method::Onednn;
 }
 
 }  // namespace tutti::cpu

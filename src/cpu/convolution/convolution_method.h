@@ -5,7 +5,7 @@
 
 namespace tutti::cpu {
 
-enum class Method { Gemm, Onednn, Winograd };
+enum class Method { Depthwise, Direct, Gemm, Onednn, Winograd };
 
 Method method_for(const Convolution& shape);
 

@@ -226,6 +226,8 @@ class Filtering {
 using TwoByTwo = Filtering<4, 4, 3, 3>;
 using FourByFour = Filtering<6, 6, 3, 3>;
 using FiveInARow = Filtering<1, 6, 1, 2>;
+using FourInARow = Filtering<1, 6, 1, 3>;
+using FiveByFour = Filtering<6, 6, 2, 3>;
 
 bool is_two_strides(const Convolution& s) {
   return s.is_plain() && s.kernel == 2 * s.stride && s.length % s.stride == 0;
@@ -240,6 +242,8 @@ Convolution with_two_taps(const Convolution& s) {
 template <class F>
 auto with_filtering(Product product, const Convolution& shape, F f) {
   if (is_two_strides(shape)) return f(FiveInARow(product, with_two_taps(shape)));
+  if (shape.height.kernel == 1) return f(FourInARow(product, shape));
+  if (shape.height.kernel == 2) return f(FiveByFour(product, shape));
   if (TwoByTwo::cost(shape) <= FourByFour::cost(shape)) return f(TwoByTwo(product, shape));
   return f(FourByFour(product, shape));
 }
@@ -254,8 +258,10 @@ bool pays(const Convolution& shape) {
   }
   const Index direct = s.output_pixels() * s.outputs * s.filter_size();
   if (is_two_strides(shape)) return FiveInARow::cost(s) < direct;
-  return s.kernel == 3 && s.height.kernel == 3 &&
-         std::min(TwoByTwo::cost(s), FourByFour::cost(s)) < direct;
+  if (s.kernel != 3 || s.height.kernel > 3) return false;
+  if (s.height.kernel == 1) return FourInARow::cost(s) < direct;
+  if (s.height.kernel == 2) return FiveByFour::cost(s) < direct;
+  return std::min(TwoByTwo::cost(s), FourByFour::cost(s)) < direct;
 }
 
 void run(Product product, const Convolution& shape, const float* a, const float* b, float* result,

@@ -1,5 +1,5 @@
 // Convolution by Winograd's minimal filtering, which trades products for cheap transforms. It
-// takes 3×3 windows at stride 1, and windows of a sequence that are two strides long.
+// takes 1×3, 2×3 and 3×3 windows at stride 1, and windows of a sequence that are two strides long.
 #pragma once
 
 #include "cpu/convolution/convolution_method.h"

@@ -12,6 +12,9 @@ namespace {
 struct Avx512 {
   using Vector = __m512;
   static constexpr int kVectors = 4;
+  static constexpr int kStripVectors = 4;
+  static constexpr int kSums = 24;
+  static void narrower(const Strips& product) { avx2_tiles()->strips(product); }
   [[TUTTI_TARGET]] static Vector broadcast(float x) { return _mm512_set1_ps(x); }
   [[TUTTI_TARGET]] static Vector mul_add(Vector a, Vector b, Vector c) {
     return _mm512_fmadd_ps(a, b, c);

@@ -105,4 +105,24 @@ void pack_rows(const Matrix<const float>& a, Index depth, Index rows, float* pan
   }
 }
 
+void transpose(const Matrix<const float>& from, Index rows, Index columns,
+               const Matrix<float>& to) {
+  if (std::min(rows, columns) < kEight) {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < columns; ++j)
+        to.data[j * to.stride + i] = from.data[i * from.stride + j];
+    }
+    return;
+  }
+  // The last squares overlap those before them.
+  for (Index i = 0; i < rows; i += kEight) {
+    const Index row = std::min(i, rows - kEight);
+    for (Index j = 0; j < columns; j += kEight) {
+      const Index column = std::min(j, columns - kEight);
+      transpose_square(from.data + row * from.stride + column, from.stride,
+                       to.data + column * to.stride + row, to.stride);
+    }
+  }
+}
+
 }  // namespace tutti::cpu

@@ -13,4 +13,7 @@ void pack_columns(const Matrix<const float>& b, Index depth, Index columns, Inde
 /// Makes panels [depth, kTileRows] from a stored as [depth, rows].
 void pack_rows(const Matrix<const float>& a, Index depth, Index rows, float* panels);
 
+/// From a matrix stored as [rows, columns] to one of [columns, rows].
+void transpose(const Matrix<const float>& from, Index rows, Index columns, const Matrix<float>& to);
+
 }  // namespace tutti::cpu

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/gemm/gemm_tiles.h"
+#include "cpu/gemm/gemm_strip_loops.h"
 
 namespace tutti::cpu {
 
@@ -130,7 +130,8 @@ struct TileLoops {
             Isa::kVectors,
             {tiles_of<1>(kWidths), tiles_of<2>(kWidths), tiles_of<3>(kWidths), tiles_of<4>(kWidths),
              tiles_of<5>(kWidths), tiles_of<6>(kWidths)},
-            {&dots<1>, &dots<2>, &dots<3>, &dots<4>}};
+            {&dots<1>, &dots<2>, &dots<3>, &dots<4>},
+            &StripLoops<Isa>::run};
   }
 };
 

@@ -53,6 +53,14 @@ struct Dots {
   bool accumulate;
 };
 
+/// A whole product whose b fits the cache as it lies. Its depth comes in `runs`, which lie `a_run`
+/// and `b_run` apart, as the lines under a convolution's window do.
+struct Strips : Tile {
+  Index rows, columns;
+  Index runs = 1;
+  Index a_run = 0, b_run = 0;
+};
+
 constexpr Index kTileRows = 6;
 constexpr Index kDotRows = 4;
 constexpr Index kMostTileVectors = 4;
@@ -66,6 +74,7 @@ struct TileSet {
   std::array<std::array<void (*)(const Tile&, Ahead&), kMostTileVectors>, kTileRows> tiles;
   /// By rows - 1.
   std::array<void (*)(const Dots&), kDotRows> dots;
+  void (*strips)(const Strips&);
 };
 
 /// Null where the processor lacks the instructions.

@@ -17,6 +17,7 @@ constexpr Index kNearStride = 192;
 constexpr Index kFewDepth = 16;
 constexpr Index kMostPackedRows = 1536;
 constexpr Index kFewRows = 8;
+constexpr Index kGradientDepth = 64;
 
 template <class T>
 Matrix<T> from(const Matrix<T>& matrix, Index row, Index column) {
@@ -132,6 +133,38 @@ class TiledProduct {
   float* packed_b_;
 };
 
+/// Strips win where a product is too shallow to repay fetching ahead, or fills no whole vectors.
+bool suits_strips(const Gemm& g, const TileSet& set) {
+  const bool narrow = std::max(g.n, g.b.transposed ? 0 : g.b.stride) <= kNearStride &&
+                      (g.a.transposed ? g.m : g.k) <= kNearStride;
+  return narrow && (g.n % set.lanes != 0 || g.k < 32);
+}
+
+void run_strips(const Gemm& g, const TileSet& set, Workspace& packing) {
+  Matrix<const float> b = g.b;
+  if (b.transposed) {
+    const Index stride = round_up(g.n, set.lanes);
+    auto* copy = static_cast<float*>(packing.get(bytes_of<float>(g.k * stride)));
+    transpose(b, g.n, g.k, {copy, stride});
+    b = {copy, stride};
+  }
+  // Both operands of a weight's gradient are long, so they pass through the cache in pieces.
+  const Index piece = g.a.transposed ? kGradientDepth : g.k;
+  for (Index k = 0; k < g.k; k += piece) {
+    set.strips({{.a = from(g.a, 0, k).data,
+                 .a_row = g.a.transposed ? 1 : g.a.stride,
+                 .a_step = g.a.transposed ? g.a.stride : 1,
+                 .b = from(b, k, 0).data,
+                 .b_step = b.stride,
+                 .c = g.c.data,
+                 .c_row = g.c.stride,
+                 .depth = std::min(piece, g.k - k),
+                 .accumulate = g.accumulate || k > 0},
+                g.m,
+                g.n});
+  }
+}
+
 /// With so few rows, b is read once as it lies.
 void run_dots(const Gemm& g, const TileSet& set) {
   const Index piece = g.m <= kDotRows ? g.n : 4 * kMostTileVectors;
@@ -151,6 +184,7 @@ void tiled_gemm(const Gemm& product, const TileSet& set, Workspace& packing, Ahe
   const bool few_rows = g.m <= 2 * kFewRows && g.b.transposed && !g.a.transposed && g.k >= 64;
   // Dots also give the zeros of an empty sum.
   if (few_rows || g.k == 0 || g.n == 0) return run_dots(g, set);
+  if (suits_strips(g, set) && wanted.rows == 0) return run_strips(g, set, packing);
   const Index piece = g.a.transposed ? even_piece(g.m, kMostPackedRows, kTileRows) : g.m;
   for (Index i = 0; i < g.m; i += piece) {
     TiledProduct(

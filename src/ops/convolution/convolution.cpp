@@ -140,12 +140,17 @@ Flow stream_transposed(Streaming& s, const Flow& x, Value weight, const Axis& ax
   options.padding = without_time(options.padding, x.block);
   const Index history = (axis.span() - 1) / axis.stride;
   const Index gap = std::max<Index>(axis.stride - axis.span(), 0);
-  const Value spread_out = convolve_transposed(s.with_history(x, history), weight, options,
-                                               {gap, image ? extra.width : gap});
   const Index beyond = axis.span() - axis.stride - axis.after + output_padding;
-  const Flow y{trim(spread_out, history * axis.stride, axis.span() + gap - axis.stride),
-               x.delay * axis.stride + axis.before,
-               x.length * axis.stride + (beyond - axis.before)};
+  // Without a stride, the frames of the history can be padding, and need not be worked out.
+  const Index skipped = axis.stride == 1 ? history : 0;
+  (image ? options.padding.before.height : options.padding.before.width) = skipped;
+  (image ? options.padding.after.height : options.padding.after.width) = skipped;
+  const bool alone = history == 0 && beyond <= 0;
+  const Value spread_out = convolve_transposed(alone ? x.block : s.with_history(x, history), weight,
+                                               options, {gap, image ? extra.width : gap});
+  const Flow y{
+      trim(spread_out, history * axis.stride - skipped, axis.span() + gap - axis.stride - skipped),
+      x.delay * axis.stride + axis.before, x.length * axis.stride + (beyond - axis.before)};
   // Frames that would be cut if the input ended here must wait.
   return s.delayed(y, std::max<Index>(-beyond, 0));
 }

@@ -5,6 +5,7 @@
 #include "graph/onnx.h"
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/one_channel.h"
+#include "ops/shape/concat.h"
 #include "ops/shape/reshape.h"
 #include "ops/stream/streaming.h"
 
@@ -13,44 +14,60 @@ namespace {
 
 struct Matmul {
   static constexpr const char* kName = "matmul";
-  Value x, weight, y;
+  /// The input is their channels side by side, which are never copied together.
+  Values parts;
+  Value weight, y;
   Index rows, inputs, outputs;
 
   /// With one output, it is a transposed convolution of one tap.
   Convolution adjoint() const { return {1, rows, outputs, inputs, 1, 1}; }
+  bool is_direct(const Pass& pass) const {
+    return parts.size() == 1 && runs_directly(pass, adjoint());
+  }
 
   void forward(Pass& pass) const {
-    if (runs_directly(pass, adjoint())) {
-      return run_convolution(pass, {adjoint(), Product::InputGradient}, pass.read(x),
-                             pass.read(weight), pass.write(y));
+    const float* w = pass.read(weight);
+    float* out = pass.write(y);
+    if (is_direct(pass))
+      return run_convolution(pass, {adjoint(), Product::InputGradient}, pass.read(parts[0]), w,
+                             out);
+    for (Index first = 0; const Value x : parts) {
+      pass.stream().gemm({.m = rows,
+                          .n = outputs,
+                          .k = x.extent(-1),
+                          .a = {pass.read(x), x.extent(-1)},
+                          .b = {w + first, inputs, true},
+                          .c = {out, outputs},
+                          .accumulate = first > 0});
+      first += x.extent(-1);
     }
-    pass.stream().gemm({.m = rows,
-                        .n = outputs,
-                        .k = inputs,
-                        .a = {pass.read(x), inputs},
-                        .b = {pass.read(weight), inputs, true},
-                        .c = {pass.write(y), outputs}});
   }
 
   void backward(Pass& pass) const {
-    if (runs_directly(pass, adjoint())) return transposed_backward(pass, adjoint(), x, weight, y);
-    if (weight.needs_gradient()) {
-      pass.stream().gemm({.m = outputs,
-                          .n = inputs,
-                          .k = rows,
-                          .a = {pass.gradient(y), outputs, true},
-                          .b = {pass.read(x), inputs},
-                          .c = {pass.input_gradient(weight), inputs}});
-    }
-    if (x.needs_gradient()) {
-      const auto [dx, accumulate] = pass.input_gradient_sum(x);
-      pass.stream().gemm({.m = rows,
-                          .n = inputs,
-                          .k = outputs,
-                          .a = {pass.gradient(y), outputs},
-                          .b = {pass.read(weight), inputs},
-                          .c = {dx, inputs},
-                          .accumulate = accumulate});
+    if (is_direct(pass)) return transposed_backward(pass, adjoint(), parts[0], weight, y);
+    const float* dy = pass.gradient(y);
+    float* dw = weight.needs_gradient() ? pass.input_gradient(weight) : nullptr;
+    for (Index first = 0; const Value x : parts) {
+      const Index width = x.extent(-1);
+      if (dw != nullptr) {
+        pass.stream().gemm({.m = outputs,
+                            .n = width,
+                            .k = rows,
+                            .a = {dy, outputs, true},
+                            .b = {pass.read(x), width},
+                            .c = {dw + first, inputs}});
+      }
+      if (x.needs_gradient()) {
+        const auto [dx, accumulate] = pass.input_gradient_sum(x);
+        pass.stream().gemm({.m = rows,
+                            .n = width,
+                            .k = outputs,
+                            .a = {dy, outputs},
+                            .b = {pass.read(weight) + first, inputs},
+                            .c = {dx, width},
+                            .accumulate = accumulate});
+      }
+      first += width;
     }
   }
 };
@@ -95,7 +112,16 @@ Value fused_matmul(Value x, Value weight) {
   Shape shape = x.shape();
   shape.back() = weight.extent(0);
   const Value y = x.graph().tensor(shape);
-  x.graph().add(Matmul{x, weight, y, x.count() / inputs, inputs, shape.back()}, {x, weight}, {y});
+  Values parts{x};
+  // Each part takes a pass over the result, which must cost less than joining them.
+  const auto joined = joined_channels_of(x);
+  constexpr Index kLeastPart = 16;
+  if (joined && shape.back() <= inputs &&
+      std::min((*joined)[0].extent(-1), (*joined)[1].extent(-1)) >= kLeastPart)
+    parts.assign(joined->begin(), joined->end());
+  const Matmul op{parts, weight, y, x.count() / inputs, inputs, shape.back()};
+  parts.push_back(weight);
+  x.graph().add(op, parts, {y});
   return y;
 }
 

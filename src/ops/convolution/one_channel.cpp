@@ -1,5 +1,6 @@
 #include "ops/convolution/one_channel.h"
 
+#include "ops/convolution/depthwise.h"
 #include "ops/convolution/one_channel_kernels.h"
 #include "ops/reduce/column_sums.h"
 #include "ops/shape/flatten_kernels.h"
@@ -49,6 +50,7 @@ bool runs_directly(const Pass& pass, const Convolution& shape) {
 void run_convolution(Pass& pass, const ConvolutionPass& work, const float* a, const float* b,
                      float* result) {
   const Convolution& shape = work.shape;
+  if (runs_depthwise(pass, shape)) return run_depthwise(pass, work, a, b, result);
   if (!runs_directly(pass, shape)) return pass.stream().convolve(work, a, b, result);
   if (work.product == Product::Output) {
     convolve_and_rectify(pass, shape, a, b, nullptr, result);

@@ -9,7 +9,7 @@ namespace tutti::ops {
 
 bool runs_directly(const Pass& pass, const Convolution& shape);
 
-/// As Stream::convolve, to which it leaves what does not run directly.
+/// As Stream::convolve, to which it leaves what runs neither directly nor as depthwise.h says.
 void run_convolution(Pass& pass, const ConvolutionPass& work, const float* a, const float* b,
                      float* result);
 

@@ -170,9 +170,14 @@ Value glu(Value x) {
       });
 }
 
-std::optional<ReluInput> relu_input_of(Value y) {
+std::optional<BiasedInput> bias_input_of(Value y) {
+  const auto* sum = y.graph().producer<AddBias>(y);
+  return sum != nullptr ? std::optional(BiasedInput{sum->x, sum->bias}) : std::nullopt;
+}
+
+std::optional<BiasedInput> relu_input_of(Value y) {
   const auto* relu = y.graph().producer<Relu>(y);
-  return relu != nullptr ? std::optional(ReluInput{relu->x, relu->bias}) : std::nullopt;
+  return relu != nullptr ? std::optional(BiasedInput{relu->x, relu->bias}) : std::nullopt;
 }
 
 std::optional<Value> fuse_add_with_relu(Value a, Value b) {

@@ -20,11 +20,13 @@ Value tanh(Value x);
 /// The first half of the channels times the sigmoid of the second.
 Value glu(Value x);
 
-/// For an operation that would take in a ReLU: what gave `y`, if it is relu(add_bias(x, bias)).
-struct ReluInput {
+struct BiasedInput {
   Value x, bias;
 };
-std::optional<ReluInput> relu_input_of(Value y);
+/// For an operation that would take them in: what gave `y`, if it is add_bias(x, bias), or the ReLU
+/// of that.
+std::optional<BiasedInput> bias_input_of(Value y);
+std::optional<BiasedInput> relu_input_of(Value y);
 
 /// a + b in one pass with the ReLU that gave `a`, if one did.
 std::optional<Value> fuse_add_with_relu(Value a, Value b);

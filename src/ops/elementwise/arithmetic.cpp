@@ -5,6 +5,7 @@
 #include "graph/onnx.h"
 #include "ops/elementwise/arithmetic_kernels.h"
 #include "ops/elementwise/doubles.h"
+#include "ops/norm/batch_norm.h"
 #include "ops/reduce/reduce.h"
 #include "ops/shape/reshape.h"
 #include "ops/shape/strided.h"
@@ -121,7 +122,14 @@ Value divide(Value a, Value b) { return arithmetic<Division>(a, b, DoubleFormula
 Value atan2(Value y, Value x) { return binary<Angle>(y, x, write_angle); }
 
 Value prelu(Value x, Value slope) {
-  return binary<ParametricRectifier>(x, slope, binary_operator("PRelu"));
+  const std::optional<Value> fused = fuse_prelu_with_norm(x, slope);
+  if (!fused) return binary<ParametricRectifier>(x, slope, binary_operator("PRelu"));
+  const Value spread = with_rank(slope, x.rank());
+  return framewise(
+      *fused, {x, spread}, [](const Values& in) { return prelu(in[0], in[1]); },
+      [=](Onnx& o) {
+        return o.node("PRelu", {o.of(x), o.of(spread)});
+      });
 }
 
 }  // namespace tutti::ops

@@ -3,9 +3,12 @@
 #include <cmath>
 
 #include "graph/onnx.h"
+#include "ops/elementwise/activation.h"
 #include "ops/elementwise/doubles.h"
 #include "ops/elementwise/functions_kernels.h"
 #include "ops/elementwise/pointwise.h"
+#include "ops/norm/batch_norm.h"
+#include "ops/reduce/column_sums.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
@@ -28,12 +31,39 @@ Value apply_function(Function function, Value x, const WriteFunction& write) {
       [=](Onnx& o) { return write(o, o.of(x)); });
 }
 
+struct BiasSilu : BiasedInput {
+  static constexpr const char* kName = Silu::kName;
+  Value y;
+  Index channels = y.extent(-1);
+  Index rows = y.count() / channels;
+
+  PlusBias sum(Pass& pass) const { return {pass.read(x), pass.read(bias), channels}; }
+  void forward(Pass& pass) const {
+    pass.run(SiluForward{sum(pass), pass.write(y)}, {rows, channels});
+  }
+  void backward(Pass& pass) const {
+    const SiluBackward kernel{sum(pass), pass.gradient(y), pass.input_gradient(x)};
+    sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
+  }
+};
+
+Value fused_silu(Value x) {
+  if (const std::optional<Value> fused = fuse_silu_with_norm(x)) return *fused;
+  const std::optional<BiasedInput> before = bias_input_of(x);
+  if (!before) return pointwise(Silu{}, x);
+  const BiasSilu op{*before, x.graph().tensor(x.shape())};
+  x.graph().add(op, {op.x, op.bias}, {op.y});
+  return op.y;
+}
+
 }  // namespace
 
 Value silu(Value x) {
-  return apply_function(Silu{}, x, [](Onnx& o, const Onnx::Name& in) {
-    return o.node("Mul", {in, o.node("Sigmoid", {in})});
-  });
+  return framewise(
+      fused_silu(x), {x}, [](const Values& in) { return silu(in[0]); },
+      [=](Onnx& o) {
+        return o.node("Mul", {o.of(x), o.node("Sigmoid", {o.of(x)})});
+      });
 }
 
 Value gelu(Value x) {

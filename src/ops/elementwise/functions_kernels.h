@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "ops/elementwise/activation_kernels.h"
 #include "ops/elementwise/pointwise_kernels.h"
 
 namespace tutti::ops {
@@ -21,6 +22,30 @@ struct Silu {
 };
 TUTTI_SHARE_KERNEL(PointwiseForward<Silu>);
 TUTTI_SHARE_KERNEL(PointwiseBackward<Silu>);
+
+struct SiluForward {
+  PlusBias input;
+  float* y;
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(y, input.stride, lanewise([](float x) { return Silu{}.value(x); }, input(at)));
+  }
+};
+TUTTI_SHARE_KERNEL(SiluForward);
+
+struct SiluBackward {
+  static constexpr Form kForm = Form::ColumnSums;
+  PlusBias input;
+  const float* dy;
+  float* dx;
+  float* partials;
+  TUTTI_KERNEL auto operator()(const auto& at) const {
+    const auto passed = lanewise([](float x, float d) { return Silu{}.gradient(x, d); }, input(at),
+                                 at.load(dy, input.stride));
+    at.store(dx, input.stride, passed);
+    return std::array{passed};
+  }
+};
+TUTTI_SHARE_KERNEL(SiluBackward);
 
 struct Gelu {
   static constexpr const char* kName = "gelu";

@@ -1,5 +1,6 @@
 // Batch norm's work on each channel. A shard's slot of moments holds its means, its sums of squared
-// deviations, and its count of rows. `factors` holds the means, scales and 1 / deviations.
+// deviations, and its count of rows. `factors` holds the means, scales and 1 / deviations, and
+// then any slopes of a PReLU.
 #pragma once
 
 #include "ops/reduce/column_sums_kernels.h"
@@ -38,16 +39,24 @@ struct Moments {
 };
 
 struct FactorWriter {
+  /// A bias before the norm, or null. Moments include it, though the sweeps never add it.
+  const float* offset;
   const float* weight;
   float* factors;
   Index channels;
   double eps;
+  /// Or null. A single one has a step of 0.
+  const float* slopes;
+  Index slope_step;
+
+  TUTTI_KERNEL double offset_of(Index c) const { return offset != nullptr ? offset[c] : 0; }
   TUTTI_KERNEL void write(Index c, double mean, double variance) const {
     // An infinite variance would otherwise pass for a scale of zero.
     const double inverse = 1 / sqrt(variance + eps) + (variance - variance);
-    factors[c] = static_cast<float>(mean);
+    factors[c] = static_cast<float>(mean - offset_of(c));
     factors[channels + c] = static_cast<float>(weight[c] * inverse);
     factors[2 * channels + c] = static_cast<float>(inverse);
+    if (slopes != nullptr) factors[3 * channels + c] = slopes[c * slope_step];
   }
 };
 
@@ -80,7 +89,7 @@ struct FillMoments {
 
   TUTTI_KERNEL void operator()(Index c, const std::array<double, kSums>& sums) const {
     const double offset = sums[0] / rows;
-    const double mean = input(PlainCell{0, c}) + offset;
+    const double mean = input(PlainCell{0, c}) + offset + out.offset_of(c);
     const double squared_deviations = maths::at_least(sums[1] - offset * sums[0], 0.0);
     slot[c] = mean;
     slot[input.channels + c] = squared_deviations;
@@ -104,24 +113,34 @@ struct CorrectionWriter {
 
 // From the shard's own sums, or they would count once for each shard. The sums then go into `slot`
 // or, if the shard stands alone, make the corrections. Either may be null.
+template <Index kCount>
 struct AffineGradients {
-  static constexpr Index kSums = 2;
+  /// A third is that of the slopes.
+  static constexpr Index kSums = kCount;
   float* d_weight;
   float* d_bias;
   double* slot;
   CorrectionWriter out;
   double rows;
+  /// Or null. A norm by the batch takes any offset away again.
+  float* d_offset;
+  bool by_batch;
+  float* d_slopes;
 
   TUTTI_KERNEL void operator()(Index c, const std::array<double, kSums>& sums) const {
     d_bias[c] = static_cast<float>(sums[0]);
     d_weight[c] = static_cast<float>(sums[1] * out.factors[2 * out.channels + c]);
+    if constexpr (kSums > 2) d_slopes[c] = static_cast<float>(sums[2]);
+    if (d_offset != nullptr)
+      d_offset[c] = by_batch ? 0 : static_cast<float>(sums[0] * out.factors[out.channels + c]);
     if (out.corrections != nullptr) out.write(c, sums[0], sums[1], rows);
     if (slot == nullptr) return;
     slot[c] = sums[0];
     slot[out.channels + c] = sums[1];
   }
 };
-TUTTI_SHARE_KERNEL(FinishColumns<AffineGradients>);
+TUTTI_SHARE_KERNEL(FinishColumns<AffineGradients<2>>);
+TUTTI_SHARE_KERNEL(FinishColumns<AffineGradients<3>>);
 
 struct BatchCorrections {
   Moments moments;

@@ -1,122 +1,16 @@
 #include "ops/norm/batch_norm.h"
 
-#include <limits>
-
 #include "graph/onnx.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
-#include "ops/elementwise/relu_signs.h"
-#include "ops/norm/batch_norm_kernels.h"
-#include "ops/reduce/column_sums.h"
+#include "ops/norm/norm_sweeps.h"
 #include "ops/stream/streaming.h"
 
 namespace tutti::ops {
 namespace {
 
-struct Running {
-  Value mean, variance;
-  /// With this they follow the batch's statistics. Without, they are used in their place.
-  std::optional<double> momentum;
-};
-
-/// A batch norm, with what it has taken in from its neighbours.
-struct Norm {
-  Value x, weight, bias;
-  double eps;
-  Then then;
-  std::optional<Running> running;
-  /// With this, the input is relu(x + relu_bias).
-  std::optional<Value> relu_bias;
-  /// With this, the output is relu(y + skip).
-  std::optional<Value> skip;
-
-  bool by_batch() const { return !running || running->momentum; }
-  Index channels() const { return x.extent(-1); }
-  Index rows() const { return x.count() / channels(); }
-  Values inputs() const { return relu_bias ? Values{x, *relu_bias} : Values{x}; }
-  bool passes_gradient() const { return std::ranges::any_of(inputs(), &Value::needs_gradient); }
-};
-
-/// The launches that the operations are made of.
-struct Sweeps : Norm {
+struct Sweeps : NormSweeps {
   static constexpr const char* kName = "batch_norm";
-  Value factors, y;
-  ReluSigns signs{y};
-
-  AsItIs plain(Pass& pass) const { return {pass.read(x), channels()}; }
-  AfterRelu rectified(Pass& pass) const {
-    return {pass.read(x), pass.read(relu_bias.value()), channels()};
-  }
-
-  template <class F>
-  void with_input(Pass& pass, F f) const {
-    relu_bias ? f(rectified(pass)) : f(plain(pass));
-  }
-
-  template <class Input>
-  Affine<Input> affine(Pass& pass, const Input& input) const {
-    return {input, pass.read(factors), pass.read(bias),
-            then == Then::Relu ? 0 : -std::numeric_limits<float>::infinity()};
-  }
-
-  FactorWriter writer(Pass& pass) const {
-    return {pass.read(weight), pass.write(factors), channels(), eps};
-  }
-
-  void take_moments(Pass& pass, Value gathered, bool alone) const {
-    with_input(pass, [&]<class Input>(const Input& input) {
-      sum_columns(pass, ShiftedSums<Input>{input}, rows(), channels(),
-                  FillMoments<Input>{input, pass.own_slot(gathered), static_cast<double>(rows()),
-                                     alone, alone ? writer(pass) : FactorWriter{}});
-    });
-  }
-
-  void apply(Pass& pass) const {
-    const Extent extent(rows(), channels());
-    if (skip) {
-      return signs.forward(pass, [&]<class Keep>(Keep keep) {
-        pass.run(ApplyAffineAddRelu<Keep>{affine(pass, plain(pass)), pass.read(*skip),
-                                          pass.write(y), keep},
-                 extent);
-      });
-    }
-    with_input(pass, [&]<class Input>(const Input& input) {
-      pass.run(ApplyAffine<Input>{affine(pass, input), pass.write(y)}, extent);
-    });
-  }
-
-  /// `slot` and `corrections` are as AffineGradients takes them. With a skip, `d_sum` gets the
-  /// gradient of the sum.
-  void parameter_gradients(Pass& pass, float* d_sum, double* slot, float* corrections) const {
-    const auto sum = [&](const auto& kernel) {
-      sum_columns(pass, kernel, rows(), channels(),
-                  AffineGradients{pass.input_gradient(weight),
-                                  pass.input_gradient(bias),
-                                  slot,
-                                  {pass.read(factors), corrections, channels()},
-                                  static_cast<double>(rows())});
-    };
-    const float* dy = pass.gradient(y);
-    if (skip) {
-      const auto output = [&] { return AsItIs{pass.read(y), channels()}; };
-      return signs.backward(pass, output, [&]<class Test>(Test test) {
-        sum(AffineAddReluSums<Test>{affine(pass, plain(pass)), test, dy, d_sum});
-      });
-    }
-    with_input(pass, [&]<class Input>(const Input& input) {
-      sum(AffineSums<Input>{affine(pass, input), dy});
-    });
-  }
-
-  void input_gradient(Pass& pass, const float* dy, const float* corrections) const {
-    float* dx = pass.input_gradient(x);
-    if (!relu_bias) {
-      return pass.run(AffineInputGradient{affine(pass, plain(pass)), dy, corrections, dx},
-                      {rows(), channels()});
-    }
-    sum_columns(pass, AffineReluInputGradient{affine(pass, rectified(pass)), dy, corrections, dx},
-                rows(), channels(), pass.input_gradient(*relu_bias));
-  }
 };
 
 // Over all shards, it is two operations with a sync point between. `unwritten` stands for the
@@ -125,7 +19,7 @@ struct Sweeps : Norm {
 struct TakeMoments : Sweeps {
   Value gathered, unwritten;
 
-  void forward(Pass& pass) const { take_moments(pass, gathered, false); }
+  void forward(Pass& pass) const { take_moments(pass, pass.own_slot(gathered), false); }
 
   void backward(Pass& pass) const {
     float* corrections = pass.scratch(2 * channels());
@@ -133,7 +27,8 @@ struct TakeMoments : Sweeps {
                               {pass.gradient<double>(gathered), pass.shards(), channels()},
                               {pass.read(factors), corrections, channels()}},
              channels());
-    input_gradient(pass, pass.gradient(unwritten), corrections);
+    const float* dy = pass.gradient(unwritten);
+    input_gradient(pass, dy, corrections, pass.input_gradient(x));
   }
 };
 
@@ -155,16 +50,25 @@ struct ByAllShards : Sweeps {
   }
 };
 
+struct RunningFactors : Sweeps {
+  void forward(Pass& pass) const {
+    const auto& [mean, variance, momentum] = running.value();
+    pass.run(FactorsOfRunning{pass.read(mean), pass.read(variance), writer(pass)}, channels());
+  }
+  void backward(Pass& /*pass*/) const {}
+};
+
 /// By this shard's statistics, which go into `gathered`, or else by the running ones.
-struct WithoutSync : Sweeps {
+struct WithoutSync : RunningFactors {
   std::optional<Value> gathered;
+  /// Another node gives the factors, so that a stream works them out only once.
+  bool has_factors = false;
 
   void forward(Pass& pass) const {
     if (gathered) {
-      take_moments(pass, *gathered, true);
-    } else {
-      const auto& [mean, variance, momentum] = running.value();
-      pass.run(FactorsOfRunning{pass.read(mean), pass.read(variance), writer(pass)}, channels());
+      take_moments(pass, pass.own_slot(*gathered), true);
+    } else if (!has_factors) {
+      RunningFactors::forward(pass);
     }
     apply(pass);
   }
@@ -172,12 +76,34 @@ struct WithoutSync : Sweeps {
   void backward(Pass& pass) const {
     float* corrections = pass.scratch(2 * channels());
     float* d_sum = skip ? pass.input_gradient(*skip) : nullptr;
-    if (gathered || skip || weight.needs_gradient() || bias.needs_gradient()) {
+    if (gathered || skip || offset || slopes || weight.needs_gradient() || bias.needs_gradient()) {
       parameter_gradients(pass, d_sum, nullptr, gathered ? corrections : nullptr);
     }
     if (!passes_gradient()) return;
     if (!gathered) pass.zeroed(corrections, 2 * channels());
-    input_gradient(pass, skip ? d_sum : pass.gradient(y), corrections);
+    const float* dy = skip ? d_sum : pass.gradient(y);
+    input_gradient(pass, dy, corrections, pass.input_gradient(x));
+  }
+};
+
+struct ByExample : NormSweeps {
+  static constexpr const char* kName = "instance_norm";
+
+  void forward(Pass& pass) const {
+    auto* slot = pass.scratch<double>(2 * channels() + 1);
+    for (NormSweeps one = *this; one.part < parts; ++one.part) {
+      one.take_moments(pass, slot, true);
+      one.apply(pass);
+    }
+  }
+
+  void backward(Pass& pass) const {
+    float* corrections = pass.scratch(2 * channels());
+    float* dx = pass.input_gradient(x);
+    for (NormSweeps one = *this; one.part < parts; ++one.part) {
+      one.parameter_gradients(pass, nullptr, nullptr, corrections);
+      one.input_gradient(pass, pass.gradient(y), corrections, dx);
+    }
   }
 };
 
@@ -194,17 +120,36 @@ void follow_batch(const Running& running, double momentum, Value gathered) {
   graph.on_accept({running.mean, gathered, update});
 }
 
+Values parameters_of(const Norm& norm) {
+  Values all{norm.weight, norm.bias};
+  for (const std::optional<Value>& each : {norm.relu_bias, norm.offset, norm.slopes}) {
+    if (each) all.push_back(*each);
+  }
+  if (!norm.by_batch()) all.insert(all.end(), {norm.running->mean, norm.running->variance});
+  return all;
+}
+
+Value add_instance_norm(const Norm& norm) {
+  const ByExample op{{norm, norm.x.graph().tensor(norm.x.shape())}};
+  Values inputs = parameters_of(norm);
+  inputs.push_back(norm.x);
+  norm.x.graph().add(op, inputs, {op.y, op.factors});
+  return op.y;
+}
+
 Value add_norm(const Norm& norm) {
   Graph& graph = norm.x.graph();
   const Value y = graph.tensor(norm.x.shape());
-  const Sweeps sweeps{norm, graph.tensor({3, norm.channels()}), y};
-  Values outputs{y, sweeps.factors, sweeps.signs.output()};
-  Values inputs = norm.inputs();
-  inputs.insert(inputs.end(), {norm.weight, norm.bias});
+  const Sweeps sweeps{{norm, y}};
+  Values outputs{y, sweeps.signs.output()};
+  Values inputs = parameters_of(norm);
+  const bool apart = !norm.by_batch() && graph.is_translatable();
+  if (apart) graph.add(RunningFactors{sweeps}, inputs, {sweeps.factors});
+  (apart ? inputs : outputs).push_back(sweeps.factors);
+  inputs.push_back(norm.x);
   if (norm.skip) inputs.push_back(*norm.skip);
   if (!norm.by_batch()) {
-    inputs.insert(inputs.end(), {norm.running->mean, norm.running->variance});
-    graph.add(WithoutSync{sweeps, std::nullopt}, inputs, outputs);
+    graph.add(WithoutSync{{sweeps}, std::nullopt, apart}, inputs, outputs);
     return y;
   }
 
@@ -214,7 +159,7 @@ Value add_norm(const Norm& norm) {
     // Only the running statistics read the all-gather buffer, so it is summed at whatever sync
     // point is next.
     outputs.push_back(gathered);
-    graph.add(WithoutSync{sweeps, gathered}, inputs, outputs);
+    graph.add(WithoutSync{{sweeps}, gathered}, inputs, outputs);
     return y;
   }
   Value unwritten = graph.tensor(norm.x.shape());
@@ -225,14 +170,37 @@ Value add_norm(const Norm& norm) {
   return y;
 }
 
-Value normalise(Norm norm) {
+Norm with_input_fused(Norm norm) {
   expect_shapes(norm.weight.count() == norm.channels() && norm.bias.count() == norm.channels(),
                 Sweeps::kName, {norm.x, norm.weight});
-  if (const std::optional<ReluInput> before = relu_input_of(norm.x)) {
-    norm.x = before->x;
-    norm.relu_bias = before->bias;
+  if (const std::optional<BiasedInput> rectified = relu_input_of(norm.x)) {
+    norm.x = rectified->x;
+    norm.relu_bias = rectified->bias;
+  } else if (const std::optional<BiasedInput> shifted = bias_input_of(norm.x)) {
+    norm.x = shifted->x;
+    norm.offset = shifted->bias;
   }
-  return add_norm(norm);
+  return norm;
+}
+
+Value normalise(const Norm& norm) { return add_norm(with_input_fused(norm)); }
+
+bool takes_more(const Norm* norm) {
+  return norm != nullptr && norm->then == Then::Nothing && !norm->relu_bias && !norm->skip &&
+         !norm->slopes;
+}
+
+/// The norm that gave `y` again, with a `change` to what follows it.
+template <class Change>
+std::optional<Value> norm_with(Value y, bool or_by_example, Change change) {
+  const Norm* by_example = or_by_example ? y.graph().producer<ByExample>(y) : nullptr;
+  const Norm* found = y.graph().producer<ByAllShards>(y);
+  if (found == nullptr) found = y.graph().producer<WithoutSync>(y);
+  if (found == nullptr) found = by_example;
+  if (!takes_more(found)) return std::nullopt;
+  Norm fused = *found;
+  change(fused);
+  return by_example != nullptr ? add_instance_norm(fused) : add_norm(fused);
 }
 
 }  // namespace
@@ -252,6 +220,7 @@ Value normalise_by(Value x, Value weight, Value bias, Value mean, Value variance
                                     {o.of(x), o.parameter(weight), o.parameter(bias),
                                      o.parameter(mean), o.parameter(variance)},
                                     {{"epsilon", static_cast<float>(eps)}});
+        if (then == Then::Silu) return o.node("Mul", {y, o.node("Sigmoid", {y})});
         return then == Then::Relu ? o.node("Relu", {y}) : y;
       });
 }
@@ -261,15 +230,30 @@ Value normalise_and_track(Value x, Value weight, Value bias, Value mean, Value v
   return normalise({x, weight, bias, options.eps, then, Running{mean, variance, options.momentum}});
 }
 
-std::optional<Value> fuse_add_relu_with_batch_norm(Value y, Value skip) {
-  const Norm* found = y.graph().producer<ByAllShards>(y);
-  if (found == nullptr) found = y.graph().producer<WithoutSync>(y);
-  if (found == nullptr || found->then == Then::Relu || found->relu_bias || found->skip) {
+Value normalise_by_example(Value x, Value weight, Value bias, double eps) {
+  const Value y =
+      add_instance_norm(with_input_fused({x, weight, bias, eps, Then::Nothing, {}, x.extent(0)}));
+  const auto onnx = [=](Onnx& o) {
+    return o.node("InstanceNormalization", {o.of(x), o.parameter(weight), o.parameter(bias)},
+                  {{"epsilon", static_cast<float>(eps)}});
+  };
+  return described(
+      y, {{x, weight, bias}, cannot_stream("it sums or normalises over all of time"), onnx});
+}
+
+std::optional<Value> fuse_silu_with_norm(Value y) {
+  return norm_with(y, true, [](Norm& norm) { norm.then = Then::Silu; });
+}
+
+std::optional<Value> fuse_prelu_with_norm(Value y, Value slopes) {
+  if (slopes.rank() > y.rank() || slopes.count() != slopes.extent(-1) ||
+      (slopes.count() != 1 && slopes.count() != y.extent(-1)))
     return std::nullopt;
-  }
-  Norm fused = *found;
-  fused.skip = skip;
-  return add_norm(fused);
+  return norm_with(y, true, [=](Norm& norm) { norm.slopes = slopes; });
+}
+
+std::optional<Value> fuse_add_relu_with_batch_norm(Value y, Value skip) {
+  return norm_with(y, false, [=](Norm& norm) { norm.skip = skip; });
 }
 
 }  // namespace tutti::ops

@@ -1,7 +1,8 @@
-// Batch norm's sweeps over [rows, channels]. They take in a bias and a ReLU before it, or a ReLU
-// after it, with or without an add between.
+// Batch norm's sweeps over [rows, channels]. They take in a bias and a ReLU before it, an
+// activation after it, or an add and a ReLU after it.
 #pragma once
 
+#include "ops/elementwise/functions_kernels.h"
 #include "ops/elementwise/relu_signs_kernels.h"
 #include "ops/norm/batch_moments_kernels.h"
 
@@ -36,55 +37,92 @@ TUTTI_SHARE_KERNEL(ShiftedSums<AfterRelu>);
 TUTTI_SHARE_KERNEL(FinishColumns<FillMoments<AsItIs>>);
 TUTTI_SHARE_KERNEL(FinishColumns<FillMoments<AfterRelu>>);
 
-/// y = max((x - mean)·scale + bias, floor).
-template <class Input>
+// What follows the norm. A floor of -infinity does nothing.
+struct ThenFloor {
+  float floor;
+  TUTTI_KERNEL auto value(const auto& /*at*/, const auto& z) const { return floored(z, floor); }
+  TUTTI_KERNEL auto gradient(const auto& /*at*/, const auto& z, const auto& dy) const {
+    return passed_over(z, floor, dy);
+  }
+};
+
+struct ThenSilu {
+  TUTTI_KERNEL static auto value(const auto& /*at*/, const auto& z) {
+    return lanewise([](float each) { return Silu{}.value(each); }, z);
+  }
+  TUTTI_KERNEL static auto gradient(const auto& /*at*/, const auto& z, const auto& dy) {
+    return lanewise([](float each, float d) { return Silu{}.gradient(each, d); }, z, dy);
+  }
+};
+
+struct ThenPrelu {
+  const float* slopes;
+  TUTTI_KERNEL auto value(const auto& at, const auto& z) const { return gradient(at, z, z); }
+  TUTTI_KERNEL auto gradient(const auto& at, const auto& z, const auto& dy) const {
+    return lanewise([](float each, float d, float slope) { return each > 0 ? d : slope * d; }, z,
+                    dy, at.load(slopes));
+  }
+  TUTTI_KERNEL static auto slope_gradient(const auto& z, const auto& dy) {
+    return lanewise([](float each, float d) { return each > 0 ? 0.0F : each * d; }, z, dy);
+  }
+};
+
+/// y = after((x - mean)·scale + bias).
+template <class Input, class After = ThenFloor>
 struct Affine {
   Input input;
   const float* factors;
   const float* bias;
-  float floor;
+  After after;
 
   TUTTI_KERNEL auto centred(const auto& at, const auto& x) const { return x - at.load(factors); }
   TUTTI_KERNEL auto scale(const auto& at) const { return at.load(factors + input.channels); }
-  TUTTI_KERNEL auto before_floor(const auto& at, const auto& x) const {
+  TUTTI_KERNEL auto normed(const auto& at, const auto& x) const {
     return centred(at, x) * scale(at) + at.load(bias);
-  }
-  TUTTI_KERNEL auto passed(const auto& at, const auto& x, const float* dy) const {
-    return passed_over(before_floor(at, x), floor, at.load(dy, input.channels));
   }
   TUTTI_KERNEL auto input_gradient(const auto& at, const auto& x, const float* dy,
                                    const float* corrections) const {
-    return scale(at) * (passed(at, x, dy) - at.load(corrections) -
-                        centred(at, x) * at.load(corrections + input.channels));
+    const auto passed = after.gradient(at, normed(at, x), at.load(dy, input.channels));
+    return scale(at) *
+           (passed - at.load(corrections) - centred(at, x) * at.load(corrections + input.channels));
   }
 };
 
-template <class Input>
+template <class Input, class After>
 struct ApplyAffine {
-  Affine<Input> affine;
+  Affine<Input, After> affine;
   float* y;
   TUTTI_KERNEL void operator()(const auto& at) const {
-    at.store(y, affine.input.channels,
-             floored(affine.before_floor(at, affine.input(at)), affine.floor));
+    at.store(y, affine.input.channels, affine.after.value(at, affine.normed(at, affine.input(at))));
   }
 };
-TUTTI_SHARE_KERNEL(ApplyAffine<AsItIs>);
-TUTTI_SHARE_KERNEL(ApplyAffine<AfterRelu>);
+TUTTI_SHARE_KERNEL(ApplyAffine<AsItIs, ThenFloor>);
+TUTTI_SHARE_KERNEL(ApplyAffine<AsItIs, ThenSilu>);
+TUTTI_SHARE_KERNEL(ApplyAffine<AsItIs, ThenPrelu>);
+TUTTI_SHARE_KERNEL(ApplyAffine<AfterRelu, ThenFloor>);
 
-template <class Input>
+template <class Input, class After>
 struct AffineSums {
   static constexpr Form kForm = Form::ColumnSums;
-  Affine<Input> affine;
+  Affine<Input, After> affine;
   const float* dy;
   float* partials;
   TUTTI_KERNEL auto operator()(const auto& at) const {
     const auto x = affine.input(at);
-    const auto passed = affine.passed(at, x, dy);
-    return std::array{passed, passed * affine.centred(at, x)};
+    const auto z = affine.normed(at, x);
+    const auto d = at.load(dy, affine.input.channels);
+    const auto passed = affine.after.gradient(at, z, d);
+    if constexpr (std::is_same_v<After, ThenPrelu>) {
+      return std::array{passed, passed * affine.centred(at, x), After::slope_gradient(z, d)};
+    } else {
+      return std::array{passed, passed * affine.centred(at, x)};
+    }
   }
 };
-TUTTI_SHARE_KERNEL(AffineSums<AsItIs>);
-TUTTI_SHARE_KERNEL(AffineSums<AfterRelu>);
+TUTTI_SHARE_KERNEL(AffineSums<AsItIs, ThenFloor>);
+TUTTI_SHARE_KERNEL(AffineSums<AsItIs, ThenSilu>);
+TUTTI_SHARE_KERNEL(AffineSums<AsItIs, ThenPrelu>);
+TUTTI_SHARE_KERNEL(AffineSums<AfterRelu, ThenFloor>);
 
 template <class Keep>
 struct ApplyAffineAddRelu {
@@ -94,7 +132,7 @@ struct ApplyAffineAddRelu {
   Keep keep;
   TUTTI_KERNEL void operator()(const auto& at) const {
     const Index channels = affine.input.channels;
-    const auto sum = affine.before_floor(at, affine.input(at)) + at.load(skip, channels);
+    const auto sum = affine.normed(at, affine.input(at)) + at.load(skip, channels);
     at.store(y, channels, floored(sum, 0));
     keep(at, sum);
   }
@@ -122,8 +160,9 @@ struct AffineAddReluSums {
 TUTTI_SHARE_KERNEL(AffineAddReluSums<AsItIs>);
 TUTTI_SHARE_KERNEL(AffineAddReluSums<KeptSigns>);
 
+template <class After>
 struct AffineInputGradient {
-  Affine<AsItIs> affine;
+  Affine<AsItIs, After> affine;
   const float* dy;
   const float* corrections;
   float* dx;
@@ -132,7 +171,9 @@ struct AffineInputGradient {
              affine.input_gradient(at, affine.input(at), dy, corrections));
   }
 };
-TUTTI_SHARE_KERNEL(AffineInputGradient);
+TUTTI_SHARE_KERNEL(AffineInputGradient<ThenFloor>);
+TUTTI_SHARE_KERNEL(AffineInputGradient<ThenSilu>);
+TUTTI_SHARE_KERNEL(AffineInputGradient<ThenPrelu>);
 
 /// Goes on through the ReLU, and sums the gradient of its bias.
 struct AffineReluInputGradient {

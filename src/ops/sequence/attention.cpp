@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "graph/onnx.h"
 #include "graph/pass.h"
+#include "ops/reduce/softmax_kernels.h"
 #include "ops/sequence/along_axis.h"
 #include "ops/sequence/attention_kernels.h"
 #include "ops/shape/reshape.h"
@@ -20,144 +21,195 @@ namespace {
 struct QueryBlock {
   Range heads;
   Range steps;
-
   Index keys;
-  Index rows() const { return heads.count * steps.count; }
 };
 
-// It works on copies of [heads of all examples, time, depth], so that one batched product takes
-// many heads.
-struct Attention {
+// The CPU takes the heads of one sequence where they lie. A GPU works on copies of [heads of all
+// sequences, time, depth], so that one batched product takes many sequences.
+class Attention {
+ public:
   static constexpr const char* kName = "attention";
-  Value queries, keys, values, y;
-  /// `depth` is the channels of one head.
-  Index time, width, depth;
-  bool causal;
 
-  Index all_heads() const { return y.count() / (time * depth); }
-  float scale() const { return 1 / std::sqrt(static_cast<float>(depth)); }
+  Attention(const Values& inputs, Value output, const AttentionOptions& options)
+      : inputs_(inputs),
+        y_(output),
+        time_(output.extent(1)),
+        heads_(options.heads),
+        depth_(output.extent(-1) / heads_),
+        count_(output.count()),
+        causal_(options.causal) {}
+
+  void forward(Pass& pass) const {
+    const auto [q, k, v] = read_inputs(pass);
+    float* result = pass.write(y_);
+    float* out = room_for(pass, result);
+    float* weights = block_scratch(pass);
+    for_each_block(pass, [&, q = q, k = k, v = v](const QueryBlock& block) {
+      weigh(pass, block, q, k, weights);
+      gather(pass, block, weights, v, out);
+    });
+    join_heads(pass, out, result);
+  }
+
+  void backward(Pass& pass) const {
+    const auto [q, k, v] = read_inputs(pass);
+    const float* dy = by_head(pass, pass.gradient(y_));
+    std::array<float*, 3> results;
+    std::array<float*, 3> gradients;
+    for (std::size_t i = 0; i < 3; ++i) {
+      results[i] = pass.input_gradient(inputs_[i]);
+      gradients[i] = room_for(pass, results[i]);
+      if (i > 0 && causal_) pass.zeroed(gradients[i], count_);
+    }
+    float* weights = block_scratch(pass);
+    float* d_scores = block_scratch(pass);
+    for_each_block(pass, [&, q = q, k = k, v = v](const QueryBlock& block) {
+      weigh(pass, block, q, k, weights);
+      spread(pass, block, weights, dy, gradients[2]);
+      pair_up(pass, block, dy, v, d_scores);
+      run_on_columns<ScoreSoftmaxBackward>(pass, block, weights, d_scores);
+      gather(pass, block, d_scores, k, gradients[0]);
+      spread(pass, block, d_scores, q, gradients[1]);
+    });
+    for (std::size_t i = 0; i < 3; ++i) join_heads(pass, gradients[i], results[i]);
+  }
+
+ private:
+  static constexpr int kCpuLanes = 8;
+
+  static bool copies(const Pass& pass) { return pass.traits().gpu_kernels; }
+  Index all_heads() const { return count_ / (time_ * depth_); }
 
   /// The CPU takes what fits its cache, and a GPU as much as 128 MiB of scores allow.
   QueryBlock largest_block(const Pass& pass) const {
-    if (!pass.traits().gpu_kernels) return {{0, 1}, {0, std::min<Index>(time, 64)}};
-    const Index steps = std::min<Index>(time, 512);
-    return {{0, std::clamp<Index>((Index{1} << 25) / (steps * time), 1, all_heads())}, {0, steps}};
+    const Index steps = std::min<Index>(time_, copies(pass) ? 512 : 48);
+    const Index heads = copies(pass)
+                            ? std::clamp<Index>((Index{1} << 25) / (steps * time_), 1, all_heads())
+                            : (steps * time_ <= 2048 ? heads_ : 1);
+    return {{0, heads}, {0, steps}, time_};
   }
 
-  float* block_scratch(Pass& pass) const { return pass.scratch(largest_block(pass).rows() * time); }
+  static Index pitch(const Pass& pass, const QueryBlock& block) {
+    return round_up(block.steps.count, copies(pass) ? 1 : kCpuLanes);
+  }
+
+  /// Lanes past the last query are never used, but they are worked.
+  float* block_scratch(Pass& pass) const {
+    const QueryBlock block = largest_block(pass);
+    const Index count = block.heads.count * time_ * pitch(pass, block);
+    float* scratch = pass.scratch(count);
+    return copies(pass) || time_ % kCpuLanes == 0 ? scratch : pass.zeroed(scratch, count);
+  }
 
   template <class F>
   void for_each_block(const Pass& pass, F visit) const {
     const auto [heads, steps, unused] = largest_block(pass);
     for (Index head = 0; head < all_heads(); head += heads.count) {
-      for (Index step = 0; step < time; step += steps.count) {
-        const Range own{step, std::min(steps.count, time - step)};
+      for (Index step = 0; step < time_; step += steps.count) {
+        const Range own{step, std::min(steps.count, time_ - step)};
         visit(QueryBlock{
-            {head, std::min(heads.count, all_heads() - head)}, own, causal ? own.end() : time});
+            {head, std::min(heads.count, all_heads() - head)}, own, causal_ ? own.end() : time_});
       }
     }
   }
 
+  float* room_for(Pass& pass, float* result) const {
+    return copies(pass) ? pass.scratch(count_) : result;
+  }
+
   const float* by_head(Pass& pass, const float* by_time) const {
-    float* copy = pass.scratch(y.count());
-    pass.run(SwapAxes{by_time, copy, width / depth, time, depth}, {y.count() / depth, depth});
+    if (!copies(pass)) return by_time;
+    float* copy = pass.scratch(count_);
+    pass.run(SwapAxes{by_time, copy, heads_, time_, depth_}, {count_ / depth_, depth_});
     return copy;
   }
 
+  std::array<const float*, 3> read_inputs(Pass& pass) const {
+    return {by_head(pass, pass.read(inputs_[0])), by_head(pass, pass.read(inputs_[1])),
+            by_head(pass, pass.read(inputs_[2]))};
+  }
+
   void join_heads(Pass& pass, const float* from, float* to) const {
-    pass.run(SwapAxes{from, to, time, width / depth, depth}, {y.count() / depth, depth});
+    if (copies(pass))
+      pass.run(SwapAxes{from, to, time_, heads_, depth_}, {count_ / depth_, depth_});
   }
 
   /// The block's heads, from the step `first` on.
   template <class T>
-  Matrix<T> rows_of(T* all, const QueryBlock& block, Index first, bool transposed = false) const {
-    return {all + (block.heads.first * time + first) * depth, depth, transposed, time * depth};
+  Matrix<T> rows_of(const Pass& pass, T* all, const QueryBlock& block, Index first,
+                    bool transposed = false) const {
+    const Index head = block.heads.first;
+    if (copies(pass))
+      return {all + (head * time_ + first) * depth_, depth_, transposed, time_ * depth_};
+    return {all + ((head / heads_ * time_ + first) * heads_ + head % heads_) * depth_,
+            heads_ * depth_, transposed, depth_};
   }
 
   template <class T>
-  static Matrix<T> pairs_of(T* pairs, const QueryBlock& block, bool transposed = false) {
-    return {pairs, block.keys, transposed, block.steps.count * block.keys};
+  static Matrix<T> pairs_of(const Pass& pass, T* pairs, const QueryBlock& block,
+                            bool transposed = false) {
+    return {pairs, pitch(pass, block), transposed, block.keys * pitch(pass, block)};
   }
 
-  /// pairs[i, j] = of_queries[i] · of_keys[j].
+  /// pairs[j, i] = of_keys[j] · of_queries[i].
   void pair_up(Pass& pass, const QueryBlock& block, const float* of_queries, const float* of_keys,
                float* pairs) const {
-    pass.stream().gemm({.m = block.steps.count,
-                        .n = block.keys,
-                        .k = depth,
-                        .a = rows_of(of_queries, block, block.steps.first),
-                        .b = rows_of(of_keys, block, 0, true),
-                        .c = pairs_of(pairs, block),
+    pass.stream().gemm({.m = block.keys,
+                        .n = block.steps.count,
+                        .k = depth_,
+                        .a = rows_of(pass, of_keys, block, 0),
+                        .b = rows_of(pass, of_queries, block, block.steps.first, true),
+                        .c = pairs_of(pass, pairs, block),
                         .batch = block.heads.count});
   }
 
-  /// of_queries[i] = Σ pairs[i, j]·of_keys[j].
+  /// of_queries[i] = Σ pairs[j, i]·of_keys[j].
   void gather(Pass& pass, const QueryBlock& block, const float* pairs, const float* of_keys,
               float* of_queries) const {
     pass.stream().gemm({.m = block.steps.count,
-                        .n = depth,
+                        .n = depth_,
                         .k = block.keys,
-                        .a = pairs_of(pairs, block),
-                        .b = rows_of(of_keys, block, 0),
-                        .c = rows_of(of_queries, block, block.steps.first),
+                        .a = pairs_of(pass, pairs, block, true),
+                        .b = rows_of(pass, of_keys, block, 0),
+                        .c = rows_of(pass, of_queries, block, block.steps.first),
                         .batch = block.heads.count});
   }
 
-  /// of_keys[j] += Σ pairs[i, j]·of_queries[i].
+  /// of_keys[j] = Σ pairs[j, i]·of_queries[i], over this block and those before it.
   void spread(Pass& pass, const QueryBlock& block, const float* pairs, const float* of_queries,
               float* of_keys) const {
     pass.stream().gemm({.m = block.keys,
-                        .n = depth,
+                        .n = depth_,
                         .k = block.steps.count,
-                        .a = pairs_of(pairs, block, true),
-                        .b = rows_of(of_queries, block, block.steps.first),
-                        .c = rows_of(of_keys, block, 0),
-                        .accumulate = true,
+                        .a = pairs_of(pass, pairs, block),
+                        .b = rows_of(pass, of_queries, block, block.steps.first),
+                        .c = rows_of(pass, of_keys, block, 0),
+                        .accumulate = block.steps.first > 0,
                         .batch = block.heads.count});
   }
 
-  void weigh(Pass& pass, const QueryBlock& block, const float* q, const float* k, float* weights,
-             float* spare) const {
+  template <template <int> class Kernel, class... Rest>
+  void run_on_columns(Pass& pass, const QueryBlock& block, Rest... rest) const {
+    const float scale = 1 / std::sqrt(static_cast<float>(depth_));
+    const Index width = pitch(pass, block);
+    if (copies(pass))
+      return pass.run(Kernel<1>{{block.keys, width, scale}, rest...}, {block.heads.count, width});
+    pass.run(Kernel<kCpuLanes>{{block.keys, width, scale}, rest...},
+             {block.heads.count, width / kCpuLanes});
+  }
+
+  void weigh(Pass& pass, const QueryBlock& block, const float* q, const float* k,
+             float* weights) const {
     pair_up(pass, block, q, k, weights);
-    pass.run(ScoreSoftmax{weights, spare, block.steps, block.keys, causal, scale()}, block.rows());
+    run_on_columns<ScoreSoftmax>(pass, block, weights,
+                                 static_cast<int>(causal_ ? block.steps.first : time_));
   }
 
-  void forward(Pass& pass) const {
-    const float* q = by_head(pass, pass.read(queries));
-    const float* k = by_head(pass, pass.read(keys));
-    const float* v = by_head(pass, pass.read(values));
-    float* out = pass.scratch(y.count());
-    float* weights = block_scratch(pass);
-    float* spare = block_scratch(pass);
-    for_each_block(pass, [&](const QueryBlock& block) {
-      weigh(pass, block, q, k, weights, spare);
-      gather(pass, block, weights, v, out);
-    });
-    join_heads(pass, out, pass.write(y));
-  }
-
-  void backward(Pass& pass) const {
-    const float* q = by_head(pass, pass.read(queries));
-    const float* k = by_head(pass, pass.read(keys));
-    const float* v = by_head(pass, pass.read(values));
-    const float* dy = by_head(pass, pass.gradient(y));
-    float* dq = pass.scratch(y.count());
-    float* dk = pass.zeroed(pass.scratch(y.count()), y.count());
-    float* dv = pass.zeroed(pass.scratch(y.count()), y.count());
-    float* weights = block_scratch(pass);
-    float* d_scores = block_scratch(pass);
-    for_each_block(pass, [&](const QueryBlock& block) {
-      weigh(pass, block, q, k, weights, d_scores);
-      spread(pass, block, weights, dy, dv);
-      pair_up(pass, block, dy, v, d_scores);
-      pass.run(ScoreSoftmaxBackward{weights, d_scores, block.keys, scale()}, block.rows());
-      gather(pass, block, d_scores, k, dq);
-      spread(pass, block, d_scores, q, dk);
-    });
-    join_heads(pass, dq, pass.input_gradient(queries));
-    join_heads(pass, dk, pass.input_gradient(keys));
-    join_heads(pass, dv, pass.input_gradient(values));
-  }
+  Values inputs_;
+  Value y_;
+  /// `depth_` is the channels of one head.
+  Index time_, heads_, depth_, count_;
+  bool causal_;
 };
 
 Onnx::Name write_attention(Onnx& o, const Values& in, const AttentionOptions& options) {
@@ -190,25 +242,12 @@ struct Softmax {
   Value x, y;
 
   Index width() const { return y.extent(-1); }
-  float* copied(Pass& pass, const float* from, float* to) const {
-    pass.stream().copy(to, from, bytes_of<float>(y.count()));
-    return to;
-  }
   void forward(Pass& pass) const {
-    const float* scores = pass.read(x);
-    pass.run(ScoreSoftmax{copied(pass, scores, pass.write(y)),
-                          pass.scratch(y.count()),
-                          {0, 1},
-                          width(),
-                          false,
-                          1},
-             y.count() / width());
+    pass.run(RowSoftmax{pass.read(x), pass.write(y), width()}, y.count() / width());
   }
   void backward(Pass& pass) const {
-    const float* dy = pass.gradient(y);
-    pass.run(
-        ScoreSoftmaxBackward{pass.read(y), copied(pass, dy, pass.input_gradient(x)), width(), 1},
-        y.count() / width());
+    pass.run(RowSoftmaxBackward{pass.read(y), pass.gradient(y), pass.input_gradient(x), width()},
+             y.count() / width());
   }
 };
 
@@ -226,9 +265,7 @@ Value attend(Value queries, Value keys, Value values, const AttentionOptions& op
   const Values rows{as_sequences(queries, o.axis), as_sequences(keys, o.axis),
                     as_sequences(values, o.axis)};
   const Value y = queries.graph().tensor(rows[0].shape());
-  queries.graph().add(
-      Attention{rows[0], rows[1], rows[2], y, y.extent(1), width, width / o.heads, o.causal}, rows,
-      {y});
+  queries.graph().add(Attention(rows, y, o), rows, {y});
   const char* across_time = o.causal ? "its attention needs all that came before, so each block "
                                        "would take longer than the last"
                                      : "its attention looks at all of time";

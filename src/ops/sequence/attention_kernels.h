@@ -1,4 +1,5 @@
-// The softmax of a block of scores [heads, queries, keys], and its gradient, both in place.
+// The softmax of a block of scores [heads, keys, queries], and its gradient, both in place. With
+// the keys down the columns, no sum has to cross the lanes of a vector or the threads of a team.
 #pragma once
 
 #include <array>
@@ -28,60 +29,76 @@ struct SwapAxes {
 };
 TUTTI_SHARE_KERNEL(SwapAxes);
 
-struct ScoreSoftmax {
-  static constexpr Form kForm = Form::Rows;
-  float* scores;
-  /// Scratch, as large as the scores.
-  float* peaks;
-  /// The steps of the block's queries.
-  Range steps;
+/// Over [heads, queries / kLanes]. The CPU takes a vector of queries at a time, and a GPU's thread
+/// one.
+template <int kLanes>
+struct ScoreColumns {
   Index keys;
-  bool causal;
+  /// From one key to the next, in whole lanes.
+  Index pitch;
   float scale;
 
-  template <class Team>
-  TUTTI_KERNEL void operator()(Index query, const Team& team) const {
-    float* row = scores + query * keys;
-    const Index seen = causal ? steps.first + query % steps.count + 1 : keys;
-    const float peak = largest(row, seen, peaks + query * keys, team);
-    team.each(seen, [&](Index i) { row[i] = maths::exp((row[i] - peak) * scale); });
-    const auto total = team.sum(seen, [&](Index i) { return std::array{row[i]}; });
-    const auto share = static_cast<float>(1 / total[0]);
-    team.each(seen, [&](Index i) { row[i] *= share; });
-    team.each(keys - seen, [&](Index i) { row[seen + i] = 0; });
-  }
-
-  // A team can only add, so the row is folded in half until one value is left.
-  template <class Team>
-  TUTTI_KERNEL static float largest(const float* from, Index count, float* to, const Team& team) {
-    team.each(count, [&](Index i) { to[i] = from[i]; });
-    while (count > 1) {
-      const Index kept = (count + 1) / 2;
-      team.each(count - kept, [&](Index i) { to[i] = maths::at_least(to[i], to[kept + i]); });
-      count = kept;
+  /// Calls f(key, lane, place).
+  template <class F>
+  TUTTI_KERNEL void each(Index head, Index column, F f) const {
+    Index first = head * keys * pitch + column * kLanes;
+    for (int key = 0; key < keys; ++key, first += pitch) {
+      TUTTI_LANES
+      for (int lane = 0; lane < kLanes; ++lane) f(key, lane, first + lane);
     }
-    return to[0];
+  }
+  Index bytes(const Extent& extent, Index passes) const {
+    return bytes_of<float>(passes * extent.count() * kLanes * keys);
   }
 };
-TUTTI_SHARE_KERNEL(ScoreSoftmax);
 
+template <int kLanes>
+struct ScoreSoftmax {
+  ScoreColumns<kLanes> columns;
+  float* scores;
+  /// The last key that the first query sees. Each later one sees one more.
+  int horizon;
+
+  TUTTI_KERNEL void operator()(Index head, Index column) const {
+    const int seen = horizon + static_cast<int>(column) * kLanes;
+    std::array<float, kLanes> peak;
+    std::array<float, kLanes> total{};
+    for (int lane = 0; lane < kLanes; ++lane) peak[lane] = -3e38F;
+    columns.each(head, column, [&](int key, int lane, Index i) {
+      const float score = scores[i];
+      peak[lane] = maths::at_least(peak[lane], key > seen + lane ? -3e38F : score);
+    });
+    columns.each(head, column, [&](int key, int lane, Index i) {
+      const float weight = maths::exp((scores[i] - peak[lane]) * columns.scale);
+      total[lane] += scores[i] = key > seen + lane ? 0.0F : weight;
+    });
+    TUTTI_LANES
+    for (int lane = 0; lane < kLanes; ++lane) total[lane] = 1.0F / total[lane];
+    columns.each(head, column, [&](int /*key*/, int lane, Index i) { scores[i] *= total[lane]; });
+  }
+  Index bytes(const Extent& extent) const { return columns.bytes(extent, 5); }
+};
+TUTTI_SHARE_KERNEL(ScoreSoftmax<1>);
+TUTTI_SHARE_KERNEL(ScoreSoftmax<8>);
+
+template <int kLanes>
 struct ScoreSoftmaxBackward {
-  static constexpr Form kForm = Form::Rows;
+  ScoreColumns<kLanes> columns;
   const float* weights;
   /// That of the weights, which becomes that of the scores.
   float* gradient;
-  Index keys;
-  float scale;
 
-  template <class Team>
-  TUTTI_KERNEL void operator()(Index query, const Team& team) const {
-    const float* w = weights + query * keys;
-    float* d = gradient + query * keys;
-    const auto mean =
-        static_cast<float>(team.sum(keys, [&](Index i) { return std::array{w[i] * d[i]}; })[0]);
-    team.each(keys, [&](Index i) { d[i] = w[i] * (d[i] - mean) * scale; });
+  TUTTI_KERNEL void operator()(Index head, Index column) const {
+    std::array<float, kLanes> mean{};
+    columns.each(head, column,
+                 [&](int /*key*/, int lane, Index i) { mean[lane] += weights[i] * gradient[i]; });
+    columns.each(head, column, [&](int /*key*/, int lane, Index i) {
+      gradient[i] = weights[i] * (gradient[i] - mean[lane]) * columns.scale;
+    });
   }
+  Index bytes(const Extent& extent) const { return columns.bytes(extent, 5); }
 };
-TUTTI_SHARE_KERNEL(ScoreSoftmaxBackward);
+TUTTI_SHARE_KERNEL(ScoreSoftmaxBackward<1>);
+TUTTI_SHARE_KERNEL(ScoreSoftmaxBackward<8>);
 
 }  // namespace tutti::ops

@@ -9,6 +9,7 @@ struct GruStep {
   static constexpr bool kForward = true;
   TimeStep step;
   const float* projected;
+  const float* input_bias;
   /// [examples, 3·width]: the previous state times the weight.
   float* recurrent;
   const float* bias;
@@ -21,30 +22,31 @@ struct GruStep {
     return {previous.before(step), {recurrent, 3 * step.width}, false};
   }
 
-  TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index width = step.width;
+  TUTTI_KERNEL auto row(Index example) const {
     const Index at = step.at(example);
-    const float* input = projected + 3 * at + j;
-    const auto recalled = [&](Index gate) {
-      return recurrent[(3 * example + gate) * width + j] + bias[gate * width + j];
+    return [width = step.width, input = projected + 3 * at, input_biases = input_bias,
+            recalled = recurrent + 3 * example * step.width, biases = bias,
+            before = previous.before(step).of(example), saved = gates + 4 * at,
+            after = hidden + at](Index j) {
+      const auto given = [=](Index i) { return input[i] + input_biases[i]; };
+      const auto kept = [=](Index i) { return recalled[i] + biases[i]; };
+      const float reset = maths::sigmoid(given(j) + kept(j));
+      const float update = maths::sigmoid(given(width + j) + kept(width + j));
+      const float memory = kept(2 * width + j);
+      const float candidate = maths::tanh(given(2 * width + j) + reset * memory);
+      saved[j] = reset;
+      saved[width + j] = update;
+      saved[2 * width + j] = candidate;
+      saved[3 * width + j] = memory;
+      after[j] = candidate + update * (before[j] - candidate);
     };
-    const float reset = maths::sigmoid(input[0] + recalled(0));
-    const float update = maths::sigmoid(input[width] + recalled(1));
-    const float memory = recalled(2);
-    const float candidate = maths::tanh(input[2 * width] + reset * memory);
-    const float before = previous.before(step).of(example)[j];
-    float* saved = gates + 4 * at + j;
-    saved[0] = reset;
-    saved[width] = update;
-    saved[2 * width] = candidate;
-    saved[3 * width] = memory;
-    hidden[at + j] = candidate + update * (before - candidate);
   }
 
   static Index bytes(const Extent& extent) { return bytes_of<float>(12 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(GruStep);
-TUTTI_SHARE_KERNEL(AllTimeSteps<GruStep>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStep, kSmallTeam>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStep, kLargeTeam>);
 
 struct GruStepBackward {
   static constexpr bool kForward = false;
@@ -64,32 +66,31 @@ struct GruStepBackward {
     return {step.rows(d_recurrent, 3), {d_hidden, step.width}, true};
   }
 
-  TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index width = step.width;
+  TUTTI_KERNEL auto row(Index example) const {
     const Index at = step.at(example);
-    const float* saved = gates + 4 * at + j;
-    const float reset = saved[0];
-    const float update = saved[width];
-    const float candidate = saved[2 * width];
-    const float before = previous.before(step).of(example)[j];
-    const float dh = dy[at + j] + d_hidden[example * width + j];
-    const float d_candidate = dh * (1 - update) * (1 - candidate * candidate);
-    const float d_reset = d_candidate * saved[3 * width] * reset * (1 - reset);
-    const float d_update = dh * (before - candidate) * update * (1 - update);
-    const auto store = [&](float* d, float last) {
-      d[0] = d_reset;
-      d[width] = d_update;
-      d[2 * width] = last;
+    return [width = step.width, saved = gates + 4 * at, before = previous.before(step).of(example),
+            d_after = dy + at, carried = d_hidden + example * step.width,
+            d_input = d_projected + 3 * at, d_recalled = d_recurrent + 3 * at,
+            shifted = shifted_hidden + at](Index j) {
+      const float reset = saved[j];
+      const float update = saved[width + j];
+      const float candidate = saved[2 * width + j];
+      const float dh = d_after[j] + carried[j];
+      const float d_candidate = dh * (1 - update) * (1 - candidate * candidate);
+      d_input[j] = d_recalled[j] = d_candidate * saved[3 * width + j] * reset * (1 - reset);
+      d_input[width + j] = d_recalled[width + j] =
+          dh * (before[j] - candidate) * update * (1 - update);
+      d_input[2 * width + j] = d_candidate;
+      d_recalled[2 * width + j] = d_candidate * reset;
+      carried[j] = dh * update;
+      shifted[j] = before[j];
     };
-    store(d_projected + 3 * at + j, d_candidate);
-    store(d_recurrent + 3 * at + j, d_candidate * reset);
-    d_hidden[example * width + j] = dh * update;
-    shifted_hidden[at + j] = before;
   }
 
   static Index bytes(const Extent& extent) { return bytes_of<float>(15 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(GruStepBackward);
-TUTTI_SHARE_KERNEL(AllTimeSteps<GruStepBackward>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStepBackward, kSmallTeam>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<GruStepBackward, kLargeTeam>);
 
 }  // namespace tutti::ops

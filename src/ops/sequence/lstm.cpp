@@ -47,32 +47,29 @@ struct Lstm : TimeLoop {
   }
 };
 
-std::vector<Value> add_lstm(Value projected, Value weight, Direction direction,
+std::vector<Value> add_lstm(Value projected, Value weight, Direction direction, Index axis,
                             const std::vector<Value>& start) {
-  const Index examples = projected.extent(0);
-  const Index time = projected.extent(1);
-  const Index width = weight.extent(1);
-  expect_shapes(weight.extent(0) == 4 * width && projected.extent(2) == 4 * width, Lstm::kName,
-                {projected, weight});
+  const TimeLoop loop(projected, axis, weight.extent(1), direction, start);
+  expect_shapes(weight.extent(0) == 4 * loop.width && projected.extent(-1) == 4 * loop.width,
+                Lstm::kName, {projected, weight});
   Graph& graph = projected.graph();
-  const Value y = graph.tensor({examples, time, width});
+  const Value y = graph.tensor(loop.shape_with(1));
   const Value gates = graph.tensor(projected.shape());
   const Value cells = graph.tensor(y.shape());
   std::vector<Value> inputs{projected, weight};
   inputs.insert(inputs.end(), start.begin(), start.end());
-  graph.add(Lstm{{examples, time, width, direction, start}, projected, weight, y, gates, cells},
-            inputs, {y, gates, cells});
+  graph.add(Lstm{loop, projected, weight, y, gates, cells}, inputs, {y, gates, cells});
   return {y, cells};
 }
 
 }  // namespace
 
-Value lstm_recurrence(Value projected, Value weight, Direction direction) {
-  return add_lstm(projected, weight, direction, {}).front();
+Value lstm_recurrence(Value projected, Value weight, Direction direction, Index axis) {
+  return add_lstm(projected, weight, direction, axis, {}).front();
 }
 
 std::vector<Value> continue_lstm(Value projected, Value weight, Value hidden, Value cell) {
-  return add_lstm(projected, weight, Direction::Forward, {hidden, cell});
+  return add_lstm(projected, weight, Direction::Forward, 1, {hidden, cell});
 }
 
 }  // namespace tutti::ops

@@ -7,11 +7,13 @@ namespace tutti::ops {
 
 enum class Direction { Forward, Backward };
 
-/// `projected` is [examples, time, 4·hidden] with biases added, its gates in PyTorch's order:
-/// input, forget, cell, output. `weight` is [4·hidden, hidden]. The state starts at zero.
-Value lstm_recurrence(Value projected, Value weight, Direction direction);
+/// `projected` is [..., 4·hidden] with biases added, and has its steps along `axis`. Its gates are
+/// in PyTorch's order: input, forget, cell, output. `weight` is [4·hidden, hidden]. The state
+/// starts at zero.
+Value lstm_recurrence(Value projected, Value weight, Direction direction, Index axis = 1);
 
-/// For inference: goes on from states of [examples, 1, hidden]. Gives both of them at every step.
+/// For inference: goes on from states of [examples, 1, ..., hidden]. Gives both of them at every
+/// step.
 std::vector<Value> continue_lstm(Value projected, Value weight, Value hidden, Value cell);
 
 }  // namespace tutti::ops

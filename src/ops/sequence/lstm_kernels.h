@@ -21,30 +21,34 @@ struct LstmStep {
     return {previous_hidden.before(step), {recurrent, 4 * step.width}, false};
   }
 
-  TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index width = step.width;
+  TUTTI_KERNEL auto row(Index example) const {
     const Index at = step.at(example);
-    const auto sum = [&](Index gate) {
-      return projected[4 * at + gate * width + j] + recurrent[(4 * example + gate) * width + j];
+    return [width = step.width, given = projected + 4 * at,
+            recalled = recurrent + 4 * example * step.width,
+            before = previous_cell.before(step).of(example), saved = gates + 4 * at,
+            cells = cell + at, after = hidden + at](Index j) {
+      const auto sum = [=](Index gate) {
+        return given[gate * width + j] + recalled[gate * width + j];
+      };
+      const float input = maths::sigmoid(sum(0));
+      const float forget = maths::sigmoid(sum(1));
+      const float candidate = maths::tanh(sum(2));
+      const float output = maths::sigmoid(sum(3));
+      const float c = forget * before[j] + input * candidate;
+      saved[j] = input;
+      saved[width + j] = forget;
+      saved[2 * width + j] = candidate;
+      saved[3 * width + j] = output;
+      cells[j] = c;
+      after[j] = output * maths::tanh(c);
     };
-    const float input = maths::sigmoid(sum(0));
-    const float forget = maths::sigmoid(sum(1));
-    const float candidate = maths::tanh(sum(2));
-    const float output = maths::sigmoid(sum(3));
-    const float c = forget * previous_cell.before(step).of(example)[j] + input * candidate;
-    float* saved = gates + 4 * at + j;
-    saved[0] = input;
-    saved[width] = forget;
-    saved[2 * width] = candidate;
-    saved[3 * width] = output;
-    cell[at + j] = c;
-    hidden[at + j] = output * maths::tanh(c);
   }
 
   static Index bytes(const Extent& extent) { return bytes_of<float>(15 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(LstmStep);
-TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStep>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStep, kSmallTeam>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStep, kLargeTeam>);
 
 struct LstmStepBackward {
   static constexpr bool kForward = false;
@@ -65,29 +69,34 @@ struct LstmStepBackward {
     return {step.rows(d_gates, 4), {d_hidden, step.width}, false};
   }
 
-  TUTTI_KERNEL void operator()(Index example, Index j) const {
-    const Index width = step.width;
+  TUTTI_KERNEL auto row(Index example) const {
     const Index at = step.at(example);
-    const float* saved = gates + 4 * at + j;
-    const float input = saved[0];
-    const float forget = saved[width];
-    const float candidate = saved[2 * width];
-    const float output = saved[3 * width];
-    const float squashed = maths::tanh(cell[at + j]);
-    const float dh = dy[at + j] + d_hidden[example * width + j];
-    const float dc = d_cell[example * width + j] + dh * output * (1 - squashed * squashed);
-    float* d = d_gates + 4 * at + j;
-    d[0] = dc * candidate * input * (1 - input);
-    d[width] = dc * previous_cell.before(step).of(example)[j] * forget * (1 - forget);
-    d[2 * width] = dc * input * (1 - candidate * candidate);
-    d[3 * width] = dh * squashed * output * (1 - output);
-    d_cell[example * width + j] = dc * forget;
-    shifted_hidden[at + j] = previous_hidden.before(step).of(example)[j];
+    const Index own = example * step.width;
+    return [width = step.width, saved = gates + 4 * at, cells = cell + at, d_after = dy + at,
+            sent_back = d_hidden + own, carried = d_cell + own, d = d_gates + 4 * at,
+            cell_before = previous_cell.before(step).of(example),
+            before = previous_hidden.before(step).of(example),
+            shifted = shifted_hidden + at](Index j) {
+      const float input = saved[j];
+      const float forget = saved[width + j];
+      const float candidate = saved[2 * width + j];
+      const float output = saved[3 * width + j];
+      const float squashed = maths::tanh(cells[j]);
+      const float dh = d_after[j] + sent_back[j];
+      const float dc = carried[j] + dh * output * (1 - squashed * squashed);
+      d[j] = dc * candidate * input * (1 - input);
+      d[width + j] = dc * cell_before[j] * forget * (1 - forget);
+      d[2 * width + j] = dc * input * (1 - candidate * candidate);
+      d[3 * width + j] = dh * squashed * output * (1 - output);
+      carried[j] = dc * forget;
+      shifted[j] = before[j];
+    };
   }
 
   static Index bytes(const Extent& extent) { return bytes_of<float>(16 * extent.count()); }
 };
 TUTTI_SHARE_KERNEL(LstmStepBackward);
-TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStepBackward>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStepBackward, kSmallTeam>);
+TUTTI_SHARE_KERNEL(AllTimeSteps<LstmStepBackward, kLargeTeam>);
 
 }  // namespace tutti::ops

@@ -22,8 +22,7 @@ struct RecurrentLayer {
 
   Index width() const { return w.hidden_weight.extent(1); }
 
-  Value projected(Value input) const {
-    const Value product = matmul(input, w.input_weight);
+  Value biased(Value product) const {
     return add_bias(product, cell == Cell::Lstm ? add(w.input_bias, w.hidden_bias) : w.input_bias);
   }
 
@@ -77,21 +76,18 @@ struct RecurrentLayer {
   Value run_block(Streaming& s, const Flow& input) const {
     // Before the sequence, shut gates keep the state at zero: a GRU's update gate is shut at 1.
     const float shut = cell == Cell::Lstm ? -1e30F : 1e30F;
-    const Value gates =
-        as_sequences(s.confined({projected(x), input.delay, input.length}, shut), axis);
+    const Flow product{matmul(x, w.input_weight), input.delay, input.length};
+    const Value gates = biased(input.delay > 0 ? s.confined(product, shut) : product.block);
     Values states{s.state(1, x, width())};
-    const auto first = [&](std::size_t i) { return as_sequences(states[i], axis); };
     Values sequences;
     if (cell == Cell::Lstm) {
       states.push_back(s.state(1, x, width()));
-      sequences = continue_lstm(gates, w.hidden_weight, first(0), first(1));
+      sequences = continue_lstm(gates, w.hidden_weight, states[0], states[1]);
     } else {
-      sequences = {continue_gru(gates, w.hidden_weight, w.hidden_bias, first(0))};
+      sequences = {continue_gru(gates, w.hidden_weight, w.hidden_bias, states[0])};
     }
-    for (std::size_t i = 0; i < states.size(); ++i) {
-      sequences[i] = from_sequences(sequences[i], x, axis);
+    for (std::size_t i = 0; i < states.size(); ++i)
       s.carry(states[i], trim(sequences[i], x.extent(1) - 1, 0));
-    }
     const Length early = longer(Length(0) - s.start(input), 0);
     return described(sequences[0], {.inputs = {x}, .onnx = [=, *this](Onnx& o) {
                                       return write_block(o, states, early);
@@ -113,12 +109,11 @@ Value recurrent_layer(Cell cell, Value x, const RecurrentWeights& weights, Direc
                       Index axis) {
   axis = sequence_axis(x, axis, cell == Cell::Lstm ? "lstm" : "gru");
   const RecurrentLayer layer{cell, x, weights, direction, axis};
-  const Value gates = layer.projected(as_sequences(x, axis));
-  const Value y = from_sequences(
+  const Value gates = layer.biased(matmul(x, weights.input_weight));
+  const Value y =
       cell == Cell::Lstm
-          ? lstm_recurrence(gates, weights.hidden_weight, direction)
-          : gru_recurrence(gates, weights.hidden_weight, weights.hidden_bias, direction),
-      x, axis);
+          ? lstm_recurrence(gates, weights.hidden_weight, direction, axis)
+          : gru_recurrence(gates, weights.hidden_weight, weights.hidden_bias, direction, axis);
   const auto onnx = [layer](Onnx& o) { return layer.write(o, o.of(layer.x), {}).front(); };
   if (axis > 1) {
     const auto again = [=](const Values& in) {

@@ -9,12 +9,31 @@
 namespace tutti::ops {
 
 struct TimeLoop {
-  Index examples, time, width;
+  /// `projected` has all gates as its channels, and is visited along `axis`.
+  TimeLoop(Value projected, Index axis, Index hidden, Direction way, std::vector<Value> states)
+      : time(projected.shape()[axis]),
+        examples(projected.count() / projected.extent(-1) / time),
+        width(hidden),
+        direction(way),
+        start(std::move(states)),
+        shape_(projected.shape()) {
+    inner = element_count({shape_.begin() + axis + 1, shape_.end() - 1});
+  }
+
+  Index time, examples, inner, width;
   Direction direction;
   /// The states before the first step; none for zeros.
   std::vector<Value> start;
 
-  TimeStep first_step() const { return {time, width, direction == Direction::Backward}; }
+  Shape shape_with(Index gates) const {
+    Shape shape = shape_;
+    shape.back() = gates * width;
+    return shape;
+  }
+
+  TimeStep first_step() const {
+    return {time, inner, Divisor(inner), width, direction == Direction::Backward};
+  }
 
   float* zero_state(Pass& pass) const {
     return pass.zeroed(pass.scratch(examples * width), examples * width);
@@ -25,9 +44,12 @@ struct TimeLoop {
   }
 
   /// Whether a GPU takes all steps in one launch. It does if the weight fits the cache of one
-  /// multiprocessor; a wider one is better read once for all examples, with a launch for each step.
+  /// multiprocessor, where each example reads it. A wider one, or one that very many would read, is
+  /// better read once for all, with a launch for each step.
   bool in_one_launch(const Pass& pass, Value weight) const {
-    return pass.traits().gpu_kernels && bytes_of<float>(weight.count()) <= Index{256} << 10;
+    const Index bytes = bytes_of<float>(weight.count());
+    return pass.traits().gpu_kernels && bytes <= Index{256} << 10 &&
+           examples * bytes <= Index{64} << 20;
   }
 
   /// [width, gates·width].
@@ -45,19 +67,17 @@ struct TimeLoop {
     const Index inputs = Step::kForward ? width : weight.extent(0);
     const Index outputs = weight.count() / inputs;
     if (in_one_launch(pass, weight)) {
-      return pass.run(AllTimeSteps<Step>{kernel, matrix.data, static_cast<int>(inputs),
-                                         static_cast<int>(outputs)},
-                      examples);
+      const auto [from, to] = std::array{static_cast<int>(inputs), static_cast<int>(outputs)};
+      using Small = AllTimeSteps<Step, kSmallTeam>;
+      if (weight.extent(0) <= Small::kMostOutputs)
+        return pass.run(Small{kernel, matrix.data, from, to}, examples);
+      return pass.run(AllTimeSteps<Step, kLargeTeam>{kernel, matrix.data, from, to}, examples);
     }
     const auto multiply = [&] {
       const auto [from, to, accumulate] = kernel.product();
-      pass.stream().gemm({examples,
-                          outputs,
-                          inputs,
-                          {from.first, from.stride},
-                          matrix,
-                          {to.first, to.stride},
-                          accumulate});
+      const Index batch = inner == 1 ? 1 : examples / inner;
+      pass.stream().gemm({examples / batch, outputs, inputs, matrices(from), matrix, matrices(to),
+                          accumulate, batch});
     };
     for (Index i = 0; i < time; ++i) {
       kernel.step.number = Step::kForward ? i : time - 1 - i;
@@ -77,6 +97,15 @@ struct TimeLoop {
                         .b = {shifted, width},
                         .c = {pass.input_gradient(weight), width}});
   }
+
+ private:
+  template <class T>
+  Matrix<T> matrices(const ExampleRows<T>& rows) const {
+    if (inner == 1) return {rows.first, rows.stride + rows.gap};
+    return {rows.first, rows.stride, false, inner * rows.stride + rows.gap};
+  }
+
+  Shape shape_;
 };
 
 }  // namespace tutti::ops

@@ -2,31 +2,41 @@
 #pragma once
 
 #include "device/cell.h"
+#include "device/divisor.h"
 
 namespace tutti::ops {
 
-/// The rows of a matrix, one for each example.
+/// The rows of a matrix, one for each sequence. After each run of them, `gap` values are left out.
 template <class T>
 struct ExampleRows {
   T* first;
   Index stride;
-  TUTTI_KERNEL T* of(Index example) const { return first + example * stride; }
+  Index gap = 0;
+  Divisor by_run{1};
+  TUTTI_KERNEL T* of(Index example) const {
+    return first + example * stride + by_run.quotient(static_cast<int>(example)) * gap;
+  }
 };
 
-/// One step in sequences of [examples, time, ...], which are visited in either direction.
+/// One step in [outer, time, inner, ...], which is visited in either direction. Each pair of an
+/// outer and an inner place is a sequence, here called an example.
 struct TimeStep {
   Index time;
+  Index inner;
+  Divisor by_inner;
   Index width;
   bool reversed;
   Index number = 0;
 
-  /// Where the step's row starts in a sequence of `width` values a frame.
+  /// Where the step's row starts in a tensor of `width` values a frame.
   TUTTI_KERNEL Index at(Index example) const {
-    return (example * time + (reversed ? time - 1 - number : number)) * width;
+    const Index outer = by_inner.quotient(static_cast<int>(example));
+    return (example + (outer * (time - 1) + (reversed ? time - 1 - number : number)) * inner) *
+           width;
   }
-  /// Its rows in a sequence with `gates` times as many.
+  /// Its rows in a tensor with `gates` times as many.
   TUTTI_KERNEL ExampleRows<const float> rows(const float* sequence, Index gates) const {
-    return {sequence + gates * at(0), gates * time * width};
+    return {sequence + gates * at(0), gates * width, gates * width * (time - 1) * inner, by_inner};
   }
 };
 
@@ -50,13 +60,17 @@ struct StepProduct {
   bool accumulate;
 };
 
+/// A narrow layer leaves most of a large team idle, and its many sequences waiting for a place.
+constexpr int kSmallTeam = 32;
+constexpr int kLargeTeam = 512;
+
 /// A team for each example, which needs no other's results. `Step` is a kernel over
 /// [examples, width] that has a `step` and a `product()`. Forward, that product comes before each
 /// step; backward, after. The weight [inputs, outputs] is meant to stay in the GPU's cache.
-template <class Step>
+template <class Step, int kThreads>
 struct AllTimeSteps {
   static constexpr Form kForm = Form::Rows;
-  static constexpr int kTeam = 512;
+  static constexpr int kTeam = kThreads;
   /// The most outputs that its shared memory holds.
   static constexpr int kMostOutputs = 4 * kTeam;
   Step kernel;
@@ -71,7 +85,7 @@ struct AllTimeSteps {
     for (Index i = 0; i < time; ++i) {
       now.step.number = Step::kForward ? i : time - 1 - i;
       if (Step::kForward) multiply(now.product(), example, team);
-      team.each(now.step.width, [&](Index j) { now(example, j); });
+      team.each(now.step.width, now.row(example));
       if (!Step::kForward && now.step.number > 0) multiply(now.product(), example, team);
     }
   }

@@ -18,12 +18,15 @@ struct Concat {
 
   void forward(Pass& pass) const {
     float* joined = pass.write(y);
+    if (left * right == 1) return pass.run(MakePairs{pass.read(a), pass.read(b), joined}, rows);
     pass.run(CopyRows{pass.read(a), left, joined, left + right}, {rows, left});
     pass.run(CopyRows{pass.read(b), right, joined + left, left + right}, {rows, right});
   }
 
   void backward(Pass& pass) const {
     const float* joined = pass.gradient(y);
+    if (left * right == 1)
+      return pass.run(SplitPairs{joined, pass.input_gradient(a), pass.input_gradient(b)}, rows);
     if (a.needs_gradient()) {
       pass.run(CopyRows{joined, left + right, pass.input_gradient(a), left}, {rows, left});
     }
@@ -56,6 +59,12 @@ Value concat(Value a, Value b, Index axis) {
 Value interleave(Value a, Value b) {
   const Value first = reshape(a, -1, {-1, 1});
   return reshape(concat(first, reshape(b, -1, {-1, 1})), -2, {-1});
+}
+
+std::optional<std::array<Value, 2>> joined_channels_of(Value y) {
+  const auto* joined = y.graph().producer<Concat>(y);
+  if (joined == nullptr || joined->a.extent(-1) == y.extent(-1)) return std::nullopt;
+  return std::array{joined->a, joined->b};
 }
 
 }  // namespace tutti::ops

@@ -23,4 +23,26 @@ struct ZeroRows {
 };
 TUTTI_SHARE_KERNEL(ZeroRows);
 
+struct MakePairs {
+  const float* a;
+  const float* b;
+  float* pairs;
+  TUTTI_KERNEL void operator()(Index i) const {
+    pairs[2 * i] = a[i];
+    pairs[2 * i + 1] = b[i];
+  }
+};
+TUTTI_SHARE_KERNEL(MakePairs);
+
+struct SplitPairs {
+  const float* pairs;
+  float* a;
+  float* b;
+  TUTTI_KERNEL void operator()(Index i) const {
+    a[i] = pairs[2 * i];
+    b[i] = pairs[2 * i + 1];
+  }
+};
+TUTTI_SHARE_KERNEL(SplitPairs);
+
 }  // namespace tutti::ops

@@ -23,11 +23,17 @@ struct Permute {
   StridedLaunch onward, back;
   void forward(Pass& pass) const {
     const float* from = pass.read(x);
-    onward.copy(pass, from, pass.write(y));
+    move(pass, onward, back, from, pass.write(y));
   }
   void backward(Pass& pass) const {
     const float* from = pass.gradient(y);
-    back.copy(pass, from, pass.input_gradient(x));
+    move(pass, back, onward, from, pass.input_gradient(x));
+  }
+  /// Each row costs some divisions, so it goes in the source's order if the result's rows are tiny.
+  static void move(Pass& pass, const StridedLaunch& of_result, const StridedLaunch& of_source,
+                   const float* from, float* to) {
+    const bool scatters = of_result.columns() < std::min<Index>(of_source.columns(), 4);
+    scatters ? of_source.scatter(pass, from, to) : of_result.copy(pass, from, to);
   }
 };
 

@@ -62,4 +62,8 @@ void StridedLaunch::copy(Pass& pass, const float* from, float* to) const {
   pass.run(GatherStrided{from, row_map(0, 1), step, to, columns()}, extent());
 }
 
+void StridedLaunch::scatter(Pass& pass, const float* from, float* to) const {
+  pass.run(ScatterStrided{from, row_map(0, 1), strides_[0].back(), to, columns()}, extent());
+}
+
 }  // namespace tutti::ops

@@ -24,6 +24,8 @@ class StridedLaunch {
   StridedOperand operand(std::size_t which, const float* data) const;
   /// Writes the first operand, whatever its strides.
   void copy(Pass& pass, const float* from, float* to) const;
+  /// The reverse, for an operand that has every value once.
+  void scatter(Pass& pass, const float* from, float* to) const;
 
  private:
   RowMap row_map(std::size_t which, Index unit) const;

@@ -65,4 +65,17 @@ struct GatherStrided {
 };
 TUTTI_SHARE_KERNEL(GatherStrided);
 
+/// The reverse.
+struct ScatterStrided {
+  const float* from;
+  RowMap rows;
+  Index step;
+  float* to;
+  Index columns;
+  TUTTI_KERNEL void operator()(Index row, Index column) const {
+    to[rows(row) + column * step] = from[row * columns + column];
+  }
+};
+TUTTI_SHARE_KERNEL(ScatterStrided);
+
 }  // namespace tutti::ops

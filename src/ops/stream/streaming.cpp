@@ -109,7 +109,8 @@ Flow Streaming::windows(const Flow& x, const Axis& axis, float fill) {
   const Index wanted = x.delay + std::max<Index>(overlap, 0) - axis.before;
   const Index delay = ceil_div(std::max<Index>(wanted, 0), axis.stride);
   const Index history = delay * axis.stride + axis.before - x.delay;
-  const bool pads = axis.before + axis.after > 0;
+  // A history starts as zeros, which is all that a causal layer on a timely input needs.
+  const bool pads = axis.after > 0 || (axis.before > 0 && (x.delay > 0 || fill != 0));
   return {recall(x, history, history - overlap, pads ? std::optional(fill) : std::nullopt), delay,
           (x.length + (axis.before + axis.after - axis.span())) / axis.stride + 1};
 }

@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "cpu/convolution/winograd.h"
+#include "cpu/gemm/gemm.h"
 #include "device/unfolding.h"
 #include "graph/evaluator.h"
 #include "nn/layers.h"
@@ -174,7 +175,7 @@ TEST_P(ConvolutionOps, UnfoldingAndTheLibrariesTakeEveryShape) {
 }
 
 TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
-  using enum cpu::Method;
+  using cpu::Method::Depthwise, cpu::Method::Gemm, cpu::Method::Onednn, cpu::Method::Winograd;
   // The first of each kind has several blocks or tiles, which end in the middle of a row.
   const std::vector<std::pair<cpu::Method, Convolution>> cases{
       {Winograd, square(3, {23, 3, 1, 1, 1, 1}, 16, 32)},
@@ -182,10 +183,40 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
       {Winograd, {2, 604, 16, 64, 8, 4}},
       {Gemm, square(1, {33, 2, 2, 1, 1, 0}, 64, 64)},
       {Onednn, square(2, {12, 7, 2, 1, 3, 3}, 3, 16)},
-      {Onednn, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
+      {Winograd, convolution_along(3, {21}, {30, 3, 1, 1, 1, 1}, 48, 24, 1)},
+      {Winograd, convolution_along(2, {22, 2, 1, 2, 2, 0}, {15, 3, 1, 1, 1, 1}, 32, 16, 1)},
+      {cpu::Method::Direct,
+       convolution_along(2, {3, 2, 1, 2, 2, 0}, {301, 5, 2, 1, 3, 2}, 6, 10, 2)},
+      {Depthwise, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
   for (const auto& [method, shape] : cases) {
-    EXPECT_EQ(cpu::method_for(shape), method) << to_text(shape);
+    if (cpu::best_tiles() != nullptr) {
+      EXPECT_EQ(cpu::method_for(shape), method) << to_text(shape);
+    }
     check_passes(device(), shape, &Stream::convolve);
+  }
+}
+
+TEST_P(ConvolutionOps, NarrowAndDepthwiseLayersTakeAnyWindow) {
+  for (int trial = 0; trial < 40; ++trial) {
+    Random random(trial, "shape");
+    const bool depthwise = trial % 2 == 0;
+    const auto axis = [&](Index strides, Index dilations) {
+      Axis made{0,
+                1 + random.below(5),
+                1 + random.below(strides),
+                1 + random.below(dilations),
+                random.below(7),
+                random.below(4)};
+      made.length = made.span() + random.below(9);
+      return made;
+    };
+    const Axis down = axis(depthwise ? 2 : 1, 3);
+    const Axis across = axis(4, depthwise ? 3 : 1);
+    const Index groups = depthwise ? 2 + random.below(18) : 1 + random.below(3);
+    const Index inputs = groups * (depthwise ? 1 : 1 + random.below(9));
+    const Index outputs = groups * (depthwise ? 1 : 1 + random.below(9));
+    check_passes(device(), convolution_along(2, down, across, inputs, outputs, groups),
+                 &Stream::convolve);
   }
 }
 
@@ -217,6 +248,9 @@ TEST(Winograd, TakesAnyEdgesPaddingAndDilation) {
     const Axis across = axis();
     const Index stride = 1 + random.below(4);
     check_winograd(convolution_along(1 + trial % 2, down, across, 8, 16, 1));
+    Axis shorter = down;
+    shorter.kernel = 1 + trial % 2;
+    check_winograd(convolution_along(2, shorter, across, 16, 8, 1));
     check_winograd({2, stride * (2 + random.below(12)), 8, 8, 2 * stride, stride});
   }
 }
