@@ -23,6 +23,8 @@ AUDIO = [
     "fine-tune",
     "crn",
     "conv-tasnet",
+    "gtcrn",
+    "fastenhancer",
     "mixing",
     "voicebank",
 ]

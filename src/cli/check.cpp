@@ -19,6 +19,7 @@ struct Findings : tasks::Survey {
   // These need at least one usable training file.
   std::optional<optim::RunLength> length;
   std::optional<engine::MemoryEstimate> memory;
+  std::optional<infer::ModelCost> cost;
   Json samples = Json::array();
 };
 
@@ -69,6 +70,7 @@ class Check final : public Command {
       const auto task = experiment.make_task();
       engine::Trainer trainer(*task, experiment.options(), std::move(placements));
       findings.length = trainer.length();
+      findings.cost = experiment.model_cost();
       ::malloc_trim(0);  // training will not have looked so closely
       findings.memory = trainer.memory();
       findings.memory->host_bytes += data::DataManifest::kBytesPerFile * std::ssize(findings.files);
@@ -111,8 +113,12 @@ class Check final : public Command {
     for (const auto& [kind, path, detail] : findings.suspects) {
       suspects.push_back({{"kind", kind}, {"path", path}, {"detail", detail}});
     }
+    const std::optional<infer::ModelCost>& cost = findings.cost;
     const Json json{
         {"parameters", parameters.count()},
+        {"multiply_adds_per_second", cost ? Json(cost->multiply_adds) : Json()},
+        {"latency_ms",
+         cost && cost->latency_seconds ? Json(1000 * *cost->latency_seconds) : Json()},
         {"train_examples", findings.train_files},
         {"valid_examples", findings.valid_files},
         {"problems", findings.problems},
@@ -126,12 +132,20 @@ class Check final : public Command {
   }
 
   static void print_text(const Findings& findings, const ParameterLayout& parameters) {
+    std::size_t width = 34;
+    for (const Parameter& each : parameters.all()) width = std::max(width, each.name.size() + 2);
     for (const Parameter& parameter : parameters.all()) {
-      fmt::print("{:<34}{:<18}{:>10}\n", printable(parameter.name),
+      fmt::print("{:<{}}{:<18}{:>10}\n", printable(parameter.name), width,
                  to_text(weights::torch_shape(parameter)), parameter.range.count);
     }
-    fmt::print("\nparameters  {}\ntraining    {}\nvalidation  {}\n", parameters.count(),
-               findings.train, findings.valid);
+    fmt::print("\nparameters  {}\n", parameters.count());
+    if (findings.cost) {
+      const auto& [multiply_adds, latency] = *findings.cost;
+      fmt::print("work        {:.1f} million multiply-adds for a second of audio\nlatency     {}\n",
+                 multiply_adds / 1e6,
+                 latency ? fmt::format("{:.1f} ms", 1000 * *latency) : "it cannot stream");
+    }
+    fmt::print("training    {}\nvalidation  {}\n", findings.train, findings.valid);
     if (findings.length && findings.memory) {
       fmt::print("steps       {}, with {} in an epoch\nmemory      {}\n", findings.length->steps,
                  findings.length->steps_per_epoch, bytes_text(findings.memory->device_peak()));

@@ -18,7 +18,10 @@ Beating::~Beating() { bound = outer_; }
 Heartbeat* Beating::current() { return bound; }
 
 void beat() {
-  if (bound != nullptr) bound->beats.fetch_add(1, std::memory_order_relaxed);
+  // Only a change matters, so threads may lose each other's beats. A locked addition would stall
+  // every small product.
+  constexpr auto kRelaxed = std::memory_order_relaxed;
+  if (bound != nullptr) bound->beats.store(bound->beats.load(kRelaxed) + 1, kRelaxed);
 }
 
 void now_doing(const char* activity) {

@@ -15,12 +15,13 @@ double default_chunk_seconds(const models::Model& model, Index rate) {
   const Index weights = bytes_of<float>(model.parameters().flat_size());
   const Index budget = std::max(288 * kMebibyte - weights, 112 * kMebibyte);
   for (const Index seconds : {30, 20, 15, 10, 8, 6, 4, 2}) {
+    if (static_cast<double>(seconds) <= model.least_chunk_seconds()) break;
     auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
     graph->keep(model.build(graph->input({1, seconds * rate, model.signature().outputs})));
     const Plan plan = make_plan(std::move(graph), {.tile_bytes = 32 << 10}, 1);
     if (plan.arena_bytes <= budget) return static_cast<double>(seconds);
   }
-  return 1;
+  return model.least_chunk_seconds();
 }
 
 Chunker::Chunker(Enhancer& enhancer, Index chunk, const StreamOptions& options)

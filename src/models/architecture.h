@@ -27,6 +27,9 @@ class Architecture {
   virtual void suit_weights(const recipe::Table& /*table*/,
                             const std::vector<std::string>& /*names*/) {}
 
+  /// Long files go in chunks that suit the memory, but no shorter than this.
+  virtual double least_chunk_seconds() const { return 1; }
+
   /// What a model that starts afresh gets.
   virtual Normalization fresh_normalization() const { return Normalization::Running; }
   /// What its authors' weights expect, and what they add to the level that scales the output.

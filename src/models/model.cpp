@@ -1,5 +1,7 @@
 #include "models/model.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/error.h"
@@ -25,6 +27,10 @@ std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, cons
     if (weights::is_model_file(*file))
       table.fill_from(weights::unchecked_recipe_of(*file).table("model"));
   }
+  if (weights_file && names.empty() && !table.has("type"))
+    table.fail("weights",
+               fmt::format("names {}, which is no file; without it, [model] needs a type",
+                           weights_file->string()));
   if (task.audio) table.has("normalize");  // whose default depends on the architecture
   auto architecture = recipe::make_by_type(task.architectures, table, recipe::kRequired);
   architecture->suit_weights(table, names);

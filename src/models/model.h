@@ -26,6 +26,7 @@ class Model {
   const Signature& signature() const { return signature_; }
   const ParameterLayout& parameters() const { return parameters_; }
   std::optional<std::string> head() const { return architecture_->head(); }
+  double least_chunk_seconds() const { return architecture_->least_chunk_seconds(); }
   Normalization normalization() const { return normalization_; }
   bool is_pretrained() const { return weights_file_.has_value(); }
 

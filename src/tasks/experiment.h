@@ -7,6 +7,7 @@
 #include "engine/train_options.h"
 #include "evaluate/audio_evaluation.h"
 #include "evaluate/scoring.h"
+#include "infer/model_cost.h"
 #include "losses/loss_set.h"
 #include "models/task_type.h"
 
@@ -53,6 +54,8 @@ class Experiment {
   /// Finds the data. All below needs this first, except in a benchmark.
   virtual Survey survey(data::FileIndex& index, data::Scrutiny scrutiny) = 0;
   virtual const ParameterLayout& parameters() const = 0;
+  /// Of a model on waveforms.
+  virtual std::optional<infer::ModelCost> model_cost() const { return std::nullopt; }
   /// The part of the recipe that a model file carries.
   virtual std::string model_recipe() const = 0;
   /// Up to `count` examples, as the first steps get them. Call it before `make_task`.

@@ -39,7 +39,9 @@ TEST(Ledger, EveryShippedRecipeKeepsToItsBudget) {
     const std::string name = file.path().stem();
     SCOPED_TRACE(name);
     ASSERT_TRUE(kBudgets.contains(name));
-    expect_within(ledger(name, "--set train.shards=1"), kBudgets.at(name));
+    // That one takes its model from a file.
+    const std::string model = name == "fine-tune" ? " --set model.type=demucs" : "";
+    expect_within(ledger(name, "--set train.shards=1" + model), kBudgets.at(name));
   }
 }
 

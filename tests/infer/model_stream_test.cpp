@@ -109,6 +109,12 @@ TEST_P(Streams, MaskEqualsItsOfflineOutput) {
   Streamed(device(), mask + "fft_size = 15\nhop = 4", 2).expect_equal_at({1, 12, 83});
 }
 
+TEST_P(Streams, GtcrnAndFastEnhancerEqualTheirOfflineOutput) {
+  for (const char* model :
+       {"type = 'gtcrn'\nkept_bins = 3\nbands = 2", "type = 'fastenhancer'\nsize = 't'\nbands = 2"})
+    Streamed(device(), model + "\nfft_size = 16\nhop = 8"s).expect_equal_at({1, 97});
+}
+
 TEST_P(Streams, LayersEqualTheirOfflineOutput) {
   for (const char* layers : {
            "{type='conv1d', channels=4, kernel=3, dilation=2, padding='causal', name='a'},"
@@ -226,6 +232,8 @@ TEST_P(Streams, DefaultModelsHaveTheirLatency) {
     return ModelStream(waveform_model_of(options), device(), nullptr, {}).latency();
   };
   EXPECT_EQ(latency("type = 'mask'"), 512);
+  EXPECT_EQ(latency("type = 'gtcrn'"), 512);
+  EXPECT_EQ(latency("type = 'fastenhancer'"), 512);
   EXPECT_LE(latency("type = 'demucs'"), 1024);  // 64 ms at 16 kHz
 }
 

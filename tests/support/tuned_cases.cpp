@@ -37,6 +37,15 @@ void add_sweeps(Cases& cases, Index rows, Index channels) {
       [](const Inputs& in) { return add(relu(add_bias(in[0], in[1])), in[2]); });
   put("layer norm", {x, each}, [](const Inputs& in) { return layer_norm(in[0], in[1], 1e-5); });
   put("prelu", {x, each}, [](const Inputs& in) { return ops::prelu(in[0], in[1]); });
+  put("silu", {x, each}, [](const Inputs& in) { return silu(add_bias(in[0], in[1])); });
+  put("instance norm and silu", {x, each, each},
+      [](const Inputs& in) { return silu(normalise_by_example(in[0], in[1], in[2], 1e-5)); });
+  put("norm and prelu", {x, each, each, each}, [](const Inputs& in) {
+    return ops::prelu(normalise_by_batch(in[0], in[1], in[2], 1e-5, Then::Nothing), in[3]);
+  });
+  put("depthwise", {x, {channels, 3, 1}}, [=](const Inputs& in) {
+    return add(convolve(in[0], in[1], {.padding = 2, .dilation = 2, .groups = channels}), in[0]);
+  });
   put("centring", {x}, [](const Inputs& in) { return silu(in[0] - ops::mean(in[0], {1})); });
   put("scaling", {x}, [](const Inputs& in) { return in[0] * ops::mean(in[0], {1, 2}); });
   put("permutation", {x}, [](const Inputs& in) { return permute(in[0], {1, 0, 2}); });
@@ -112,6 +121,15 @@ Cases tuned_cases() {
       {"to one channel",
        {{{2, 300, 48}, {48, 8, 1}},
         [](const Inputs& in) { return convolve_transposed(in[0], in[1], {.stride = 4}); }}},
+      {"depthwise image",
+       {{image, {16, 2, 3, 1}},
+        [](const Inputs& in) {
+          return convolve_transposed(
+              in[0], in[1], {.padding = {{0, 1}, {2, 0}}, .dilation = {2, 1}, .groups = 16});
+        }}},
+      {"gru for each frequency",
+       {{{2, 3, 5, 12}, {12, 4}, {12}},
+        [](const Inputs& in) { return gru_recurrence(in[0], in[1], in[2], Direction::Forward); }}},
       {"one output", {{x, {1, 12}}, [](const Inputs& in) { return matmul(in[0], in[1]); }}}};
   // A first layer that is too spread out for the direct kernels.
   cases["dilated, from one channel"] = {

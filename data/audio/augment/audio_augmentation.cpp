@@ -6,6 +6,7 @@
 
 #include "data/audio/augment/filters.h"
 #include "data/audio/augment/reverb.h"
+#include "data/audio/resample.h"
 
 namespace tutti::data {
 namespace {
@@ -53,11 +54,50 @@ class Shift final : public AudioAugmentation {
     mixture.shorten(length);
   }
 
-  Index margin() const override { return most_; }
+  bool moves_samples() const override { return true; }
+  Index margin(Index /*length*/) const override { return most_; }
 
  private:
   Index most_;
   bool same_;
+};
+
+/// Plays the speech faster or slower, which moves its pitch and formants too. The noise stays.
+class Speed final : public AudioAugmentation {
+ public:
+  Speed(const recipe::Table& table, Index /*rate*/)
+      : factor_(read_spread(table, "factor", {0.9, 1.1}, {0.5, 2})) {}
+
+  void apply(Mixture& mixture, const Surroundings& /*around*/, Random& random) const override {
+    const Index rate = in_hundredths(factor_.draw(random));
+    const Index length =
+        std::min(mixture.length(), resampled_length(mixture.length(), rate, kUnchanged));
+    const auto replay = [&](Samples& samples) {
+      samples = resample(samples, rate, kUnchanged, length);
+    };
+    const bool alike = mixture.clean == mixture.speech;
+    for (std::size_t c = 0; c < mixture.noisy.size(); ++c) {
+      Samples& noisy = mixture.noisy[c];
+      Samples& voice = mixture.speech[c];
+      noisy.resize(length);
+      for (Index t = 0; t < length; ++t) noisy[t] -= voice[t];
+      replay(voice);
+      for (Index t = 0; t < length; ++t) noisy[t] += voice[t];
+      if (!alike) replay(mixture.clean[c]);
+    }
+    if (alike) mixture.clean = mixture.speech;
+  }
+
+  bool moves_samples() const override { return true; }
+  Index margin(Index length) const override {
+    return std::max<Index>(ceil_div(length * in_hundredths(factor_.max), kUnchanged) - length, 0);
+  }
+
+ private:
+  static constexpr Index kUnchanged = 100;
+  static Index in_hundredths(double factor) { return std::llround(factor * kUnchanged); }
+
+  Spread factor_;
 };
 
 void filter_each(Channels& channels, const Samples& taps) {
@@ -168,6 +208,7 @@ struct ChangeType {
 constexpr auto kChangeTypes = std::to_array<ChangeType>({
     {"remix", make_remix},
     {"shift", make_change<Shift>},
+    {"speed", make_change<Speed>},
     {"band_mask", make_change<BandMask>},
     {"gain", make_change<Gain>},
     {"reverb", make_reverb},

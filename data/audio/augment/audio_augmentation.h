@@ -39,8 +39,10 @@ class AudioAugmentation {
   virtual bool degrades() const { return false; }
   /// Whether all examples of a batch get the same random numbers.
   virtual bool spans_batch() const { return false; }
-  /// The most samples that it takes away. So many more are read.
-  virtual Index margin() const { return 0; }
+  /// Whether it moves samples in time.
+  virtual bool moves_samples() const { return false; }
+  /// The most samples that it takes away, where it is to leave `length`. So many more are read.
+  virtual Index margin(Index /*length*/) const { return 0; }
   virtual Sources responses() const { return {}; }
 };
 

@@ -26,6 +26,9 @@ class MpSeNet final : public Architecture {
   /// It sets the level itself, as its authors' programs do.
   Normalization fresh_normalization() const override { return Normalization::None; }
 
+  /// Its authors give it whole utterances, and few are longer.
+  double least_chunk_seconds() const override { return 8; }
+
   Value build(const nn::Builder& net, Value noisy, Index /*outputs*/) const override {
     expect_one_channel(noisy);
     const Value gain = ops::rsqrt(ops::mean(ops::square(noisy), {1}) + 1e-20);

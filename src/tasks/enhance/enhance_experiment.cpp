@@ -99,6 +99,10 @@ class EnhanceExperiment final : public Experiment {
 
   const ParameterLayout& parameters() const override { return recipe_.model.value().parameters(); }
 
+  std::optional<infer::ModelCost> model_cost() const override {
+    return infer::cost_of(recipe_.model.value());
+  }
+
   std::string model_recipe() const override {
     return infer::model_recipe(recipe_.model.value(), recipe_.data.channels, level_db_);
   }

@@ -3,7 +3,12 @@
 #include "ops/convolution/matmul.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/add.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/norm/batch_norm.h"
+#include "ops/reduce/reduce.h"
+#include "ops/sequence/gru.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/reshape.h"
 #include "support/op_check.h"
 
 namespace tutti::test {
@@ -79,6 +84,91 @@ TEST_P(FusedOps, BatchNormTakesInTheBiasAndTheReluBeforeIt) {
                    return norm(kind, between(relu(add_bias(in[0], in[1]))), in[2], in[3]);
                  });
   }
+}
+
+TEST_P(FusedOps, BatchNormTakesInTheSiluOrPreluAfterIt) {
+  for (const Statistics kind : kStatistics) {
+    const Index steps = kind == Statistics::AllShards ? 2 : 1;
+    check_fusion(device(), {{{2, 9, 4}, {4}, {4}}}, steps, [&](const Inputs& in, Between between) {
+      return silu(between(norm(kind, in[0], in[1], in[2])));
+    });
+    for (const Index slopes : {1, 4}) {
+      const OpCase op{{{4}, {2, 9, 4}, {4}, {slopes}}, {}, {{4, -4, -5, 5}}};
+      check_fusion(device(), op, steps, [&](const Inputs& in, Between between) {
+        return ops::prelu(between(norm(kind, in[1], in[2], in[0])), in[3]);
+      });
+    }
+  }
+}
+
+TEST_P(FusedOps, BatchNormTakesInTheBiasBeforeIt) {
+  for (const Statistics kind : kStatistics) {
+    // A norm by the batch leaves that bias no gradient, so it is also the norm's own.
+    check_fusion(device(), {{{2, 9, 4}, {4}, {4}}}, kind == Statistics::AllShards ? 2 : 1,
+                 [&](const Inputs& in, Between between) {
+                   return norm(kind, between(add_bias(in[0], in[2])), in[1], in[2]);
+                 });
+  }
+}
+
+TEST_P(FusedOps, InstanceNormIsItsDefinitionAndTakesInItsNeighbours) {
+  OpCase op{{{3, 5, 2, 4}, {4}, {4}},
+            [](const Inputs& in) { return normalise_by_example(in[0], in[1], in[2], 1e-5); }};
+  const OpCase defined{
+      op.shapes, [](const Inputs& in) {
+        const Value centred = in[0] - ops::mean(in[0], {1, 2});
+        return centred * ops::rsqrt(ops::mean(ops::square(centred), {1, 2}) + 1e-5) * in[1] + in[2];
+      }};
+  expect_alike(device(), op, device(), defined);
+  op = {{{4}, {3, 5, 2, 4}, {4}, {4}}, {}, {{4, -4, -5, 5}}};
+  check_fusion(device(), op, 1, [](const Inputs& in, Between between) {
+    return ops::prelu(
+        between(normalise_by_example(between(add_bias(in[1], in[2])), in[2], in[0], 1e-5)), in[3]);
+  });
+}
+
+TEST_P(FusedOps, SiluAndGruTakeInTheBiasBeforeThem) {
+  check_fusion(device(), {{{2, 9, 4}, {4}}}, 1, [](const Inputs& in, Between between) {
+    return silu(between(add_bias(in[0], in[1])));
+  });
+  check_fusion(
+      device(), {{{2, 3, 2, 6}, {6}, {6, 2}, {6}}}, 1, [](const Inputs& in, Between between) {
+        return gru_recurrence(between(add_bias(in[0], in[1])), in[2], in[3], Direction::Backward);
+      });
+}
+
+TEST_P(FusedOps, AProductTakesInTheJoinOrTheUnfoldingBeforeIt) {
+  check_fusion(device(), {{{2, 5, 16}, {2, 5, 20}, {7, 36}}}, 1,
+               [](const Inputs& in, Between between) {
+                 return matmul(between(concat(in[0], in[1])), in[2]);
+               });
+  // Two of the steps lay out the weight.
+  check_fusion(device(), {{{2, 2, 5, 4}, {7, 12}}}, 3, [](const Inputs& in, Between between) {
+    return matmul(between(unfold(in[0], 3)), in[1]);
+  });
+}
+
+TEST_P(FusedOps, AFixedMatrixMultipliesAlongAnAxisWithoutMovingIt) {
+  const auto matrix = [](Value x) { return x.graph().constant(uniform_noise(15, 1), {3, 5}); };
+  const OpCase op{{{2, 2, 5, 4}},
+                  [=](const Inputs& in) { return matmul(in[0], matrix(in[0]), 2); }};
+  const OpCase moved{op.shapes, [=](const Inputs& in) {
+                       return move_axis(matmul(move_axis(in[0], 2, -1), matrix(in[0])), -1, 2);
+                     }};
+  EXPECT_EQ(forward_steps(op), 1);
+  expect_alike(device(), op, device(), moved);
+  check_gradients(device(), op);
+}
+
+TEST_P(FusedOps, UnfoldingAndInterleavingPutChannelsInTheirPlaces) {
+  const OpCase neighbours{
+      {{1, 1, 2, 2}}, [](const Inputs& in) { return unfold(in[0], 3); }, {{1, 2, 3, 4}}};
+  EXPECT_EQ(run_op(device(), neighbours), (Samples{0, 1, 3, 0, 2, 4, 1, 3, 0, 2, 4, 0}));
+  const OpCase turns{{{1, 2, 2}, {1, 2, 2}},
+                     [](const Inputs& in) { return interleave(in[0], in[1]); },
+                     {{1, 2, 3, 4}, {5, 6, 7, 8}}};
+  EXPECT_EQ(run_op(device(), turns), (Samples{1, 5, 2, 6, 3, 7, 4, 8}));
+  check_gradients(device(), turns);
 }
 
 TEST_P(FusedOps, AFusedResultCanStillBeUsedByItself) {

@@ -1,4 +1,4 @@
-// `mask`, `cleanunet` and models of `layers` in training. make_enhancer_fixtures.py and
+// Enhancers other than `demucs` in training. make_enhancer_fixtures.py and
 // make_layer_fixtures.py in fixtures/ wrote what PyTorch computed in float64.
 #include "models/model.h"
 #include "support/every_device.h"
@@ -12,7 +12,8 @@ namespace {
 TUTTI_ON_EVERY_PATH(EnhancerFollowsPyTorch);
 
 constexpr Index kClipLength = 200;
-constexpr std::array kTrained{"mask", "cleanunet", "crn", "conv_tasnet", "general"};
+constexpr std::array kTrained{"mask",    "cleanunet", "crn",          "conv_tasnet",
+                              "general", "gtcrn",     "fastenhancer", "mpsenet"};
 
 Path enhancer_file(const std::string& name, const char* ending) {
   return fixture("enhancers/" + name + ending);
@@ -81,6 +82,26 @@ TEST_P(EnhancerSameBits, CleanUNet) {
       GetParam(), write_ragged_recipe(folder),
       {"model={type='cleanunet', hidden=2, depth=3, width=6, heads=2, feed_forward=5, layers=2}"},
       {3});
+}
+
+TEST_P(EnhancerSameBits, Gtcrn) {
+  const ScratchFolder folder;
+  expect_same_bits(GetParam(), write_ragged_recipe(folder),
+                   {"model={type='gtcrn', fft_size=128, hop=64, kept_bins=3, bands=2}"}, {3});
+}
+
+TEST_P(EnhancerSameBits, FastEnhancerOnSpeechAtOtherSpeeds) {
+  const ScratchFolder folder;
+  expect_same_bits(GetParam(), write_ragged_recipe(folder),
+                   {"model={type='fastenhancer', size='t', fft_size=64, hop=32, bands=2}",
+                    "data.train.augment=[{type='speed'}]"},
+                   {3});
+}
+
+TEST_P(EnhancerSameBits, MpSeNet) {
+  const ScratchFolder folder;
+  expect_same_bits(GetParam(), write_ragged_recipe(folder),
+                   {"model={type='mpsenet', fft_size=32, hop=16, channels=4, blocks=1}"}, {3});
 }
 
 void expect_same_bits_of_fixture(const auto& path, const char* name) {

@@ -115,6 +115,29 @@ TEST(Shift, MovesSpeechAndNoiseTogetherOrApartAndKeepsTheLength) {
   }
 }
 
+TEST(Speed, MovesThePitchOfTheSpeechAloneAndKeepsTheLength) {
+  const ScratchFolder folder;
+  const auto tone = [](double hertz) {
+    Samples samples(900);
+    for (int t = 0; t < 900; ++t)
+      samples[t] = static_cast<float>(0.3 * std::sin(2 * std::numbers::pi * hertz * t / 8000));
+    return samples;
+  };
+  write_pair(folder, 0, tone(400), tone(1000));
+  for (const double factor : {0.75, 1.5}) {
+    const std::string keys = "stride_seconds = 1\n" +
+                             augmented_by(fmt::format("{{type = 'speed', factor = {}}}", factor));
+    const Example example = audio_segments(folder, keys, 500).load(1, 0);
+    ASSERT_EQ(example.clean.size(), 500U);
+    // The resampler rings at the ends.
+    const auto middle = [](const Samples& all) {
+      return Samples(all.begin() + 150, all.begin() + 350);
+    };
+    EXPECT_TRUE(all_near(middle(example.clean), middle(tone(400 * factor)), 2e-3));
+    EXPECT_TRUE(all_near(middle(noise_in(example)), middle(tone(1000)), 1e-4));
+  }
+}
+
 TEST(BandMask, TakesOneBandOfUpToItsWidthFromBothSignals) {
   const ScratchFolder folder;
   write_pair(folder, 0, impulse(), Samples(400));
