@@ -1,5 +1,5 @@
 """Trains on real pairs with tutti on three replicas and with PyTorch on one device, from the same
-weights, and prints both losses for each step. Every batch holds the first second of all files."""
+weights, and prints both losses for each step. Every batch holds the starts of seven files."""
 
 import argparse
 import json
@@ -14,17 +14,17 @@ from safetensors.torch import load_file, save_file
 
 from recipes import DEFAULT_TUTTI, to_toml
 from torch_templates import TEMPLATE_TWINS, template
-from torch_twin import Demucs, make_loss, make_optimizer, make_step
+from torch_twin import Demucs, make_loss, make_optimizer, make_step, own_name
 
 RATE = 16000
 FILES = 7
 
 
-def crop(source: Path, target: Path) -> torch.Tensor:
+def crop(source: Path, target: Path, frames: int) -> torch.Tensor:
     target.mkdir()
     crops = []
     for index, path in enumerate(sorted(source.iterdir())[:FILES]):
-        samples, _ = soundfile.read(path, frames=RATE, dtype="float32", fill_value=0)
+        samples, _ = soundfile.read(path, frames=frames, dtype="float32", fill_value=0)
         soundfile.write(target / f"{index}.wav", samples, RATE, subtype="FLOAT")
         crops.append(torch.from_numpy(samples))
     return torch.stack(crops).unsqueeze(1)
@@ -34,13 +34,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path, help="holds clean/ and noisy/, mono at 16 kHz")
     parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--seconds", type=float, default=1.0, help="of each file")
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
     parser.add_argument("--template", choices=TEMPLATE_TWINS, help="its model in place of Demucs")
     args = parser.parse_args()
 
     recipe: dict[str, Any] = {
         "task": "enhance",
-        "data": {"sample_rate": RATE, "segment_seconds": 1.0},
+        "data": {"sample_rate": RATE, "segment_seconds": args.seconds},
         "model": {"type": "demucs", "hidden": 16, "depth": 4, "weights": "start.safetensors"},
         "loss": {"l1": {}, "stft": {}},
         "optimizer": {"lr": 3e-4},
@@ -53,7 +54,8 @@ def main() -> None:
     model = TEMPLATE_TWINS.get(args.template, Demucs)(recipe["model"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        noisy, clean = (crop(args.pairs / side, folder / side) for side in ("noisy", "clean"))
+        frames = round(RATE * args.seconds)
+        noisy, clean = (crop(args.pairs / x, folder / x, frames) for x in ("noisy", "clean"))
         save_file(model.state_dict(), folder / "start.safetensors")
         (folder / "recipe.toml").write_text(to_toml(recipe))
         train = [args.tutti, "train", folder / "recipe.toml", "--out", folder / "run"]
@@ -67,7 +69,7 @@ def main() -> None:
     for row in map(json.loads, rows):
         ours, theirs = row["train.loss"], step(noisy, clean).item()
         print(f"{row['step']:4}  {ours:.8f}  {theirs:.8f}  {abs(ours / theirs - 1):.1e}")
-    gaps = torch.cat([(trained[key] - w).flatten() for key, w in model.named_parameters()])
+    gaps = torch.cat([(trained[own_name(k)] - w).flatten() for k, w in model.named_parameters()])
     print(f"mean difference of the final weights: {gaps.abs().mean():.1e}")
 
 

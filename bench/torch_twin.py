@@ -1,6 +1,7 @@
 """The PyTorch twin of a tutti recipe: the rival in benchmarks, and the reference in tests."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import reduce
 from operator import add
@@ -12,6 +13,11 @@ from torch.nn import functional
 
 Table = dict[str, Any]
 Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+def own_name(key: str) -> str:
+    """What tutti calls a tensor of a state dict. Only the parts of a normalised weight differ."""
+    return re.sub(r"parametrizations\.(\w+)\.original(\d)", lambda m: f"{m[1]}_{'gv'[int(m[2])]}", key)
 
 
 class Bottleneck(nn.Module):

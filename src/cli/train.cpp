@@ -46,8 +46,9 @@ class Train final : public Command {
       return pause_signalled() || watch.seconds() >= *limit;
     };
     const recipe::Table recipe = recipe::load_recipe(recipe_, overrides_);
-    auto experiment = tasks::read_experiment(recipe);
     const run::RunFiles files(out_.empty() ? "runs" / Path(recipe_).stem() : Path(out_));
+    if (resume_) run::keep_recorded_model(recipe, files);
+    auto experiment = tasks::read_experiment(recipe);
     run::as_job(experiment->options().timeout_seconds, [&](engine::Job& job) {
       if (resume_) {
         const std::string recorded = job.share(job.leads() ? run::recorded_recipe(files) : "");

@@ -27,7 +27,7 @@ std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, cons
     if (weights::is_model_file(*file))
       table.fill_from(weights::unchecked_recipe_of(*file).table("model"));
   }
-  if (weights_file && names.empty() && !table.has("type"))
+  if (weights_file && names.empty() && std::ranges::count(table.keys(), "type") == 0)
     table.fail("weights",
                fmt::format("names {}, which is no file; without it, [model] needs a type",
                            weights_file->string()));

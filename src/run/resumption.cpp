@@ -82,6 +82,16 @@ std::string recorded_recipe(const RunFiles& files) {
   return saved.empty() && exists(files.last) ? text_if_any(files.recipe) : saved;
 }
 
+void keep_recorded_model(const recipe::Table& recipe, const RunFiles& files) {
+  const auto holds = [](const recipe::Table& table, const char* key) {
+    return std::ranges::count(table.keys(), key) > 0;
+  };
+  if (!holds(recipe, "model") || !exists(files.recipe)) return;
+  const recipe::Table model = recipe.table("model");
+  if (holds(model, "weights") && !holds(model, "type"))
+    model.fill_from(parse_run_recipe(text_if_any(files.recipe), files).table("model"));
+}
+
 void keep_recorded_values(const recipe::Table& recipe,
                           std::unique_ptr<tasks::Experiment>& experiment,
                           const std::string& recorded, const RunFiles& files) {

@@ -34,4 +34,8 @@ void keep_recorded_values(const recipe::Table& recipe,
 Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                            const data::DataManifest& data, const tasks::Experiment& experiment);
 
+/// Where `recipe` leaves [model] to `model.weights`, this gives it the run's, since that file may
+/// have gone or changed.
+void keep_recorded_model(const recipe::Table& recipe, const RunFiles& files);
+
 }  // namespace tutti::run

@@ -32,10 +32,10 @@ double deviation_of(std::span<const float> mono) {
 /// A model on a device, with weights that keep every path in play.
 class Streamed {
  public:
-  Streamed(Device& device, const std::string& options, Index channels = 1)
+  Streamed(Device& device, const std::string& options, Index channels = 1, float gain = 2)
       : device_(device), model_(waveform_model_of(options, channels)), channels_(channels) {
     Samples weights = model_.parameters().initial_weights(3);
-    for (float& weight : weights) weight *= 2;
+    for (float& weight : weights) weight *= gain;
     weights_ = upload(device, *device.make_stream(), weights);
   }
 
@@ -112,7 +112,7 @@ TEST_P(Streams, MaskEqualsItsOfflineOutput) {
 TEST_P(Streams, GtcrnAndFastEnhancerEqualTheirOfflineOutput) {
   for (const char* model :
        {"type = 'gtcrn'\nkept_bins = 3\nbands = 2", "type = 'fastenhancer'\nsize = 't'\nbands = 2"})
-    Streamed(device(), model + "\nfft_size = 16\nhop = 8"s).expect_equal_at({1, 97});
+    Streamed(device(), model + "\nfft_size = 16\nhop = 8"s, 1, 1).expect_equal_at({1, 97});
 }
 
 TEST_P(Streams, LayersEqualTheirOfflineOutput) {

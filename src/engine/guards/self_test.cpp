@@ -15,7 +15,7 @@ namespace {
 using Floats = std::vector<float>;
 
 constexpr Index kSide = 64;
-// Padded and narrow, so that the CPU too gives it to a library.
+// Padded, narrow and with a stride down its one line, so that the CPU too gives it to a library.
 constexpr Convolution kConvolution{.batch = 1,
                                    .length = kSide,
                                    .inputs = kSide,
@@ -23,7 +23,8 @@ constexpr Convolution kConvolution{.batch = 1,
                                    .kernel = 8,
                                    .stride = 4,
                                    .before = 2,
-                                   .after = 2};
+                                   .after = 2,
+                                   .height = {.stride = 2}};
 constexpr Fft kFft{.size = 256, .count = 1};
 
 /// What the device makes of two arrays of kSide² values.

@@ -58,7 +58,7 @@ Value add_gru(Value projected, Value weight, Value bias, Direction direction, In
       fused ? *fused : BiasedInput{projected, graph.constant(std::vector<float>(size))};
   const Value y = graph.tensor(loop.shape_with(1));
   const Value gates = graph.tensor(loop.shape_with(4));
-  std::vector<Value> inputs{x, input_bias, weight, bias};
+  std::vector<Value> inputs{x, weight, bias, input_bias};
   inputs.insert(inputs.end(), start.begin(), start.end());
   graph.add(Gru{loop, x, input_bias, weight, bias, y, gates}, inputs, {y, gates});
   return y;

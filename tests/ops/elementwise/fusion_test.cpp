@@ -206,7 +206,8 @@ TEST_P(FusedOps, AFirstLayerOfOneChannelTakesInItsBiasAndRelu) {
 // In the second and third, the gradient so far also belongs to a tensor that has yet to read it.
 TEST_P(FusedOps, AProductAddsToAGradientOnlyWhereNothingElseNeedsThat) {
   const std::array<std::function<Value(Value, Value)>, 2> products{
-      matmul, [](Value x, Value w) {
+      [](Value x, Value w) { return matmul(x, w); },
+      [](Value x, Value w) {
         return convolve(x, w, {.padding = {{0, 1}, {0, 0}}});
       }};
   for (const std::size_t which : {0, 1}) {

@@ -31,7 +31,9 @@ void expect_pytorchs_output(Device& device, const std::string& name, const Shape
   Evaluator evaluator(device, weights.as<float>());
   evaluator.run(std::move(graph), {&noisy, 1});
   const SafetensorsReader expected(enhancer_file(name, ".expected.safetensors"));
-  EXPECT_TRUE(all_near(evaluator.read(output), expected.read("output"), 1e-6)) << name;
+  // MP-SENet's phases are angles of small vectors, which magnify rounding.
+  const double tolerance = name == "mpsenet" ? 1e-5 : 1e-6;
+  EXPECT_TRUE(all_near(evaluator.read(output), expected.read("output"), tolerance)) << name;
 }
 
 TEST_P(EnhancerFollowsPyTorch, InItsOutput) {

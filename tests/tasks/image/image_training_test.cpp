@@ -196,7 +196,7 @@ TEST(ImageTraining, ARefusedStepLeavesTheRunningStatisticsAlone) {
       });
   ASSERT_EQ(refused.refusals.size(), 1U);
   EXPECT_TRUE(
-      contains(refused.refusals[0], "the forward pass of batch_norm (at blocks.0.conv.bias)"));
+      contains(refused.refusals[0], "the forward pass of batch_norm (at blocks.0.bn.weight)"));
   EXPECT_EQ(refused.last, sound.last);
 }
 
