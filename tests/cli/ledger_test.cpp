@@ -16,8 +16,9 @@ const std::map<std::string, Budget> kBudgets{
     {"ablation", {186, 0.12}},     {"cnn", {130, 1.8}},         {"denoiser", {2260, 14}},
     {"fashion-mnist", {80, 0.13}}, {"fine-tune", {2220, 11}},   {"mask", {116, 0.27}},
     {"mixing", {2260, 14.3}},      {"quickstart", {220, 0.34}}, {"resnet50", {650, 22}},
-    {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},   {"crn", {250, 1.5}},
-    {"conv-tasnet", {1720, 7.2}}, {"gtcrn", {1060, 1.2}}, {"fastenhancer", {620, 2.4}}, {"mpsenet", {2200, 142}},
+    {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},   {"crn", {200, 0.82}},
+    {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {1060, 1.2}},      {"fastenhancer", {620, 2.4}},
+    {"mpsenet", {5400, 138}},
 };
 
 nlohmann::json ledger(const std::string& recipe, const std::string& arguments) {

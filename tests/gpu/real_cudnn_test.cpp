@@ -83,6 +83,7 @@ class RealCudnn : public testing::Test {
 TEST_F(RealCudnn, PlansEveryConvolutionOfEveryShippedRecipe) {
   Workload all;
   for (const auto& file : std::filesystem::directory_iterator(TUTTI_RECIPES)) {
+    if (file.path().stem() == "fine-tune") continue;  // which has no model of its own
     // As shipped, and as `tutti init` writes it for one GPU and for eight.
     for (const char* shards : {"seed=1", "train.shards=1", "train.shards=8"}) {
       const auto experiment =

@@ -22,7 +22,9 @@ set_target_properties(tutti_stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 
 set(environment ENVIRONMENT LD_LIBRARY_PATH=${folder} ENVIRONMENT_MODIFICATION TUTTI_REQUIRE_GPU=set:1)
-gtest_discover_tests(tutti_device_tests TEST_PREFIX stand_in. TEST_FILTER */cuda_*:-*DISABLED*
+# The slowest are left to the bundle's rehearsal, in which gpu-check runs them on the stand-in too.
+gtest_discover_tests(tutti_device_tests TEST_PREFIX stand_in.
+  TEST_FILTER */cuda_*:-*DISABLED*:EnhancerSameBits.*:EnhancerFollowsPyTorch.StepForStep*
   NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES ${environment})
 gtest_discover_tests(tutti_tests TEST_PREFIX stand_in.
   TEST_FILTER Train.WritesTheSame*:Enhance.AnImported*:Score.Writes*:Usage.TheDevice*:Doctor.*

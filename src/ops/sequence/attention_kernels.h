@@ -29,6 +29,9 @@ struct SwapAxes {
 };
 TUTTI_SHARE_KERNEL(SwapAxes);
 
+/// A launch may have few queries, so small blocks spread it over more multiprocessors.
+constexpr int kScoreThreads = 64;
+
 /// Over [heads, queries / kLanes]. The CPU takes a vector of queries at a time, and a GPU's thread
 /// one.
 template <int kLanes>
@@ -38,13 +41,27 @@ struct ScoreColumns {
   Index pitch;
   float scale;
 
-  /// Calls f(key, lane, place).
-  template <class F>
-  TUTTI_KERNEL void each(Index head, Index column, F f) const {
+  /// Calls use(key, lane, place, load(lane, place)), in the order of the keys.
+  template <class Load, class Use>
+  TUTTI_KERNEL void each(Index head, Index column, Load load, Use use) const {
+    // A GPU's thread loads several keys before it stores any, or it would wait for each by itself.
+    constexpr int kAhead = kLanes == 1 ? 8 : 1;
     Index first = head * keys * pitch + column * kLanes;
-    for (int key = 0; key < keys; ++key, first += pitch) {
-      TUTTI_LANES
-      for (int lane = 0; lane < kLanes; ++lane) f(key, lane, first + lane);
+    for (int key = 0; key < keys; key += kAhead, first += kAhead * pitch) {
+      if constexpr (kLanes == 1) {
+        std::array<float, kAhead> loaded;
+        TUTTI_UNROLL
+        for (int k = 0; k < kAhead; ++k)
+          loaded[k] = load(0, first + (key + k < keys ? k : 0) * pitch);
+        TUTTI_UNROLL
+        for (int k = 0; k < kAhead; ++k) {
+          if (key + k < keys) use(key + k, 0, first + k * pitch, loaded[k]);
+        }
+      } else {
+        TUTTI_LANES
+        for (int lane = 0; lane < kLanes; ++lane)
+          use(key, lane, first + lane, load(lane, first + lane));
+      }
     }
   }
   Index bytes(const Extent& extent, Index passes) const {
@@ -54,6 +71,7 @@ struct ScoreColumns {
 
 template <int kLanes>
 struct ScoreSoftmax {
+  static constexpr int kTeam = kScoreThreads;
   ScoreColumns<kLanes> columns;
   float* scores;
   /// The last key that the first query sees. Each later one sees one more.
@@ -64,17 +82,19 @@ struct ScoreSoftmax {
     std::array<float, kLanes> peak;
     std::array<float, kLanes> total{};
     for (int lane = 0; lane < kLanes; ++lane) peak[lane] = -3e38F;
-    columns.each(head, column, [&](int key, int lane, Index i) {
-      const float score = scores[i];
+    const auto load = [&](int /*lane*/, Index i) { return scores[i]; };
+    columns.each(head, column, load, [&](int key, int lane, Index /*i*/, float score) {
       peak[lane] = maths::at_least(peak[lane], key > seen + lane ? -3e38F : score);
     });
-    columns.each(head, column, [&](int key, int lane, Index i) {
-      const float weight = maths::exp((scores[i] - peak[lane]) * columns.scale);
+    columns.each(head, column, load, [&](int key, int lane, Index i, float score) {
+      const float weight = maths::exp((score - peak[lane]) * columns.scale);
       total[lane] += scores[i] = key > seen + lane ? 0.0F : weight;
     });
     TUTTI_LANES
     for (int lane = 0; lane < kLanes; ++lane) total[lane] = 1.0F / total[lane];
-    columns.each(head, column, [&](int /*key*/, int lane, Index i) { scores[i] *= total[lane]; });
+    columns.each(head, column, load, [&](int /*key*/, int lane, Index i, float weight) {
+      scores[i] = weight * total[lane];
+    });
   }
   Index bytes(const Extent& extent) const { return columns.bytes(extent, 5); }
 };
@@ -83,6 +103,7 @@ TUTTI_SHARE_KERNEL(ScoreSoftmax<8>);
 
 template <int kLanes>
 struct ScoreSoftmaxBackward {
+  static constexpr int kTeam = kScoreThreads;
   ScoreColumns<kLanes> columns;
   const float* weights;
   /// That of the weights, which becomes that of the scores.
@@ -90,11 +111,14 @@ struct ScoreSoftmaxBackward {
 
   TUTTI_KERNEL void operator()(Index head, Index column) const {
     std::array<float, kLanes> mean{};
-    columns.each(head, column,
-                 [&](int /*key*/, int lane, Index i) { mean[lane] += weights[i] * gradient[i]; });
-    columns.each(head, column, [&](int /*key*/, int lane, Index i) {
-      gradient[i] = weights[i] * (gradient[i] - mean[lane]) * columns.scale;
-    });
+    const auto product = [&](int /*lane*/, Index i) { return weights[i] * gradient[i]; };
+    columns.each(head, column, product,
+                 [&](int /*key*/, int lane, Index /*i*/, float term) { mean[lane] += term; });
+    const auto result = [&](int lane, Index i) {
+      return weights[i] * (gradient[i] - mean[lane]) * columns.scale;
+    };
+    columns.each(head, column, result,
+                 [&](int /*key*/, int /*lane*/, Index i, float d) { gradient[i] = d; });
   }
   Index bytes(const Extent& extent) const { return columns.bytes(extent, 5); }
 };

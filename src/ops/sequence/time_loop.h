@@ -49,7 +49,7 @@ struct TimeLoop {
   bool in_one_launch(const Pass& pass, Value weight) const {
     const Index bytes = bytes_of<float>(weight.count());
     return pass.traits().gpu_kernels && bytes <= Index{256} << 10 &&
-           examples * bytes <= Index{256} << 20;
+           examples * bytes <= Index{128} << 20;
   }
 
   /// [width, gates·width].
