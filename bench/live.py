@@ -22,8 +22,8 @@ RATE, HOP, FRAMES = 16000, 256, 2000
 
 
 def time_tutti(tutti: Path, model: Path, noisy: Path) -> float:
-    command = [tutti, "enhance", model, noisy, "--out", noisy.with_name("clean.wav"), "--stream"]
-    done = subprocess.run([*command, "--device", "cpu", "--json"], check=True, capture_output=True)
+    flags = ["--out", str(noisy.with_name("clean.wav")), "--stream", "--device", "cpu", "--json"]
+    done = subprocess.run([tutti, "enhance", model, noisy, *flags], check=True, capture_output=True)
     return float(json.loads(done.stdout)["real_time_factor"] * HOP / RATE)
 
 

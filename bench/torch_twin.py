@@ -17,7 +17,9 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 def own_name(key: str) -> str:
     """What tutti calls a tensor of a state dict. Only the parts of a normalised weight differ."""
-    return re.sub(r"parametrizations\.(\w+)\.original(\d)", lambda m: f"{m[1]}_{'gv'[int(m[2])]}", key)
+    return re.sub(
+        r"parametrizations\.(\w+)\.original(\d)", lambda m: f"{m[1]}_{'gv'[int(m[2])]}", key
+    )
 
 
 class Bottleneck(nn.Module):

@@ -10,7 +10,7 @@ WIDE_CELL = "KernelCell<Float4, int>"
 ALSO_WIDE = ("AllTimeSteps<", "GatherChannels<Float4>", "<8l>")
 STORES_ONLY = "ZeroRows"
 # One that all image models lean on. It gives four floats.
-SHORT = (f"ApplyAffine<AsItIs>, {WIDE_CELL}", 80)
+SHORT = (f"ApplyAffine<AsItIs, ThenFloor>, {WIDE_CELL}", 80)
 
 
 def kernels(module: str) -> Iterator[tuple[str, str, list[str]]]:
