@@ -91,8 +91,8 @@ Example example_of(Mixture mixture) {
 
 Segments::Segments(Split split, SegmentOptions options)
     : split_(std::move(split)), options_(options), window_(options_.length) {
-  for (auto step = split_.augment.rbegin(); step != split_.augment.rend(); ++step)
-    window_ += step->change->margin(window_);
+  for (Index i = std::ssize(split_.augment) - 1; i >= 0; --i)
+    window_ += split_.augment[i].change->margin(window_);
   std::map<double, Pool> by_weight;
   for (Index i = 0; i < std::ssize(split_.recordings); ++i) {
     const Recording& recording = split_.recordings[i];

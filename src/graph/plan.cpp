@@ -55,7 +55,7 @@ class Tracer final : public Pass {
           return graph_.nodes()[node].outputs[0].is_static();
         };
         plan_.static_steps =
-            std::ranges::stable_partition(stage, is_static).begin() - stage.begin();
+            std::stable_partition(stage.begin(), stage.end(), is_static) - stage.begin();
       }
       if (plan_.gathered_size > synced_) end_stretch();
       for (const int node : stage) {

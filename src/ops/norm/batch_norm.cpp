@@ -185,11 +185,6 @@ Norm with_input_fused(Norm norm) {
 
 Value normalise(const Norm& norm) { return add_norm(with_input_fused(norm)); }
 
-bool takes_more(const Norm* norm) {
-  return norm != nullptr && norm->then == Then::Nothing && !norm->relu_bias && !norm->skip &&
-         !norm->slopes;
-}
-
 /// The norm that gave `y` again, with a `change` to what follows it.
 template <class Change>
 std::optional<Value> norm_with(Value y, bool or_by_example, Change change) {
@@ -197,7 +192,9 @@ std::optional<Value> norm_with(Value y, bool or_by_example, Change change) {
   const Norm* found = y.graph().producer<ByAllShards>(y);
   if (found == nullptr) found = y.graph().producer<WithoutSync>(y);
   if (found == nullptr) found = by_example;
-  if (!takes_more(found)) return std::nullopt;
+  if (found == nullptr || found->then != Then::Nothing || found->relu_bias || found->skip ||
+      found->slopes)
+    return std::nullopt;
   Norm fused = *found;
   change(fused);
   return by_example != nullptr ? add_instance_norm(fused) : add_norm(fused);
