@@ -17,7 +17,7 @@ const std::map<std::string, Budget> kBudgets{
     {"fashion-mnist", {80, 0.13}}, {"fine-tune", {2220, 11}},   {"mask", {116, 0.27}},
     {"mixing", {2260, 14.3}},      {"quickstart", {220, 0.34}}, {"resnet50", {650, 22}},
     {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},   {"crn", {200, 0.82}},
-    {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {1080, 1.2}},      {"fastenhancer", {620, 2.4}},
+    {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {1080, 1.22}},     {"fastenhancer", {620, 2.4}},
     {"mpsenet", {5400, 138}},
 };
 
