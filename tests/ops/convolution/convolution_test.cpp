@@ -189,9 +189,8 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
        convolution_along(2, {3, 2, 1, 2, 2, 0}, {301, 5, 2, 1, 3, 2}, 6, 10, 2)},
       {Depthwise, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
   for (const auto& [method, shape] : cases) {
-    if (cpu::best_tiles() != nullptr) {
-      EXPECT_EQ(cpu::method_for(shape), method) << to_text(shape);
-    }
+    const bool lacks_tiles = method == cpu::Method::Direct && cpu::best_tiles() == nullptr;
+    EXPECT_EQ(cpu::method_for(shape), lacks_tiles ? Onednn : method) << to_text(shape);
     check_passes(device(), shape, &Stream::convolve);
   }
 }
