@@ -140,19 +140,6 @@ TEST_F(Survival, AnImageThatIsRewrittenStopsTheRun) {
   EXPECT_TRUE(ended_with(run.finish(), 2, "0.png has changed"));
 }
 
-TEST_F(Survival, TooManyOpenFilesMakeNoFileBad) {
-  int refusals = 0;
-  for (int limit = 4; limit < 16; ++limit) {
-    const Finished run = run_script(
-        folder,
-        fmt::format("ulimit -n {}; exec $0 check ragged.toml --device cpu --set data.on_error=skip",
-                    limit));
-    EXPECT_FALSE(contains(run.err, "skipped")) << limit;
-    refusals += ended_with(run, 1, "ulimit -n") ? 1 : 0;
-  }
-  EXPECT_GT(refusals, 0);
-}
-
 TEST_F(Survival, ALongValidationFileIsScoredAsEvaluateScoresItOnAnyReplicas) {
   folder.write_pairs("long", {Index{8000} * 70, 900});
   const std::string flags =

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <numeric>
 #include <set>
 
@@ -6,6 +8,7 @@
 #include "data/audio/examples.h"
 #include "metrics/sdr.h"
 #include "recipe/recipe.h"
+#include "support/audio_splits.h"
 #include "support/samples.h"
 
 namespace tutti::test {
@@ -117,6 +120,29 @@ TEST(Prefetcher, KeepsTheOrderAndFailsAtTheItemThatFailed) {
   EXPECT_EQ(items.next(), 10);
   EXPECT_EQ(items.next(), 20);
   EXPECT_EQ(message_of<InputError>([&] { items.next(); }), "item 3");
+}
+
+TEST(Corpus, TooManyOpenFilesMakeNoFileBad) {
+  const ScratchFolder folder;
+  folder.write_pairs("a", {400});
+  // Files that are named one by one need no descriptor until they are read.
+  const Path clean = std::filesystem::directory_iterator(folder / "a/clean")->path();
+  const DataOptions options = audio_options(
+      folder, fmt::format("on_error = 'skip'\n[train]\nclean = '{}'\nnoise = 'builtin:pink'",
+                          clean.string()));
+  rlimit limit{};
+  ASSERT_EQ(::getrlimit(RLIMIT_NOFILE, &limit), 0);
+  const rlimit none{0, limit.rlim_max};
+  ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &none), 0);
+  std::string message;
+  try {
+    index_afresh(options);
+  } catch (const SystemError& error) {
+    message = error.what();
+  }
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  EXPECT_TRUE(contains(message, "ulimit -n")) << message;
+  EXPECT_EQ(index_afresh(options).train.recordings.size(), 1U);
 }
 
 }  // namespace
