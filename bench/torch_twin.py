@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import add
 from typing import Any
@@ -134,8 +134,48 @@ def make_loss(tables: Table, device: str = "cpu", dtype: torch.dtype = torch.flo
     return loss
 
 
+class Muon(torch.optim.Optimizer):
+    """torch.optim.Muon with `match_rms_adamw`, but in the weights' own precision, and with AdamW
+    for all that is no matrix. A convolution's weight has its first axis as the rows."""
+
+    def __init__(self, parameters: Iterator[nn.Parameter], momentum: float = 0.95, **keys: Any):
+        every = list(parameters)
+        self.rest = torch.optim.AdamW([p for p in every if not self.is_matrix(p)], **keys)
+        super().__init__(every, self.rest.defaults | {"momentum": momentum})
+
+    @staticmethod
+    def is_matrix(weight: Tensor) -> bool:
+        return weight.dim() > 1 and min(weight.flatten(1).shape) >= 4
+
+    @staticmethod
+    def orthogonalised(matrix: Tensor) -> Tensor:
+        """Five steps of the quintic iteration, taken on the singular values themselves."""
+        left, values, right = torch.linalg.svd(matrix, full_matrices=False)
+        values = values / values.norm().clamp(min=1e-7)
+        for _ in range(5):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        result: Tensor = left * values @ right
+        return result
+
+    def step(self, closure: Any = None) -> Any:
+        keys = self.param_groups[0]
+        self.rest.param_groups[0]["lr"] = keys["lr"]
+        self.rest.step()
+        for weight in filter(self.is_matrix, keys["params"]):
+            mean = self.state[weight].setdefault("mean", torch.zeros_like(weight))
+            mean.lerp_(weight.grad, 1 - keys["momentum"])
+            move = self.orthogonalised(weight.grad.lerp(mean, keys["momentum"]).flatten(1))
+            weight.data *= 1 - keys["lr"] * keys["weight_decay"]
+            weight.data -= 0.2 * max(move.shape) ** 0.5 * keys["lr"] * move.view_as(weight)
+
+
 def make_optimizer(model: nn.Module, table: Table, **extra: bool) -> torch.optim.Optimizer:
-    kinds = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}
+    kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
+        "adam": torch.optim.Adam,
+        "adamw": torch.optim.AdamW,
+        "muon": Muon,
+        "sgd": torch.optim.SGD,
+    }
     options = {key: value for key, value in table.items() if key not in ("type", "clip_norm")}
     return kinds[table.get("type", "adam")](model.parameters(), **options, **extra)
 

@@ -31,11 +31,9 @@ namespace tutti {
 
 enum class Form {
   /// `void operator()(Index i)`, `(Index row, Index column)` or `(const auto& cell)`, for each
-  /// point
-  /// of the extent. The last index runs over neighbouring memory. This is the default. Where a
-  /// row's
-  /// addresses take some finding, `row(Index)` gives a function of the column instead, so that the
-  /// CPU's compiler still vectorises.
+  /// point of the extent. The last index runs over neighbouring memory. This is the default. Where
+  /// a row's addresses take some finding, `row(Index)` gives a function of the column instead, so
+  /// that the CPU's compiler still vectorises.
   Map,
   /// `void operator()(Index row, const auto& team)`, for each row. The team shares the row's work:
   ///   team.each(n, f)  calls f(i) for i < n in any order, and returns when all calls are done;

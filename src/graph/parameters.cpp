@@ -6,14 +6,8 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "device/device.h"
 
 namespace tutti {
-namespace {
-
-constexpr Index kFloatsAligned = kAlignment / bytes_of<float>(1);
-
-}  // namespace
 
 bool name_matches(const std::string& pattern, const std::string& name) {
   return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
@@ -34,17 +28,6 @@ Index ParameterLayout::count() const {
   for (const Parameter& parameter : parameters_)
     total += parameter.statistic ? 0 : parameter.range.count;
   return total;
-}
-
-std::vector<Range> ParameterLayout::learnt_ranges() const {
-  std::vector<Range> ranges;
-  for (const Parameter& parameter : parameters_) {
-    if (!parameter.is_learnt()) continue;
-    if (ranges.empty() || ranges.back().end() != parameter.range.first)
-      ranges.push_back({parameter.range.first, 0});
-    ranges.back().count += round_up(parameter.range.count, kFloatsAligned);
-  }
-  return ranges;
 }
 
 std::vector<float> ParameterLayout::initial_weights(std::uint64_t seed) const {

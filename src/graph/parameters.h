@@ -9,8 +9,12 @@
 #include <vector>
 
 #include "core/shape.h"
+#include "device/device.h"
 
 namespace tutti {
+
+/// Each parameter starts at a multiple of this.
+constexpr Index kFloatsAligned = kAlignment / bytes_of<float>(1);
 
 /// How the axes of a parameter lie in files, which follow PyTorch.
 enum class FileLayout {
@@ -52,9 +56,6 @@ class ParameterLayout {
   Index flat_size() const { return flat_size_; }
   /// The number of values, without statistics.
   Index count() const;
-  /// The parts of the flat array that the optimizer updates.
-  std::vector<Range> learnt_ranges() const;
-
   /// Each parameter's values depend only on the seed and its name.
   std::vector<float> initial_weights(std::uint64_t seed) const;
 

@@ -58,7 +58,7 @@ Model::Model(const recipe::Table& table, Signature signature, std::optional<Path
                fmt::format(R"(has "{}", which matches no parameter; names look like "{}")", pattern,
                            parameters_.all().front().name));
   }
-  if (parameters_.learnt_ranges().empty()) table.fail("freeze", "leaves nothing to train");
+  if (std::ranges::none_of(parameters_.all(), &Parameter::is_learnt)) table.fail("freeze", "leaves nothing to train");
 }
 
 void Model::try_out(const recipe::Table& table) {

@@ -1,15 +1,17 @@
 #include "optim/optimizer.h"
 
 #include "optim/adam.h"
+#include "optim/muon.h"
 #include "optim/sgd.h"
 #include "recipe/factory.h"
 
 namespace tutti::optim {
 namespace {
 
-constexpr std::array<recipe::Factory<UpdateRule>, 3> kRules{{
+constexpr std::array<recipe::Factory<UpdateRule>, 4> kRules{{
     {"adam", make_adam},
     {"adamw", make_adamw},
+    {"muon", make_muon},
     {"sgd", make_sgd},
 }};
 

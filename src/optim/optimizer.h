@@ -1,4 +1,4 @@
-// Optimizers, with PyTorch's rules, names and defaults. Each is one kernel over the flat weights.
+// Optimizers, with PyTorch's rules, names and defaults.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "device/stream.h"
+#include "graph/parameters.h"
 #include "recipe/table.h"
 
 namespace tutti::optim {
@@ -24,6 +25,10 @@ struct Update {
   double lr;
   /// Counts the accepted steps, from 1.
   Index number;
+  /// If the arrays are one parameter that the rule takes as a whole: its first extent, and the
+  /// memory that the rule asked for.
+  Index rows = 0;
+  float* scratch = nullptr;
 };
 
 class UpdateRule {
@@ -32,6 +37,8 @@ class UpdateRule {
   virtual Index state_arrays() const = 0;
   /// An error of this size in a gradient makes no difference to a step.
   virtual double tolerance(double lr) const = 0;
+  /// Above 0 if the rule takes this parameter as a whole. Others come in pieces of the flat arrays.
+  virtual Index scratch_values(const Parameter& /*parameter*/) const { return 0; }
   virtual void apply(Stream& stream, const Update& update) const = 0;
 };
 

@@ -40,6 +40,14 @@ TEST_P(SameBits, WithMixingResamplingChannelsAndSilence) {
       {3});
 }
 
+TEST_P(SameBits, WithMuonOnMatricesThatSpanTheReplicasParts) {
+  const ScratchFolder folder;
+  expect_same_bits(GetParam(), write_ragged_recipe(folder),
+                   {"optimizer.type=muon", "model={type='mask', fft_size=32, hop=16, hidden=48}",
+                    "train.epochs=2"},
+                   {2, 3});
+}
+
 TEST_P(SameBits, ButNotWithAnotherSeed) {
   const ScratchFolder folder;
   const Path recipe = write_ragged_recipe(folder);

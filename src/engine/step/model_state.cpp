@@ -37,16 +37,31 @@ Index ModelMemory::bytes_needed(const TrainOptions& options, Index values) {
 }
 
 ModelState::ModelState(const TrainOptions& options, const ParameterLayout& parameters,
-                       std::shared_ptr<ModelMemory> memory, bool shared, Collectives& collectives)
+                       std::shared_ptr<ModelMemory> memory, bool shared, Device& device,
+                       Collectives& collectives)
     : options_(options),
       memory_(std::move(memory)),
       shared_(shared),
       collectives_(collectives),
       values_(parameters.flat_size()),
       part_(shared ? part_of(values_, collectives.rank(), collectives.size()) : Range{0, values_}) {
-  for (const Range learnt : parameters.learnt_ranges()) {
-    if (const Range own = overlap(learnt, part_); own.count > 0) learnt_.push_back(own);
+  Index scratch = 0;
+  for (const Parameter& parameter : parameters.all()) {
+    const auto [first, count] = parameter.range;
+    const Range own = overlap({first, round_up(count, kFloatsAligned)}, part_);
+    if (!parameter.is_learnt() || own.count == 0) continue;
+    if (const Index needed = options.optimizer.rule->scratch_values(parameter); needed > 0) {
+      if (own.first != first) continue;
+      learnt_.push_back({parameter.range, parameter.shape.front()});
+      scratch = std::max(scratch, needed);
+    } else if (!learnt_.empty() && learnt_.back().rows == 0 &&
+               learnt_.back().range.end() == first) {
+      learnt_.back().range.count += own.count;
+    } else {
+      learnt_.push_back({own});
+    }
   }
+  if (scratch > 0) scratch_ = device.allocate(bytes_of<float>(scratch));
 }
 
 void ModelState::load(std::span<const float> weights, std::span<const float> optimizer,
@@ -82,7 +97,8 @@ void ModelState::update(double gradient_scale, double lr, Index number) {
   Stream& stream = collectives_.stream();
   const Label label(stream, "optimizer");
   auto* weights = memory_->weights.as<float>();
-  for (const auto [first, count] : learnt_) {
+  for (const auto& [range, rows] : learnt_) {
+    const auto [first, count] = range;
     options_.optimizer.rule->apply(stream, {.weights = weights + first,
                                             .gradient = memory_->gradient + first,
                                             .state = memory_->optimizer.as<float>() + first,
@@ -90,7 +106,9 @@ void ModelState::update(double gradient_scale, double lr, Index number) {
                                             .count = count,
                                             .gradient_scale = gradient_scale * fixed_point::kUnit,
                                             .lr = lr,
-                                            .number = number});
+                                            .number = number,
+                                            .rows = rows,
+                                            .scratch = scratch_.as<float>()});
   }
   thread_barrier();
   if (!options_.ema_decay) return;

@@ -30,7 +30,8 @@ struct ModelMemory {
 class ModelState {
  public:
   ModelState(const TrainOptions& options, const ParameterLayout& parameters,
-             std::shared_ptr<ModelMemory> memory, bool shared, Collectives& collectives);
+             std::shared_ptr<ModelMemory> memory, bool shared, Device& device,
+             Collectives& collectives);
 
   ModelMemory& memory() const { return *memory_; }
   bool is_shared() const { return shared_; }
@@ -44,6 +45,13 @@ class ModelState {
   void update(double gradient_scale, double lr, Index number);
 
  private:
+  /// What the optimizer takes in one call.
+  struct Piece {
+    Range range;
+    /// 0 unless it is one whole parameter.
+    Index rows = 0;
+  };
+
   /// Waits for the others that share the memory.
   void thread_barrier();
 
@@ -52,9 +60,11 @@ class ModelState {
   bool shared_;
   Collectives& collectives_;
   Index values_;
-  /// Of the flat arrays: what this replica writes, and what of that is learnt.
+  /// Of the flat arrays: what this replica writes.
   Range part_;
-  std::vector<Range> learnt_;
+  /// What is learnt of that. A whole parameter belongs to the part that it starts in.
+  std::vector<Piece> learnt_;
+  Buffer scratch_;
 };
 
 }  // namespace tutti::engine

@@ -66,7 +66,7 @@ Replica::Replica(const RunContext& run, const Placement& placement,
                  ? run.shared_model
                  : std::make_shared<ModelMemory>(options_, layout_.gradient.count,
                                                  layout_.gradient.first, *placement.device),
-             run.shared_model != nullptr, collectives_),
+             run.shared_model != nullptr, *placement.device, collectives_),
       own_header_(model_.is_shared()
                       ? placement.device->allocate(bytes_of<std::int64_t>(layout_.gradient.first))
                       : Buffer()),

@@ -9,7 +9,7 @@ namespace {
 
 TUTTI_ON_EVERY_PATH(FollowsPyTorch);
 
-constexpr std::array kCases{"adam", "adamw", "sgd", "nesterov"};
+constexpr std::array kCases{"adam", "adamw", "sgd", "nesterov", "muon"};
 constexpr Index kSegment = 200;
 
 Path file_of(const std::string& name, const char* ending) {
