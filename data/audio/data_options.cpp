@@ -91,8 +91,10 @@ std::optional<SplitOptions> read_whole_split(const recipe::Table& data, std::str
   }
   SplitOptions options = read_split(split, so_far.sample_rate, inherited);
   for (const AugmentStep& step : options.augment) {
-    if (!step.change->spans_batch() && !step.change->moves_samples()) continue;
-    split.fail("augment", "has a remix, shift or speed, which applies only to [data.train]");
+    if (!step.change->is_for_training()) continue;
+    split.fail(
+        "augment",
+        "has a remix, shift, speed, mute, noise or babble, which applies only to [data.train]");
   }
   if (std::ranges::count(options.weights, 1.0) != std::ssize(options.weights)) {
     split.fail("clean", "takes a weight only in [data.train]; here each file counts once");

@@ -117,9 +117,13 @@ Index Segments::crops_in(Index length) const {
   return std::min(to_cover, ceil_div(length, *options_.stride));
 }
 
+const Segments::Pool& Segments::pool_of(Index number) const {
+  return *std::ranges::find_if(pools_,
+                               [&](const Pool& each) { return number < each.numbers.end(); });
+}
+
 Mixture Segments::crop(Index epoch, Index number) const {
-  const Pool& pool =
-      *std::ranges::find_if(pools_, [&](const Pool& each) { return number < each.numbers.end(); });
+  const Pool& pool = pool_of(number);
   const Index segments = pool.ends.back();
   const Index own = number - pool.numbers.first;
   Index segment = own % segments;
@@ -140,6 +144,14 @@ Mixture Segments::crop(Index epoch, Index number) const {
              span, random);
 }
 
+Samples Segments::any_speech(Index length, Random& random) const {
+  const Pool& pool = pool_of(random.below(size_));
+  const Place place = place_of(pool.ends, random.below(pool.ends.back()));
+  const Clip& clip = split_.recordings[pool.recordings[place.file]].clean;
+  const Index channel = random.below(clip.info().channels);
+  return clip.read(channel, {random.below(std::max<Index>(clip.length() - length, 0) + 1), length});
+}
+
 Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
   Mixture mixture = crop(epoch, number);
   if (steps == 0) return mixture;
@@ -157,7 +169,12 @@ Mixture Segments::augmented(Index epoch, Index number, Index steps) const {
       const Index other = batch.first + shuffled(seat, batch.count, key, epoch);
       return augmented(epoch, shuffled(other, size_, seed, epoch), i);
     };
-    step.change->apply(mixture, {split_.recordings[0].clean.rate(), split_.responses.at(i), mate},
+    step.change->apply(mixture,
+                       {.rate = split_.recordings[0].clean.rate(),
+                        .responses = split_.responses.at(i),
+                        .noise = split_.noise,
+                        .any_speech = std::bind_front(&Segments::any_speech, this),
+                        .batch_mate = mate},
                        random);
   }
   return mixture;

@@ -45,7 +45,9 @@ class Segments {
   };
 
   Index crops_in(Index length) const;
+  const Pool& pool_of(Index number) const;
   Mixture crop(Index epoch, Index number) const;
+  Samples any_speech(Index length, Random& random) const;
   /// After the first `steps` augmentations.
   Mixture augmented(Index epoch, Index number, Index steps) const;
 

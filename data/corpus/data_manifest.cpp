@@ -8,6 +8,7 @@
 #include "core/heartbeat.h"
 #include "core/json.h"
 #include "core/parallel.h"
+#include "core/random.h"
 #include "core/terminal.h"
 
 namespace tutti::data {

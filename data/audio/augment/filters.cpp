@@ -63,6 +63,18 @@ void amplify(Channels& channels, float gain) {
   }
 }
 
+void set_energy(Channels& channels, double energy) {
+  const double now = energy_of(channels);
+  if (now > 0) amplify(channels, static_cast<float>(std::sqrt(energy / now)));
+}
+
+void add_scaled(Channels& sum, const Channels& other, double gain) {
+  for (std::size_t c = 0; c < sum.size(); ++c) {
+    for (std::size_t t = 0; t < sum[c].size(); ++t)
+      sum[c][t] += static_cast<float>(gain * other[c][t]);
+  }
+}
+
 Samples convolve(std::span<const float> signal, std::span<const float> taps, Index centre) {
   thread_local cpu::RealFft fft(2 * kFilterBlock);
   const Index end = centre + std::ssize(signal);

@@ -1,4 +1,4 @@
-// FileLevels and linear filters, for mixing and augmenting.
+// Levels and linear filters, for mixing and augmenting.
 #pragma once
 
 #include "data/audio/channels.h"
@@ -8,6 +8,10 @@ namespace tutti::data {
 double energy_of(const Channels& channels);
 float peak_of(const Channels& channels);
 void amplify(Channels& channels, float gain);
+/// Silence stays.
+void set_energy(Channels& channels, double energy);
+/// Over the length of `sum`.
+void add_scaled(Channels& sum, const Channels& other, double gain);
 
 /// As long as `signal`, with tap number `centre` at no delay. By FFT.
 Samples convolve(std::span<const float> signal, std::span<const float> taps, Index centre);

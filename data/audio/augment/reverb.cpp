@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "data/audio/augment/filters.h"
+#include "data/audio/augment/room.h"
 
 namespace tutti::data {
 namespace {
@@ -44,58 +45,98 @@ Channels in_room(Channels signal, const Channels& taps, Index direct, Index reac
     signal[c] =
         convolve(signal[c], own.first(std::min(direct + 1 + reach, std::ssize(own))), direct);
   }
-  const double after = energy_of(signal);
-  amplify(signal, static_cast<float>(after > 0 ? std::sqrt(before / after) : 1));
+  set_energy(signal, before);
   return signal;
 }
 
-class Reverb final : public AudioAugmentation {
+struct Response {
+  /// With a direct sound of 1.
+  Channels taps;
+  Index direct = 0;
+  std::string origin;
+};
+
+class Reverb : public AudioAugmentation {
  public:
   Reverb(const recipe::Table& table, Index rate)
-      : responses_(read_sources(table, "responses")),
-        target_(table.choice("target", "early", {"dry", "early", "reverberant"})) {
-    if (responses_.entries.empty()) table.missing("responses");
+      : target_(table.choice("target", "early", {"dry", "early", "reverberant"})) {
     if (target_ != "early") return;
     early_ = std::llround(table.number("early_seconds", 0.05, {0, 1}) * static_cast<double>(rate));
   }
 
-  void apply(Mixture& mixture, const Surroundings& around, Random& random) const override {
-    const Clip& clip = around.responses[random.below(std::ssize(around.responses))];
-    const Index count = std::ssize(mixture.speech);
-    const Index available = clip.info().channels;
-    Channels taps = read_response(
-        clip, available == count ? Range{0, count} : Range{random.below(available), 1});
-    const Index direct = normalise_direct_sound(taps, around.rate);
-
+  void apply(Mixture& mixture, const Surroundings& around, Random& random) const final {
+    const auto [taps, direct, origin] = draw(std::ssize(mixture.speech), around, random);
     Channels wet = in_room(mixture.speech, taps, direct, mixture.length());
     if (target_ != "dry") {
       mixture.clean = in_room(std::move(mixture.clean), taps, direct,
                               target_ == "early" ? early_ : mixture.length());
     }
-    for (Index c = 0; c < count; ++c) {
-      for (Index t = 0; t < std::ssize(wet[c]); ++t) {
-        mixture.noisy[c][t] = wet[c][t] + (mixture.noisy[c][t] - mixture.speech[c][t]);
-      }
-    }
+    add_scaled(mixture.noisy, mixture.speech, -1);
+    add_scaled(mixture.noisy, wet, 1);
     mixture.speech = std::move(wet);
-    mixture.origin += ", in the room of " + clip.path().string();
+    mixture.origin += ", in " + origin;
   }
 
-  double usual_probability() const override { return 0.5; }
-  bool degrades() const override { return target_ != "reverberant"; }
-  Sources responses() const override { return responses_; }
+  double usual_probability() const final { return 0.5; }
+  bool degrades() const final { return target_ != "reverberant"; }
 
  private:
-  Sources responses_;
+  virtual Response draw(Index channels, const Surroundings& around, Random& random) const = 0;
+
   std::string target_;
   /// In samples after the direct sound.
   Index early_ = 0;
 };
 
+class MeasuredReverb final : public Reverb {
+ public:
+  MeasuredReverb(const recipe::Table& table, Index rate)
+      : Reverb(table, rate), responses_(read_sources(table, "responses")) {
+    if (responses_.entries.empty()) table.missing("responses");
+  }
+
+  Sources responses() const override { return responses_; }
+
+ private:
+  Response draw(Index channels, const Surroundings& around, Random& random) const override {
+    const Clip& clip = around.responses[random.below(std::ssize(around.responses))];
+    const Index available = clip.info().channels;
+    Channels taps = read_response(
+        clip, available == channels ? Range{0, channels} : Range{random.below(available), 1});
+    const Index direct = normalise_direct_sound(taps, around.rate);
+    return {std::move(taps), direct, "the room of " + clip.path().string()};
+  }
+
+  Sources responses_;
+};
+
+class SimulatedReverb final : public Reverb {
+ public:
+  SimulatedReverb(const recipe::Table& table, Index rate)
+      : Reverb(table, rate),
+        rt60_(read_spread(table, "rt60", {0.1, 0.8}, {0.05, 10})),
+        direct_db_(read_spread(table, "direct_db", {0, 15}, kDecibels)) {}
+
+ private:
+  Response draw(Index channels, const Surroundings& around, Random& random) const override {
+    const Room room{rt60_.draw(random), direct_db_.draw(random)};
+    Channels taps(channels);
+    for (Samples& channel : taps) channel = room.response(around.rate, random);
+    return {std::move(taps), 0, fmt::format("a room with an RT60 of {:.2f} s", room.rt60)};
+  }
+
+  Spread rt60_;
+  Spread direct_db_;
+};
+
 }  // namespace
 
 std::unique_ptr<AudioAugmentation> make_reverb(const recipe::Table& table, Index rate) {
-  return std::make_unique<Reverb>(table, rate);
+  return std::make_unique<MeasuredReverb>(table, rate);
+}
+
+std::unique_ptr<AudioAugmentation> make_room(const recipe::Table& table, Index rate) {
+  return std::make_unique<SimulatedReverb>(table, rate);
 }
 
 void check_response(const Clip& clip) {

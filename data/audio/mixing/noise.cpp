@@ -66,12 +66,7 @@ Noise draw_noise(std::span<const NoiseSource> sources, Index channels, Index len
 }
 
 void mix_in(Channels& speech, const Channels& noise, double snr_db) {
-  const double gain = noise_gain(energy_of(speech), energy_of(noise), snr_db);
-  for (std::size_t c = 0; c < speech.size(); ++c) {
-    for (std::size_t t = 0; t < speech[c].size(); ++t) {
-      speech[c][t] += static_cast<float>(gain * noise[c][t]);
-    }
-  }
+  add_scaled(speech, noise, noise_gain(energy_of(speech), energy_of(noise), snr_db));
 }
 
 }  // namespace tutti::data

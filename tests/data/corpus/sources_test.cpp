@@ -48,6 +48,8 @@ TEST(Sources, MistakesAreNamed) {
       {pairs + "[valid]\nclean = {path = 'c', weight = 2}\nnoisy = 'n'", "counts once"},
       {pairs + "[test]\nclean = 'c'\nnoisy = 'n'\naugment = {type = 'shift'}",
        "only to [data.train]"},
+      {pairs + "augment = [{type = 'noise'}]", "the split has none"},
+      {pairs + "augment = [{type = 'mute'}]", "needs the key \"of\""},
       {pairs + "augment = [{type = 'reverb'}]", "needs the key \"responses\""},
       {pairs + "augment = [{type = 'remix'}, {type = 'remix'}]", "a second remix"},
       {pairs + "augment = [{type = 'lowpass', hertz = 5000}]", "at most 4000"}};

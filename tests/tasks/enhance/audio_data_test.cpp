@@ -9,7 +9,9 @@ std::string every_augmentation(const ScratchFolder& folder) {
   return fmt::format(
       "data.train.augment=[{{type='reverb', responses='{}'}}, {{type='shift', seconds=0.005}}, "
       "{{type='remix'}}, {{type='band_mask'}}, {{type='gain'}}, {{type='clip'}}, "
-      "{{type='lowpass'}}]",
+      "{{type='lowpass'}}, {{type='speed', of='noise'}}, {{type='eq'}}, {{type='eq', of='noise'}}, "
+      "{{type='room', rt60=0.05}}, {{type='babble'}}, {{type='hum'}}, {{type='clicks'}}, "
+      "{{type='mute', of='speech'}}, {{type='mute', of='noise'}}]",
       folder.write("room.wav", uniform_noise(90, 1)).string());
 }
 
@@ -45,7 +47,8 @@ TEST_P(AudioDataSameBits, WithWeightsPairNoiseGroupsAndADownmix) {
   make_stereo(folder);
   const std::string mixed = fmt::format(
       "data.train={{clean=[{{path='{0}/train/clean', weight=1.5}}, '{0}/valid/clean'], "
-      "noise=['builtin:pink', {{clean='{0}/train/clean', noisy='{0}/train/noisy', weight=3}}]}}",
+      "noise=['builtin:pink', {{clean='{0}/train/clean', noisy='{0}/train/noisy', weight=3}}], "
+      "augment=[{{type='noise', probability=0.7}}]}}",
       folder.path().string());
   expect_same_bits(GetParam(), recipe,
                    {"data={sample_rate=8000, segment_seconds=0.02, valid_fraction=0.4, "
