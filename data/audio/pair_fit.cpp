@@ -88,6 +88,20 @@ bool seems_swapped(const Samples& clean, const Samples& noisy, Index rate) {
          (share_in(clean) > 4 * share_in(noisy) && clean_floor >= 0.8 * noisy_floor);
 }
 
+/// Chance likens the difference to the speech as much before it as after; an echo comes only after.
+bool leaves_speech(const Samples& clean, Samples noisy, Index rate) {
+  std::ranges::transform(noisy, clean, noisy.begin(), std::minus());
+  Samples reversed = sharpened(clean);
+  std::ranges::reverse(reversed);
+  const Index middle = std::ssize(clean) / 2;
+  const Samples correlation =
+      convolve(sharpened(std::move(noisy)), reversed, std::ssize(clean) - 1 - middle);
+  const Index reach = std::min(rate / 5, middle - 1);
+  const auto before = std::span(correlation).subspan(middle - reach, reach);
+  const auto after = std::span(correlation).subspan(middle + 1, reach);
+  return std::abs(correlation[middle]) > 0.4F || dot(after, after) > 2 * dot(before, before);
+}
+
 }  // namespace
 
 PairFit fit_of(const Clip& clean, const Clip& noisy) {
@@ -111,7 +125,8 @@ PairFit fit_of(const Clip& clean, const Clip& noisy) {
   const double likeness = dot(target, input) / std::sqrt(dot(target, target) * dot(input, input));
   if (std::abs(likeness) < 0.05 && std::abs(match.aligned) < 0.05F) return {PairFit::kUnrelated};
   if (likeness < 0 && match.aligned < 0) return {PairFit::kInverted};
-  return {seems_swapped(target, input, rate) ? PairFit::kSwapped : PairFit::kSound};
+  return {.kind = seems_swapped(target, input, rate) ? PairFit::kSwapped : PairFit::kSound,
+          .additive = !leaves_speech(target, input, rate)};
 }
 
 Suspect suspect_of(const PairFit& fit, const Clip& noisy) {

@@ -23,6 +23,9 @@ struct PairFit {
   Kind kind = kSound;
   /// With kOffset: by how many samples the noisy side is late.
   Index lag = 0;
+  /// Whether noisy minus clean is free of the speech, as it is not after a room or a change of
+  /// level.
+  bool additive = true;
 };
 
 /// It looks at the loudest four seconds near the start.

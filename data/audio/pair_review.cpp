@@ -26,11 +26,11 @@ std::vector<PairFit> fits_of(const std::vector<Pair>& pairs, FileIndex& index) {
                                 clean->info().rate, noisy->info().rate, clean->rate())));
   }
   std::vector<PairFit> fits;
-  for (const FileIndex::Facts& facts : index.derive(paths, contents, "pair", [&](Index i) {
+  for (const FileIndex::Facts& facts : index.derive(paths, contents, "pair fit", [&](Index i) {
          const PairFit fit = fit_of(*pairs[i].clean, *pairs[i].noisy);
-         return FileIndex::Facts{fit.kind, fit.lag};
+         return FileIndex::Facts{fit.kind, fit.lag, fit.additive ? 1 : 0};
        })) {
-    fits.push_back({static_cast<PairFit::Kind>(facts.at(0)), facts.at(1)});
+    fits.push_back({static_cast<PairFit::Kind>(facts.at(0)), facts.at(1), facts.at(2) != 0});
   }
   return fits;
 }
@@ -40,8 +40,17 @@ class PairReview {
   PairReview(Corpus& corpus, FileIndex& index, bool refuse)
       : corpus_(corpus), index_(index), refuse_(refuse) {}
 
-  void add(const std::vector<Pair>& pairs) {
+  void add(const std::vector<Pair>& pairs, bool gives_noise) {
     const std::vector<PairFit> fits = fits_of(pairs, index_);
+    const Index mixed = std::ranges::count(fits, false, &PairFit::additive);
+    if (refuse_ && gives_noise && 2 * mixed > std::ssize(pairs)) {
+      const Pair& first = pairs[std::ranges::find(fits, false, &PairFit::additive) - fits.begin()];
+      corpus_.refuse(fmt::format(
+          "noisy minus clean still holds the speech in {} of {}, such as {}, so it cannot serve as "
+          "noise: their sides differ by a room or in level. Train on the pairs themselves, with "
+          R"("noisy" in place of "noise" and "snr_db"; or set data.check_pairs = false)",
+          mixed, counted(std::ssize(pairs), "pair"), first.noisy->path_text()));
+    }
     std::array<std::vector<Suspect>, kMisfits.size()> own;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       if (fits[i].kind == PairFit::kSound) continue;
@@ -86,7 +95,7 @@ void review_pairs(Corpus& corpus, FileIndex& index, bool refuse) {
     for (const Recording& recording : split->recordings) {
       if (recording.noisy) pairs.push_back({&recording.clean, &*recording.noisy});
     }
-    review.add(pairs);
+    review.add(pairs, false);
     for (const NoiseSource& source : split->noise) {
       const auto* files = std::get_if<std::vector<NoiseFile>>(&source.sound);
       if (files == nullptr) continue;
@@ -94,7 +103,7 @@ void review_pairs(Corpus& corpus, FileIndex& index, bool refuse) {
       for (const NoiseFile& file : *files) {
         if (file.speech) pairs.push_back({&*file.speech, &file.clip});
       }
-      review.add(pairs);
+      review.add(pairs, true);
     }
   }
   review.warn();

@@ -53,6 +53,22 @@ TEST_F(AudioReview, SoundPairsGetNoWarningAtAnyLevelOrRatio) {
   EXPECT_EQ(corpus.warnings, Found());
 }
 
+TEST_F(AudioReview, OnlyPairsThatDifferByAddedNoiseMayGiveTheirNoise) {
+  const auto problems = [&](const Samples& noisy, const char* use) {
+    add("a", bursts(1), noisy);
+    return index_afresh(audio_options(folder, fmt::format("[train]\nclean = 'p/clean'\n{}", use)))
+        .problems;
+  };
+  const char* as_noise = "noise = { clean = 'p/clean', noisy = 'p/noisy' }";
+  EXPECT_EQ(problems(with_noise(bursts(1)), as_noise), Found());
+  Samples echoed = bursts(1);
+  for (Index t = 300; t < std::ssize(echoed); ++t) echoed[t] += 0.4F * echoed[t - 300];
+  for (const Samples& noisy : {with_noise(echoed), with_noise(bursts(1, 0.6))}) {
+    EXPECT_TRUE(contains(problems(noisy, as_noise).at(0), "still holds the speech in 1 of 1 pair"));
+    EXPECT_EQ(problems(noisy, "noisy = 'p/noisy'"), Found());
+  }
+}
+
 TEST_F(AudioReview, AnOffsetIsMeasuredWhicheverWayItGoes) {
   for (const Index lag : {1, 400, 11'960}) {
     Samples noisy = with_noise(bursts(1));
