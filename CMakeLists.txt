@@ -50,6 +50,7 @@ endif()
 
 include(Mpi)
 include(BuildInfo)
+include(BuiltinModels)
 include(Library)
 include(Install)
 include(Package)

@@ -87,7 +87,7 @@ class Indexer {
   NoiseSource index_noise(const NoiseOptions& options) {
     NoiseSource source{.weight = options.weight};
     const std::string& first = options.sound.entries.front();
-    if (first.starts_with(kBuiltinPrefix)) {
+    if (first.starts_with(recipe::kBuiltinPrefix)) {
       try {
         source.sound = colour_named(first);
       } catch (const InputError& error) {

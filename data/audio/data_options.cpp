@@ -40,13 +40,13 @@ NoiseOptions read_noise_table(const recipe::Table& entry) {
   if (paired == options.sound.entries.empty() || paired == options.speech.entries.empty()) {
     entry.fail(R"(needs either "path", or "clean" and "noisy" for the noise of recorded pairs)");
   }
-  if (!paired) options.sound = {{read_path(entry, kBuiltinPrefix)}, entry.where("path")};
+  if (!paired) options.sound = {{read_path(entry, recipe::kBuiltinPrefix)}, entry.where("path")};
   return options;
 }
 
 std::vector<NoiseOptions> read_noise(const recipe::Table& split) {
   std::vector<NoiseOptions> noise;
-  for (const auto& item : split.paths_or_tables("noise", kBuiltinPrefix)) {
+  for (const auto& item : split.paths_or_tables("noise", recipe::kBuiltinPrefix)) {
     const recipe::Table* entry = std::get_if<recipe::Table>(&item);
     noise.push_back(entry != nullptr
                         ? read_noise_table(*entry)

@@ -1,7 +1,9 @@
 #include "evaluate/evaluation.h"
 
 #include "core/json.h"
+#include "core/random.h"
 #include "data/corpus/data_manifest.h"
+#include "weights/builtin.h"
 
 namespace tutti::evaluate {
 namespace {
@@ -40,6 +42,8 @@ std::string Evaluation::text() const {
 }
 
 std::string fingerprint_of(const Path& model) {
+  if (weights::is_builtin(model))
+    return fmt::format("{:016x}", stable_hash(weights::builtin_bytes(model)));
   return data::DataManifest({{"model", model}}, {}).fingerprint();
 }
 

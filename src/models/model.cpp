@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "recipe/factory.h"
+#include "weights/builtin.h"
 #include "weights/model_file.h"
 #include "weights/pretrained.h"
 
@@ -15,7 +16,8 @@ namespace {
 /// Empty if there is no such file: a resumed run does without it.
 std::optional<weights::SafetensorsReader> opened(const std::optional<Path>& path) {
   std::error_code missing;
-  if (!path || !is_regular_file(*path, missing)) return std::nullopt;
+  if (!path || !(weights::is_builtin(*path) || is_regular_file(*path, missing)))
+    return std::nullopt;
   return std::optional<weights::SafetensorsReader>(std::in_place, *path);
 }
 
@@ -41,8 +43,9 @@ std::unique_ptr<Architecture> make_architecture(const recipe::Table& table, cons
 
 Model::Model(const recipe::Table& table, Signature signature, std::optional<Path> weights)
     : signature_(std::move(signature)),
-      weights_file_(table.has("weights") ? std::optional(table.path("weights"))
-                                         : std::move(weights)),
+      weights_file_(table.has("weights")
+                        ? std::optional(table.path("weights", recipe::kBuiltinPrefix))
+                        : std::move(weights)),
       frozen_(table.texts("freeze")),
       architecture_(make_architecture(table, *signature_.task, weights_file_)),
       normalization_(signature_.task->audio
@@ -58,7 +61,8 @@ Model::Model(const recipe::Table& table, Signature signature, std::optional<Path
                fmt::format(R"(has "{}", which matches no parameter; names look like "{}")", pattern,
                            parameters_.all().front().name));
   }
-  if (std::ranges::none_of(parameters_.all(), &Parameter::is_learnt)) table.fail("freeze", "leaves nothing to train");
+  if (std::ranges::none_of(parameters_.all(), &Parameter::is_learnt))
+    table.fail("freeze", "leaves nothing to train");
 }
 
 void Model::try_out(const recipe::Table& table) {

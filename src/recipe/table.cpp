@@ -127,8 +127,8 @@ std::string Table::choice(std::string_view key, std::optional<std::string> fallb
   return chosen;
 }
 
-Path Table::path(std::string_view key) const {
-  return as_path(find_or_add(key, kRequired), dotted(key));
+Path Table::path(std::string_view key, std::string_view verbatim) const {
+  return path_of(find_or_add(key, kRequired), dotted(key), verbatim);
 }
 
 std::vector<Index> Table::integers(std::string_view key, const std::vector<Index>& fallback,

@@ -15,6 +15,9 @@
 
 namespace tutti::recipe {
 
+/// Starts a name that stands where a path would: a built-in noise or model.
+constexpr std::string_view kBuiltinPrefix = "builtin:";
+
 struct Node;
 
 /// The values that a number may take.
@@ -58,7 +61,7 @@ class Table {
   std::string choice(std::string_view key, std::optional<std::string> fallback,
                      const std::vector<std::string_view>& choices) const;
   /// Absolute, with ~ and ${NAME} expanded.
-  Path path(std::string_view key) const;
+  Path path(std::string_view key, std::string_view verbatim = "") const;
 
   // A single value counts as a list of one. The last two are empty if the key is missing.
   std::vector<Index> integers(std::string_view key, const std::vector<Index>& fallback,

@@ -77,7 +77,8 @@ ScoredModel find_scored_model(const Path& target, recipe::Overrides overrides) {
   const RecipeText source = recipe_for(target);
   const recipe::Table stored = recipe::parse_recipe(source.text, source.name);
   const recipe::Table asked = recipe::parse_recipe("", "", {overrides.set}).table("model");
-  const Path file = model_path(asked.has("weights") ? asked.path("weights") : target);
+  const Path file =
+      model_path(asked.has("weights") ? asked.path("weights", recipe::kBuiltinPrefix) : target);
   std::vector<std::string> changes = source.additions;
   if (stored.table("data").has("level_db")) overrides.unset.emplace_back("data.level_db");
 

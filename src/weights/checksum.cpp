@@ -5,6 +5,7 @@
 #include "core/input_file.h"
 #include "core/random.h"
 #include "core/running_hash.h"
+#include "weights/builtin.h"
 
 namespace tutti::weights {
 namespace {
@@ -60,7 +61,7 @@ std::optional<std::string> damage_in(const Path& path) {
 }
 
 void check_intact(const SafetensorsReader& file) {
-  if (!file.metadata().contains(kChecksumKey)) return;
+  if (!file.metadata().contains(kChecksumKey) || is_builtin(file.path())) return;
   if (const auto damage = damage_in(file.path())) {
     throw InputError(
         "{} is damaged: {}. Copy it again; or, if you changed it on purpose, pass it through "

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "weights/builtin.h"
 
 namespace tutti::weights {
 namespace {
@@ -67,7 +68,8 @@ std::string encode_safetensors(const std::vector<NamedTensor>& tensors, const Me
 
 SafetensorsReader::SafetensorsReader(Path path) : path_(std::move(path)) {
   std::error_code error;
-  const auto size = static_cast<Index>(std::filesystem::file_size(path_, error));
+  const auto size = static_cast<Index>(
+      is_builtin(path_) ? builtin_bytes(path_).size() : std::filesystem::file_size(path_, error));
   if (error) throw InputError("cannot read {}: {}", path_.string(), error.message());
   const std::string start = read_bytes({0, kLengthBytes});
   if (start.starts_with("PK\3\4")) {
@@ -138,6 +140,7 @@ std::vector<float> SafetensorsReader::read(const std::string& name) const {
 }
 
 std::string SafetensorsReader::read_bytes(Range place) const {
+  if (is_builtin(path_)) return std::string(builtin_bytes(path_).substr(place.first, place.count));
   std::ifstream file(path_, std::ios::binary);
   if (!file) fail_to_read(path_);
   std::string bytes(place.count, '\0');

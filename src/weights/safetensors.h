@@ -33,7 +33,7 @@ class SafetensorsReader {
     Range place;
   };
 
-  /// Reads and checks the header.
+  /// Reads and checks the header. The path may name a built-in model.
   explicit SafetensorsReader(Path path);
 
   const Path& path() const { return path_; }

@@ -11,8 +11,6 @@
 
 namespace tutti::data {
 
-constexpr std::string_view kBuiltinPrefix = "builtin:";
-
 enum class Colour { White, Pink, Brown };
 
 /// From "builtin:pink". Throws an InputError for another name.
