@@ -15,6 +15,7 @@ file(CONFIGURE OUTPUT deb/shlibs
      CONTENT "libtutti_loss ${PROJECT_VERSION_MAJOR} tutti (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${PROJECT_BINARY_DIR}/deb/triggers ${PROJECT_BINARY_DIR}/deb/shlibs)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)
 if(TARGET tutti_mpi_module)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS openmpi-bin)
 endif()

@@ -1,16 +1,17 @@
 #include "data/corpus/listing.h"
 
 #include <fnmatch.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "data/audio/io/audio_file.h"
 #include "data/audio/io/audio_writer.h"
+#include "data/audio/io/ffmpeg.h"
 #include "data/corpus/list_file.h"
 #include "data/image/io/image_file.h"
 
@@ -148,25 +149,27 @@ std::vector<ListedFile> named(const Found& found, const Path& source, std::strin
 
 }  // namespace
 
-std::vector<ListedFile> list_audio(const Path& source) {
-  // Corpora keep such originals beside their converted copies, so they are no error.
-  constexpr std::array kUnread{".m4a", ".aac", ".wma", ".webm", ".amr", ".ape", ".wv"};
-  std::vector<std::string> unread;
-  const auto wanted = [&](const Path& name) {
-    const auto ends_in = [&](const char* end) {
-      return ::strcasecmp(end, name.extension().c_str()) == 0;
-    };
-    if (has_audio_extension(name)) return true;
-    if (std::ranges::any_of(kUnread, ends_in)) unread.push_back(name);
-    return false;
+std::vector<ListedFile> list_recordings(const Path& source) {
+  const auto wanted = [](const Path& name) {
+    return has_audio_extension(name) || media_container_named(name) != nullptr;
   };
-  const Found found = find_files(source, wanted);
-  if (!unread.empty()) {
-    warn(fmt::format("tutti cannot read the format of {} in {}, such as {}; convert those you need",
-                     counted(std::ssize(unread), "file"), source.string(),
-                     std::ranges::min(unread)));
+  return named(find_files(source, wanted), source, "audio");
+}
+
+std::vector<ListedFile> list_audio(const Path& source) {
+  std::vector<ListedFile> files = list_recordings(source);
+  const auto is_media = [](const ListedFile& file) {
+    return media_container_named(file.name) != nullptr;
+  };
+  if (is_regular_file(source) || std::ranges::none_of(files, is_media)) return files;
+  std::set<std::string> converted;
+  for (const ListedFile& file : files) {
+    if (!is_media(file)) converted.insert(file.stem());
   }
-  return named(found, source, "audio");
+  std::erase_if(files, [&](const ListedFile& file) {
+    return is_media(file) && converted.contains(file.stem());
+  });
+  return files;
 }
 
 std::vector<ListedFile> list_images(const Path& source) {

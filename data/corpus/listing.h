@@ -21,7 +21,10 @@ struct ListedFile {
 
 /// `source` is a folder, a glob, a list file or one file. The result is sorted by name, and
 /// never empty: that is an InputError.
-std::vector<ListedFile> list_audio(const Path& source);
 std::vector<ListedFile> list_images(const Path& source);
+/// Audio and videos.
+std::vector<ListedFile> list_recordings(const Path& source);
+/// For a corpus: without a video or an m4a that lies beside a converted copy.
+std::vector<ListedFile> list_audio(const Path& source);
 
 }  // namespace tutti::data

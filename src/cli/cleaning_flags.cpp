@@ -31,6 +31,9 @@ void CleaningFlags::declare(Arguments& arguments, const char* stream_help) {
 void CleaningFlags::declare_dry_mix(Arguments& arguments) {
   arguments.optional("--dry-mix", "X", dry_mix_,
                      "The unprocessed input's share of the output, from 0, the default, to 1");
+  arguments.optional(
+      "--max-reduction-db", "DB", max_reduction_db_,
+      "Turn nothing down by more than this, so that some room tone stays (default: no limit)");
 }
 
 infer::CleaningOptions CleaningFlags::options() const {
@@ -38,10 +41,15 @@ infer::CleaningOptions CleaningFlags::options() const {
   if (stream_ && !chunk_seconds_.empty()) {
     throw InputError("--stream has no chunks; use --block-ms in place of --chunk-seconds");
   }
+  if (!dry_mix_.empty() && !max_reduction_db_.empty())
+    throw InputError(
+        "--dry-mix and --max-reduction-db both set the input's share; give one of them");
+  const double reduction = flag_number("--max-reduction-db", max_reduction_db_, 0, 200);
   return {.live = stream_,
           .block_seconds = flag_number("--block-ms", block_ms_, 0, 10'000) / 1000,
           .chunk_seconds = flag_number("--chunk-seconds", chunk_seconds_, 0.01, 86'400),
-          .dry_mix = flag_number("--dry-mix", dry_mix_, 0, 1)};
+          .dry_mix = max_reduction_db_.empty() ? flag_number("--dry-mix", dry_mix_, 0, 1)
+                                               : std::pow(10, -reduction / 20)};
 }
 
 std::map<std::string, std::string> CleaningFlags::settings() const {

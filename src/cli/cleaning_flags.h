@@ -23,6 +23,7 @@ class CleaningFlags {
   std::string block_ms_;
   std::string chunk_seconds_;
   std::string dry_mix_;
+  std::string max_reduction_db_;
 };
 
 }  // namespace tutti::cli

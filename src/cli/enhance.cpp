@@ -16,36 +16,13 @@
 namespace tutti::cli {
 namespace {
 
-/// Refuses a format that cannot be written, before any work.
-std::function<Index(const data::AudioProducer&)> file_writer(const Path& input,
-                                                             const Destination& to,
-                                                             data::AudioInfo info) {
-  const Path& output = to.path;
-  const bool named_alike = !is_pipe(input) && output.extension() == input.extension();
-  info.format = named_alike ? data::format_like(info) : data::output_format(output, info);
-  data::fitting_format(output, info);
-  return [to, info](const data::AudioProducer& produce) {
-    return data::write_audio(to, info, produce);
-  };
-}
-
-void warn_of_bandwidth(const std::vector<infer::Enhancement>& works, Index model_rate) {
-  const auto wider = [&](const infer::Enhancement& work) { return work.track.rate > model_rate; };
-  const auto first = std::ranges::find_if(works, wider);
-  if (first == works.end()) return;
-  const Index others = std::ranges::count_if(works, wider) - 1;
-  warn(fmt::format("the model works at {} Hz, which cuts the bandwidth of {} ({} Hz){} to {} Hz",
-                   model_rate, first->input == "-" ? "stdin" : first->input, first->track.rate,
-                   others > 0 ? " and " + counted(others, "other file") : "", model_rate / 2));
-}
-
 void check_inputs(const std::vector<infer::Enhancement>& works, const infer::Enhancer& enhancer,
                   const infer::CleaningOptions& options) {
   for (const infer::Enhancement& work : works) {
     enhancer.channels().check(work.input == "-" ? "stdin" : work.input,
                               data::info_of(work.track, 0));
   }
-  warn_of_bandwidth(works, enhancer.sample_rate());
+
   const auto may_be_long = [&](const infer::Enhancement& work) {
     return work.pipe || work.track.seconds() > options.chunk_seconds;
   };
@@ -59,18 +36,21 @@ void check_inputs(const std::vector<infer::Enhancement>& works, const infer::Enh
 class Enhance final : public Command {
  public:
   CommandHelp help() const override {
-    return {
-        "enhance", "Clean recordings or a live stream with a trained model",
-        "Each output keeps its input's rate, channels, length and, where its container allows,\n"
-        "sample format. Memory does not grow with the length.\n\nExamples:\n"
-        "  tutti enhance runs/quickstart noisy.wav --out clean.wav\n"
-        "  tutti enhance model.safetensors recordings/ --out cleaned/\n"
-        "  sox noisy.flac -t wav - | tutti enhance runs/mask - --out - --stream > clean.wav"};
+    return {"enhance", "Clean recordings or a live stream with a trained model",
+            "Each output keeps its input's rate, channels, length, tags and, where its container "
+            "allows,\n"
+            "sample format. A video keeps its picture. Memory does not grow with the "
+            "length.\n\nExamples:\n"
+            "  tutti enhance builtin:speech interview.mp4 --out clean.mp4\n"
+            "  tutti enhance model.safetensors recordings/ --out cleaned/\n"
+            "  sox noisy.flac -t wav - | tutti enhance runs/mask - --out - --stream > clean.wav"};
   }
 
   void declare(Arguments& arguments) override {
-    arguments.required("MODEL", "", model_, "A model file, or a run folder for its best model");
-    arguments.many("INPUT", "", inputs_, "Audio files, or folders of them; or - for stdin");
+    arguments.required("MODEL", "", model_,
+                       "builtin:speech, a model file, or a run folder for its best model");
+    arguments.many("INPUT", "", inputs_,
+                   "Audio or video files, or folders of them; or - for stdin");
     arguments.required("--out", "PATH", out_,
                        "A file, or - for stdout; or a folder that mirrors the inputs, if it ends "
                        "in /, is one already, or an input is one");
@@ -108,11 +88,14 @@ class Enhance final : public Command {
     double seconds = 0;
 
     for (const auto& [input, output] :
-         infer::plan_outputs(inputs_, data::list_audio, out_, outputs_beside(model))) {
+         infer::plan_outputs(inputs_, data::list_recordings, out_, outputs_beside(model))) {
       const data::Clip clip(input, 0);
 
-      works.push_back(
-          {input, output.path, data::track_of(clip), {}, file_writer(input, output, clip.info())});
+      works.push_back({input,
+                       output.path,
+                       data::track_of(clip),
+                       {},
+                       data::writer_like(input, output, clip.info())});
       seconds += works.back().track.seconds();
     }
     engine::Job job(INFINITY);
@@ -186,7 +169,8 @@ class Enhance final : public Command {
         return data::pour_audio(open_output_pipe(out_), info, produce);
       };
     } else {
-      work.write = file_writer(work.input, *file, info);
+      work.write =
+          data::writer_like(reader ? std::nullopt : std::optional<Path>(work.input), *file, info);
     }
     check_inputs({work}, enhancer, options_);
     print({work}, {infer::enhance(work, enhancer, options_, [](Index /*frames*/) {})});

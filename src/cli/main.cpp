@@ -113,7 +113,8 @@ ExitStatus run(int argc, char** argv) {
   app.set_version_flag("--version", version_text(), "List the back ends and libraries, and exit");
   app.require_subcommand(0, 1);
   app.footer(
-      "Start with `tutti init quickstart`, then `tutti train quickstart.toml`.\n"
+      "Clean a recording with `tutti enhance builtin:speech IN --out OUT`. To train, start\n"
+      "with `tutti init quickstart`, then `tutti train quickstart.toml`.\n"
       "Exit status: 0 done; 75 saved and paused; 2 bad usage, recipe or input; 3 a training "
       "fault;\n1 anything else.");
 

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <csignal>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "core/duration.h"
 #include "core/error.h"
@@ -43,20 +45,33 @@ class Capture {
   int file_;
 };
 
-pid_t start_program(std::vector<std::string>& words, const Capture& out, const Capture& err) {
+/// A descriptor of this process, and its number in the program.
+using Handover = std::pair<int, int>;
+
+pid_t start_program(std::vector<std::string>& words, const std::vector<Handover>& handovers,
+                    bool own_group) {
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&actions, out.file(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, err.file(), STDERR_FILENO);
+  for (const auto& [own, given] : handovers)
+    ::posix_spawn_file_actions_adddup2(&actions, own, given);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  if (own_group) ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t process = 0;
   const int error =
-      ::posix_spawnp(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
+      ::posix_spawnp(&process, arguments[0], &actions, &attributes, arguments.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return process;
   throw InputError("cannot run {}: {}", words[0], std::generic_category().message(error));
+}
+
+std::string failure_in(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  return status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
 std::string wait_for_program(pid_t process, double timeout_seconds, const Capture& out,
@@ -73,8 +88,7 @@ std::string wait_for_program(pid_t process, double timeout_seconds, const Captur
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
-  return status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
+  return failure_in(status);
 }
 
 }  // namespace
@@ -108,8 +122,47 @@ std::vector<std::string> split_words(const std::string& command) {
 ProgramResult run_program(std::vector<std::string> words, double timeout_seconds) {
   const Capture out;
   const Capture err;
-  std::string failure = wait_for_program(start_program(words, out, err), timeout_seconds, out, err);
+  const pid_t process =
+      start_program(words, {{out.file(), STDOUT_FILENO}, {err.file(), STDERR_FILENO}}, false);
+  std::string failure = wait_for_program(process, timeout_seconds, out, err);
   return {std::move(failure), out.tail(), err.tail()};
+}
+
+struct PipedProgram::State {
+  Capture err;
+  std::optional<Descriptor> pipe;
+  pid_t process = 0;
+};
+
+PipedProgram::PipedProgram(std::vector<std::string> words, Pipe direction,
+                           const std::vector<int>& files)
+    : state_(std::make_unique<State>()) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw Error("cannot make a pipe: {}", last_system_error());
+  const bool reads = direction == Pipe::From;
+  state_->pipe.emplace(ends[reads ? 0 : 1], words.front());
+  const Descriptor other(ends[reads ? 1 : 0], words.front());
+  std::vector<Handover> handovers{{state_->err.file(), STDOUT_FILENO},
+                                  {state_->err.file(), STDERR_FILENO},
+                                  {other.number(), reads ? STDOUT_FILENO : STDIN_FILENO}};
+  for (const int file : files) handovers.emplace_back(file, file);
+  state_->process = start_program(words, handovers, true);
+}
+
+PipedProgram::~PipedProgram() {
+  if (state_->process == 0) return;
+  ::kill(state_->process, SIGKILL);
+  ::waitpid(state_->process, nullptr, 0);
+}
+
+Descriptor& PipedProgram::pipe() { return *state_->pipe; }
+
+ProgramResult PipedProgram::finish() {
+  state_->pipe.reset();
+  int status = 0;
+  ::waitpid(std::exchange(state_->process, 0), &status, 0);
+  return {.failure = failure_in(status), .err = state_->err.tail()};
 }
 
 }  // namespace tutti

@@ -1,8 +1,11 @@
 // Runs another program, without a shell.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "core/descriptor.h"
 
 namespace tutti {
 
@@ -20,5 +23,26 @@ struct ProgramResult {
 
 /// Kills it at the deadline. Throws an InputError if it cannot be started.
 ProgramResult run_program(std::vector<std::string> words, double timeout_seconds);
+
+/// A program that runs beside tutti, with a pipe for its stdout or its stdin. Ctrl-C does not reach
+/// it: it ends with its pipe, or with this object.
+class PipedProgram {
+ public:
+  enum class Pipe { From, To };
+
+  /// It can open each of `files` as /dev/fd/N. Throws an InputError if it cannot be started.
+  PipedProgram(std::vector<std::string> words, Pipe direction, const std::vector<int>& files);
+  ~PipedProgram();
+  PipedProgram(const PipedProgram&) = delete;
+  PipedProgram& operator=(const PipedProgram&) = delete;
+
+  Descriptor& pipe();
+  /// Closes the pipe, and waits. Call it once.
+  ProgramResult finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace tutti

@@ -80,6 +80,10 @@ Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data:
       dry_mix_(static_cast<float>(options.dry_mix)),
       to_model_(width_, rate_, model_rate_, options.live),
       from_model_(width_, model_rate_, rate_, options.live),
+      upper_bands_(rate_ > model_rate_ ? std::vector(width_, UpperBand(rate_, model_rate_))
+                                       : std::vector<UpperBand>()),
+      round_trip_(std::ssize(upper_bands_), model_rate_, rate_, options.live),
+      lower_(upper_bands_.size()),
       dry_(input.channels) {
   const Index count = width_ / layout_.count;
   Index chunk = 0;
@@ -123,6 +127,7 @@ std::vector<data::LevelMeter> Cleaner::measure(const data::Track& input) const {
 
 data::Channels Cleaner::run_model(const data::Channels& frames, bool last) {
   data::Channels cleaned;
+  if (!upper_bands_.empty()) data::append_frames(lower_, round_trip_.push(frames));
   for (Index i = 0; i < std::ssize(examples_); ++i) {
     data::Channels part = examples_[i].push(
         corrections_[i].applied(data::channels_of(frames, {i * layout_.count, layout_.count})));
@@ -133,11 +138,18 @@ data::Channels Cleaner::run_model(const data::Channels& frames, bool last) {
   return from_model_.push(std::move(cleaned));
 }
 
+void Cleaner::add_upper_bands(data::Channels& cleaned, const data::Channels& input) {
+  const data::Channels lower = data::take_frames(lower_, data::frames_in(cleaned));
+  for (std::size_t c = 0; c < lower.size(); ++c)
+    upper_bands_[c].add_to(cleaned[c], input[c], lower[c]);
+}
+
 data::Channels Cleaner::output_of(data::Channels cleaned) {
+  const data::Channels dry = data::take_frames(dry_, data::frames_in(cleaned));
+  add_upper_bands(cleaned, model_channels(dry));
   if (layout_.mode == data::ChannelMode::Mix)
     cleaned = data::Channels(dry_.size(), cleaned.front());
   if (dry_mix_ == 0) return cleaned;
-  const data::Channels dry = data::take_frames(dry_, data::frames_in(cleaned));
   for (std::size_t c = 0; c < dry.size(); ++c) {
     std::ranges::transform(cleaned[c], dry[c], cleaned[c].begin(), [&](float wet, float input) {
       return (1 - dry_mix_) * wet + dry_mix_ * input;
@@ -148,7 +160,7 @@ data::Channels Cleaner::output_of(data::Channels cleaned) {
 
 data::Channels Cleaner::push(const data::Channels& input) {
   length_ += data::frames_in(input);
-  if (dry_mix_ > 0) data::append_frames(dry_, input);
+  data::append_frames(dry_, input);
   return output_of(run_model(to_model_.push(model_channels(input)), false));
 }
 
@@ -156,6 +168,7 @@ data::Channels Cleaner::finish() {
   data::Channels rest =
       run_model(to_model_.finish(data::resampled_length(length_, rate_, model_rate_)), true);
   data::append_frames(rest, from_model_.finish(length_));
+  data::append_frames(lower_, round_trip_.finish(length_));
   return output_of(std::move(rest));
 }
 

@@ -5,6 +5,7 @@
 #include "data/audio/resample.h"
 #include "data/audio/track.h"
 #include "infer/chunker.h"
+#include "infer/upper_band.h"
 
 namespace tutti::infer {
 
@@ -66,6 +67,7 @@ class Cleaner {
   data::Channels model_channels(const data::Channels& input) const;
   std::vector<data::LevelMeter> measure(const data::Track& input) const;
   data::Channels run_model(const data::Channels& frames, bool last);
+  void add_upper_bands(data::Channels& cleaned, const data::Channels& input);
   data::Channels output_of(data::Channels cleaned);
 
   data::ChannelLayout layout_;
@@ -76,10 +78,15 @@ class Cleaner {
   float dry_mix_;
   Resamplers to_model_;
   Resamplers from_model_;
+  /// For an input with more bandwidth than the model: its way back without the model, and what has
+  /// come that way so far.
+  std::vector<UpperBand> upper_bands_;
+  Resamplers round_trip_;
+  data::Channels lower_;
   std::vector<Correction> corrections_;
   std::vector<Chunker> examples_;
   Index length_ = 0;
-  /// The input that has yet to be mixed in.
+  /// The input whose output is yet to come.
   data::Channels dry_;
 };
 

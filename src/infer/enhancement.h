@@ -15,8 +15,7 @@ struct Enhancement {
   data::Track track;
   /// Empty for a file.
   data::AudioProducer pipe;
-  /// Returns how many samples clipped.
-  std::function<Index(const data::AudioProducer&)> write;
+  data::AudioWriter write;
 };
 
 struct EnhancementResult {

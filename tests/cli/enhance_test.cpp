@@ -50,7 +50,7 @@ TEST_F(Enhance, AFolderIsMirroredWithEveryFilesRateLengthAndFormat) {
   folder.write("in/deep/a.flac", Audio{44100, {sine(1234, 0.01), sine(1234, 0.02)}});
   folder.write("in/b.wav", Samples{0.5});
   folder.write("in/silent.wav", Samples(100));
-  ASSERT_TRUE(ended_with(enhance("in --out out"), 0, "cuts the bandwidth of in/deep/a.flac"));
+  ASSERT_TRUE(ended_with(enhance("in --out out"), 0));
   const AudioInfo info = probe_audio(folder / "out/deep/a.flac");
   EXPECT_EQ(std::tuple(info.frames, info.rate, info.channels, info.format),
             std::tuple(1234, 44100, 2, SF_FORMAT_FLAC | SF_FORMAT_PCM_16));

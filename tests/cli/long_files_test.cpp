@@ -103,6 +103,16 @@ TEST_F(EnhanceInPieces, TheDryMixIsAlignedAndKeepsTheInputsBandwidth) {
   EXPECT_EQ(enhanced("mask in.wav --dry-mix 1"), input);
 }
 
+TEST_F(EnhanceInPieces, AMostReductionIsTheDryMixOfThatLevel) {
+  import("mask");
+  write_stereo(8000, 900);
+  EXPECT_TRUE(all_near(enhanced("mask in.wav --max-reduction-db 20"),
+                       enhanced("mask in.wav --dry-mix 0.1"), 1e-7));
+  EXPECT_TRUE(ended_with(enhance("mask in.wav --out a.wav --max-reduction-db 6 --dry-mix 0.5"), 2,
+                         "give one of them"));
+  EXPECT_TRUE(ended_with(enhance("mask in.wav --out a.wav --max-reduction-db -6"), 2, "from 0 to"));
+}
+
 TEST_F(EnhanceInPieces, AFolderGivesTheSameBytesOnAnyNumberOfReplicas) {
   import("causal");
   folder.write_pairs("in", {900, 10, 3000});

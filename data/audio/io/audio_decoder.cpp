@@ -7,6 +7,8 @@
 
 #include "core/error.h"
 #include "core/heartbeat.h"
+#include "data/audio/io/ffmpeg.h"
+#include "data/audio/io/ogg_pages.h"
 #include "data/audio/io/sound_file.h"
 
 namespace tutti::data {
@@ -122,6 +124,7 @@ class SndfileDecoder final : public AudioDecoder {
 std::unique_ptr<AudioDecoder> choose_decoder(const InputFile& file) {
   if (file.size() == 0) throw InputError("{} is empty", file.path().string());
   if (const auto samples = examine_header(file)) return open_plain(file, *samples);
+  if (media_container_in(file) != nullptr) return open_ffmpeg(file);
   if (starts_as_mpeg(file)) return open_mpeg(file.path());
   auto decoder = std::make_unique<SndfileDecoder>(file);
   const int coding = decoder->info.format & SF_FORMAT_SUBMASK;

@@ -31,9 +31,6 @@ std::unique_ptr<AudioDecoder> open_decoder(const InputFile& file);
 
 std::unique_ptr<AudioDecoder> open_plain(const InputFile& file, const PlainSamples& samples);
 std::unique_ptr<AudioDecoder> open_mpeg(const Path& path);
+std::unique_ptr<AudioDecoder> open_ffmpeg(const InputFile& file);
 bool starts_as_mpeg(const InputFile& file);
-
-/// Throws an InputError unless the file is one stream of whole pages.
-void check_ogg_pages(const InputFile& file);
-
 }  // namespace tutti::data

@@ -16,8 +16,6 @@ namespace {
 constexpr Index kMaxStrayBytes = 4096;
 constexpr Index kMaxZeroBytes = Index{1} << 17;
 
-constexpr Chunking kAiff{12, 4, 4, 2, true};
-
 /// Whether `place` is followed by nothing, another chunk or a tag, rather than by samples.
 bool ends_cleanly(const InputFile& file, const Chunks& chunks, Range place) {
   if (place.end() > file.size()) return false;
@@ -141,6 +139,16 @@ std::optional<PlainSamples> examine_header(const InputFile& file) {
     examine_sphere(file);
   }
   return std::nullopt;
+}
+
+Index id3_tag_bytes(const InputFile& file) {
+  constexpr Index kHeaderBytes = 10;
+  const std::string header = file.read({0, kHeaderBytes});
+  if (!header.starts_with("ID3") || std::ssize(header) < kHeaderBytes) return 0;
+  Index body = 0;
+  for (const char byte : header.substr(6)) body = body * 128 + (byte & 127);
+  const bool has_footer = (header[5] & 16) != 0;
+  return body + (has_footer ? 2 : 1) * kHeaderBytes;
 }
 
 }  // namespace tutti::data

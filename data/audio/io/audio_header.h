@@ -30,4 +30,7 @@ std::optional<PlainSamples> examine_header(const InputFile& file);
 /// `file` must outlive it.
 ByteReader reader_of(const InputFile& file);
 
+/// Of the ID3v2 tag that a file starts with, or 0.
+Index id3_tag_bytes(const InputFile& file);
+
 }  // namespace tutti::data

@@ -92,38 +92,40 @@ int piped_wav_format(int format) {
 }
 
 // libsndfile would stop at the length that a writer guessed, and may read past the header.
-PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
-    : pipe_(std::move(pipe)), info_(raw.value_or(AudioInfo())) {
-  if (raw) return;
+AudioInfo read_piped_header(Descriptor& pipe) {
   constexpr Index kLargestHeader = Index{1} << 24;
   const auto refusal = [&](const char* reason) {
-    return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw",
-                      pipe_.name(), reason);
+    return InputError("{} {}; send a WAV of PCM or floats, or bare samples with --raw", pipe.name(),
+                      reason);
   };
   std::string taken;
   const std::optional<WaveHeader> header = parse_wave_header([&](Range bytes) {
     if (bytes.end() > kLargestHeader) throw refusal("has a damaged header");
     std::string more(std::max<Index>(bytes.end() - std::ssize(taken), 0), '\0');
-    if (pipe_.read(more) < std::ssize(more)) throw refusal("ended before its first sample");
+    if (pipe.read(more) < std::ssize(more)) throw refusal("ended before its first sample");
     taken += more;
     return taken.substr(bytes.first, bytes.count);
   });
   if (!header) throw refusal("does not start as a WAV does");
   if (std::ssize(taken) != header->data.first) throw refusal("has its format after its samples");
-  info_ = {.frames = kUnknownLength,
-           .rate = header->rate,
-           .channels = header->channels,
-           .format = piped_format(*header),
-           .speakers = header->speakers};
-  if (info_.format == 0) throw refusal("has samples of another kind");
-  if (info_.rate < kMinSampleRate || info_.rate > kMaxSampleRate || info_.channels < 1 ||
-      info_.channels > kMaxAudioChannels) {
-    throw InputError("{} has {} at {} Hz; tutti takes 1 to {}, at {} to {} Hz", pipe_.name(),
-                     counted(info_.channels, "channel"), info_.rate, kMaxAudioChannels,
+  AudioInfo info{.frames = kUnknownLength,
+                 .rate = header->rate,
+                 .channels = header->channels,
+                 .format = piped_format(*header),
+                 .speakers = header->speakers};
+  if (info.format == 0) throw refusal("has samples of another kind");
+  if (info.rate < kMinSampleRate || info.rate > kMaxSampleRate || info.channels < 1 ||
+      info.channels > kMaxAudioChannels) {
+    throw InputError("{} has {} at {} Hz; tutti takes 1 to {}, at {} to {} Hz", pipe.name(),
+                     counted(info.channels, "channel"), info.rate, kMaxAudioChannels,
                      kMinSampleRate, kMaxSampleRate);
   }
-  if (!is_placeholder(header->data.count)) info_.frames = header->data.count / frame_bytes(info_);
+  if (!is_placeholder(header->data.count)) info.frames = header->data.count / frame_bytes(info);
+  return info;
 }
+
+PipeReader::PipeReader(Descriptor pipe, const std::optional<AudioInfo>& raw)
+    : pipe_(std::move(pipe)), info_(raw ? *raw : read_piped_header(pipe_)) {}
 
 void PipeReader::play(const ChannelSink& sink, Index most) {
   std::string bytes;

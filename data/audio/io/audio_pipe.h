@@ -13,6 +13,9 @@ int raw_format(std::string_view name);
 /// A WAV with the samples of `format`, or with floats if a pipe cannot carry those.
 int piped_wav_format(int format);
 
+/// Waits for the header of a WAV, and takes nothing more.
+AudioInfo read_piped_header(Descriptor& pipe);
+
 class PipeReader {
  public:
   /// Without `raw`, it waits for the header of a WAV.

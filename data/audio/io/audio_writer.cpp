@@ -12,6 +12,10 @@
 #include "data/audio/io/audio_encoder.h"
 #include "data/audio/io/audio_header.h"
 #include "data/audio/io/audio_pipe.h"
+#include "data/audio/io/bit_rate.h"
+#include "data/audio/io/encode_ffmpeg.h"
+#include "data/audio/io/metadata.h"
+#include "data/audio/io/text_tags.h"
 
 namespace tutti::data {
 namespace {
@@ -158,7 +162,8 @@ int fitting_format(const Path& path, const AudioInfo& info) {
                    path.string());
 }
 
-Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce) {
+Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce,
+                  const std::optional<Path>& original) {
   const Path& path = to.path;
   SF_INFO sound = sound_info(info, fitting_format(path, info));
   const bool endless = info.frames == kUnknownLength;
@@ -175,9 +180,14 @@ Index write_audio(const Destination& to, const AudioInfo& info, const AudioProdu
       return partial;
     });
     if (has_channel_map(info.format)) set_channel_map(file.get(), path, info);
+    const bool copies = original && can_copy_metadata(InputFile(*original), sound.format);
+    if (original && !copies) set_text_tags(file.get(), read_text_tags(*original));
+    if (const auto rate = original ? bit_rate_of(*original, info) : std::nullopt)
+      set_bit_rate(file.get(), info, *rate);
     clipped = encode_audio(std::move(file), info, path,
                            endless ? within_limit(path, info, produce) : produce);
     set_speaker_mask(partial, info);
+    if (copies) copy_metadata(InputFile(*original), partial, sound.format);
   });
   return clipped;
 }
@@ -185,6 +195,23 @@ Index write_audio(const Destination& to, const AudioInfo& info, const AudioProdu
 Index write_audio(const Destination& to, const Audio& audio, int format) {
   const AudioInfo info{frames_in(audio.channels), audio.rate, std::ssize(audio.channels), format};
   return write_audio(to, info, [&](const ChannelSink& sink) { sink(audio.channels); });
+}
+
+AudioWriter writer_like(const std::optional<Path>& original, const Destination& to,
+                        AudioInfo info) {
+  const bool named_alike = original && to.path.extension() == original->extension();
+  const MediaContainer* media =
+      named_alike ? media_container_in(InputFile(*original)) : media_container_named(to.path);
+  if (media != nullptr && media->muxer.empty())
+    throw InputError("tutti cannot write {} files, such as {}; write a .wav or a .m4a",
+                     media->extension, to.path.string());
+  if (media != nullptr)
+    return [=](const AudioProducer& produce) {
+      return write_media(to, *media, info, produce, original);
+    };
+  info.format = named_alike ? format_like(info) : output_format(to.path, info);
+  fitting_format(to.path, info);
+  return [=](const AudioProducer& produce) { return write_audio(to, info, produce, original); };
 }
 
 }  // namespace tutti::data

@@ -1,6 +1,8 @@
 // Writes audio files, on libsndfile.
 #pragma once
 
+#include <optional>
+
 #include "data/audio/track.h"
 
 namespace tutti::data {
@@ -24,7 +26,16 @@ int float_wav_format();
 int fitting_format(const Path& path, const AudioInfo& info);
 
 /// All or nothing. Integer formats clip rather than wrap; returns how many samples did.
-Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce);
+/// It keeps the metadata and the bit rate of an `original`, which has the same rate and length.
+Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce,
+                  const std::optional<Path>& original = {});
 Index write_audio(const Destination& to, const Audio& audio, int format);
+
+/// Writes a recording, and returns how many samples clipped.
+using AudioWriter = std::function<Index(const AudioProducer&)>;
+
+/// For new samples of the `original` file, or of a pipe, which `info` describes: in the same form,
+/// as far as the extension of `to` allows. It refuses at once what cannot be written.
+AudioWriter writer_like(const std::optional<Path>& original, const Destination& to, AudioInfo info);
 
 }  // namespace tutti::data

@@ -23,18 +23,26 @@ bool lacks_padding(std::string_view next) {
 }  // namespace
 
 std::optional<Range> Chunks::find(std::string_view name) {
+  std::optional<Range> found;
+  for_each([&](const std::string& each, Range body) {
+    if (each == name) found = body;
+    return !found;
+  });
+  return found;
+}
+
+void Chunks::for_each(const std::function<bool(const std::string&, Range)>& visit) {
   const Index header = chunking_.name_bytes + chunking_.size_bytes;
   Index at = chunking_.first;
   for (int count = 0; count < kMaxChunks && std::ssize(read_({at, header})) == header; ++count) {
     const Range body = declared_body(at);
-    if (read_({at, 4}) == name) return body;
+    if (!visit(read_({at, 4}), body)) return;
     at = body.first + round_up(body.count, chunking_.alignment);
     if (chunking_.alignment == 2 && at != body.end() && lacks_padding(read_({body.end(), 5}))) {
       at = body.end();
       irregular_ = true;
     }
   }
-  return std::nullopt;
 }
 
 std::optional<Range> Chunks::body_at(Index at) const {

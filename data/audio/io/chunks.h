@@ -26,6 +26,8 @@ struct Chunking {
   bool size_counts_header = false;
 };
 
+constexpr Chunking kAiff{12, 4, 4, 2, true};
+
 class Chunks {
  public:
   Chunks(ByteReader read, Chunking chunking) : read_(std::move(read)), chunking_(chunking) {}
@@ -33,6 +35,8 @@ class Chunks {
   /// The body of the first chunk of that name, as its header declares it. Nothing past that header
   /// is read.
   std::optional<Range> find(std::string_view name);
+  /// Hands on each name and declared body, until `visit` returns false.
+  void for_each(const std::function<bool(const std::string&, Range)>& visit);
   /// If the bytes at `at` have a chunk's name.
   std::optional<Range> body_at(Index at) const;
   Index number(Index at, Index bytes) const;

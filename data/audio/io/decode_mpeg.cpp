@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "data/audio/io/audio_decoder.h"
+#include "data/audio/io/bit_rate.h"
 
 namespace tutti::data {
 namespace {
@@ -77,6 +78,22 @@ class MpegDecoder final : public AudioDecoder {
     return static_cast<Index>(bytes / sizeof(float)) / info.channels;
   }
 
+  /// Its header may be silent on this, or wrong.
+  BitRate scan_bit_rate() {
+    Index packets = 0;
+    Index total = 0;
+    Index most = 0;
+    mpg123_frameinfo packet{};
+    for (int status = 0;
+         (status = mpg123_framebyframe_next(get())) == MPG123_OK || status == MPG123_NEW_FORMAT;
+         ++packets) {
+      mpg123_info(get(), &packet);
+      total += packet.bitrate;
+      most = std::max<Index>(most, packet.bitrate);
+    }
+    return {1000 * total / std::max<Index>(packets, 1), total == most * packets};
+  }
+
  private:
   struct Delete {
     void operator()(mpg123_handle* handle) const { mpg123_delete(handle); }
@@ -91,19 +108,15 @@ class MpegDecoder final : public AudioDecoder {
 }  // namespace
 
 bool starts_as_mpeg(const InputFile& file) {
-  constexpr Index kTagHeaderBytes = 10;
-  Index first = 0;
-  if (file.read({0, 3}) == "ID3") {
-    for (const char byte : file.read({6, 4})) first = first * 128 + (byte & 127);
-    first += kTagHeaderBytes;
-  }
   // Eleven ones; and a layer, which AAC lacks.
-  const std::uint64_t start = unsigned_in(file.read({first, 2}), true);
+  const std::uint64_t start = unsigned_in(file.read({id3_tag_bytes(file), 2}), true);
   return start >= 0xFFE0 && (start & 6U) != 0;
 }
 
 std::unique_ptr<AudioDecoder> open_mpeg(const Path& path) {
   return std::make_unique<MpegDecoder>(path);
 }
+
+BitRate mpeg_bit_rate(const Path& path) { return MpegDecoder(path).scan_bit_rate(); }
 
 }  // namespace tutti::data
