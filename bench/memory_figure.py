@@ -70,8 +70,7 @@ def train(tutti: Path, folder: Path, name: str, flags: list[str]) -> tuple[float
     usage = measure([tutti, "train", *rest, "--out", out], folder)
     if usage.status != 0:
         raise SystemExit(usage.errors)
-    if name != "denoiser":  # which fine-tune starts from
-        out.rename(Path(tempfile.mkdtemp(dir=folder), name))
+    out.rename(Path(tempfile.mkdtemp(dir=folder), name))
     return json.loads(stated.stdout)["memory_bytes"] / 2**20, usage
 
 

@@ -13,12 +13,12 @@ struct Budget {
 
 /// In one shard, with the optimizer. Lower one when a change has made room.
 const std::map<std::string, Budget> kBudgets{
-    {"ablation", {186, 0.12}},     {"cnn", {130, 1.8}},         {"denoiser", {2260, 14}},
-    {"fashion-mnist", {80, 0.13}}, {"fine-tune", {2220, 11}},   {"mask", {116, 0.27}},
-    {"mixing", {2260, 14.3}},      {"quickstart", {220, 0.34}}, {"resnet50", {650, 22}},
-    {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},   {"crn", {200, 0.82}},
-    {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {1080, 1.22}},     {"fastenhancer", {620, 2.4}},
-    {"mpsenet", {5400, 138}},
+    {"ablation", {186, 0.12}},     {"cnn", {130, 1.8}},          {"denoiser", {2260, 14}},
+    {"fashion-mnist", {80, 0.13}}, {"fine-tune", {1350, 2.5}},   {"mask", {116, 0.27}},
+    {"mixing", {2260, 14.3}},      {"quickstart", {1010, 0.74}}, {"resnet50", {650, 22}},
+    {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},    {"crn", {200, 0.82}},
+    {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {2690, 1.22}},      {"fastenhancer", {620, 2.4}},
+    {"mpsenet", {5400, 138}},      {"speech", {1350, 2.5}},
 };
 
 nlohmann::json ledger(const std::string& recipe, const std::string& arguments) {
@@ -40,10 +40,12 @@ TEST(Ledger, EveryShippedRecipeKeepsToItsBudget) {
     const std::string name = file.path().stem();
     SCOPED_TRACE(name);
     ASSERT_TRUE(kBudgets.contains(name));
-    // That one takes its model from a file.
-    const std::string model = name == "fine-tune" ? " --set model.type=demucs" : "";
-    expect_within(ledger(name, "--set train.shards=1" + model), kBudgets.at(name));
+    expect_within(ledger(name, "--set train.shards=1"), kBudgets.at(name));
   }
+}
+
+TEST(Ledger, MuonAccountsForMostOfGtcrnsCalls) {
+  expect_within(ledger("gtcrn", "--set train.shards=1 --set optimizer.type=adamw"), {1080, 1.22});
 }
 
 TEST(Ledger, BatchNormWaitsOnlyWhereItSpansShards) {

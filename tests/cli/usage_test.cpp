@@ -57,7 +57,8 @@ TEST(Usage, BenchNeedsNeitherFilesNorForTheLossAModel) {
     EXPECT_GT(run.json()["seconds_per_step"], 0);
     EXPECT_GT(run.json()["peak_bytes"], 0);
   }
-  EXPECT_TRUE(ended_with(run_tutti(folder, "bench quickstart.toml --set train.batch_size=1e6"), 1,
+  ASSERT_TRUE(ended_with(run_tutti(folder, "init ablation"), 0));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "bench ablation.toml --set train.batch_size=1e6"), 1,
                          "out of memory"));
 }
 

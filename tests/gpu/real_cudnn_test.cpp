@@ -83,12 +83,10 @@ class RealCudnn : public testing::Test {
 TEST_F(RealCudnn, PlansEveryConvolutionOfEveryShippedRecipe) {
   Workload all;
   for (const auto& file : std::filesystem::directory_iterator(TUTTI_RECIPES)) {
-    // That one takes its model from a file.
-    const char* model = file.path().stem() == "fine-tune" ? "model.type=demucs" : "seed=1";
     // As shipped, and as `tutti init` writes it for one GPU and for eight.
     for (const char* shards : {"seed=1", "train.shards=1", "train.shards=8"}) {
       const auto experiment =
-          tasks::read_experiment(recipe::load_recipe(file, {{model, shards}}), tasks::Benchmark{1});
+          tasks::read_experiment(recipe::load_recipe(file, {{shards}}), tasks::Benchmark{1});
       const auto task = experiment->make_task();
       const engine::TrainOptions& options = experiment->options();
       all.add(engine::ShardPlans(*task, options, engine::Batching(options, task->epoch_size()),
