@@ -63,7 +63,11 @@ TEST_F(Media, AVideoKeepsItsPictureItsCodecAndItsTiming) {
                                             {"b.mov", "-c:v mpeg4 -c:a pcm_s16le", 0.3},
                                             {"c.mkv", "-c:v mpeg4 -c:a aac", 0.3},
                                             {"opus.mkv", "-c:v mpeg4 -c:a libopus", 0.3},
-                                            {"d.mts", "-c:v mpeg2video -c:a ac3", 0.3}}) {
+                                            {"d.mts", "-c:v mpeg2video -c:a ac3", 0.3},
+                                            {"early.mts", "-c:v mpeg2video -c:a aac", 0.0},
+                                            {"mp2.mts", "-c:v mpeg2video -c:a mp2", 0.3},
+                                            {"e.avi", "-c:v mpeg4 -c:a libmp3lame", 0.0},
+                                            {"quiet.webm", "-c:v libvpx -c:a libvorbis", 0.0}}) {
     SCOPED_TRACE(name);
     const std::string out = "out/"s + name;
     write_video(name, codecs, delay);
@@ -73,6 +77,23 @@ TEST_F(Media, AVideoKeepsItsPictureItsCodecAndItsTiming) {
     // FFmpeg 5 counts Opus's delay of 6.5 ms twice whenever it writes Matroska.
     EXPECT_NEAR(click_time(out), click_time(name), out == "out/opus.mkv" ? 0.008 : 0.002);
   }
+}
+
+TEST_F(Media, SubtitlesFollowIntoAnotherContainerAndRotationIsNeverLost) {
+  folder.write("s.srt", "1\n00:00:00,100 --> 00:00:01,000\nhello\n");
+  write_video("a.mp4", "-i s.srt -c:v mpeg4 -c:s mov_text");
+  for (const auto& [from, to] : {std::pair{"a.mp4", "b.mkv"}, {"b.mkv", "c.mp4"}}) {
+    ASSERT_TRUE(ended_with(pass(from, to), 0));
+    EXPECT_TRUE(contains(output_of(fmt::format("ffmpeg -v error -i {} -f srt -", to)), "hello"));
+  }
+  // The track's matrix, which FFmpeg's versions set by different flags.
+  std::string video = folder.read("a.mp4");
+  video.replace(video.rfind("tkhd", video.find("vide", video.rfind("moov"))) + 44, 20,
+                "\0\0\0\0\0\1\0\0\0\0\0\0\xFF\xFF\0\0\0\0\0\0"s);
+  folder.write("upright.mp4", video);
+  ASSERT_TRUE(ended_with(pass("upright.mp4", "upright.mov"), 0));
+  EXPECT_TRUE(contains(probe("upright.mov", "stream_side_data=rotation"), "rotation=-90"));
+  EXPECT_TRUE(ended_with(pass("upright.mp4", "upright.mkv"), 2, "is rotated"));
 }
 
 TEST_F(Media, AFolderGivesEveryRecordingWhateverItsName) {
@@ -166,7 +187,6 @@ TEST_F(Media, ALossyFileKeepsItsBitRate) {
                                     {"d.mp3", "-ar 22050 -b:a 48k"},
                                     {"a.ogg", "-q:a 8"},
                                     {"b.ogg", "-q:a 1"},
-
                                     {"b.opus", "-b:a 200k"},
                                     {"a.m4a", "-b:a 64k"},
                                     {"b.m4a", "-b:a 200k"}}) {

@@ -53,8 +53,12 @@ std::optional<BitRate> bit_rate_of(const Path& path, const AudioInfo& info) {
   }
   if (media_container_in(file) == nullptr) return std::nullopt;
   // Speech codecs are left out too: no other would do with their few bits.
-  constexpr std::array kLossy{"aac", "ac3", "eac3", "mp2", "mp3", "wmav2", "opus", "vorbis"};
-  if (std::ranges::count(kLossy, probe_media(file).codec) == 0) return std::nullopt;
+  constexpr std::array kConstant{"ac3", "eac3", "mp2", "wmav2"};
+  constexpr std::array kVarying{"aac", "mp3", "opus", "vorbis"};
+  const MediaFacts facts = probe_media(file);
+  if (std::ranges::count(kConstant, facts.codec) > 0 && facts.stated_bits > 0)
+    return BitRate{facts.stated_bits, true};
+  if (std::ranges::count(kVarying, facts.codec) == 0) return std::nullopt;
   return average(media_sound_bytes(file));
 }
 

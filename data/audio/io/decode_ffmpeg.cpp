@@ -2,6 +2,8 @@
 // gives exact places, so it never seeks.
 #include <sndfile.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/heartbeat.h"
 #include "data/audio/io/audio_decoder.h"
@@ -16,12 +18,11 @@ class FfmpegDecoder final : public AudioDecoder {
   explicit FfmpegDecoder(InputFile file) : file_(std::move(file)) {
     std::vector<std::string> flags = ffmpeg_input(file_);
     // Silence fills a late start and any gap, so that a sample's place is its time in the video.
-    // Unless the picture is read too, a transport stream's time starts with its sound.
     flags.insert(flags.end(),
                  {"-xerror", "-nostdin", "-map", "0:a:0", "-af", "aresample=async=1:first_pts=0",
                   "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1"});
-    if (media_container_in(file_)->demuxer == "mpegts")
-      flags.insert(flags.end(), {"-map", "0:v?", "-map", "0:a:0", "-c", "copy", "-f", "null", "-"});
+    std::ranges::copy(ffmpeg_shared_start(*media_container_in(file_), 0),
+                      std::back_inserter(flags));
     program_ = start_ffmpeg("ffmpeg", std::move(flags), PipedProgram::Pipe::From,
                             {file_.descriptor()}, file_.path());
     try {

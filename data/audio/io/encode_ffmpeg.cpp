@@ -23,6 +23,13 @@ std::string encoder_of(const std::string& codec) {
   return codec.starts_with("pcm_") || std::ranges::count(kOwn, codec) > 0 ? codec : "";
 }
 
+/// The samples of silence that an encoder puts in front.
+Index priming_of(const std::string& encoder) {
+  const std::map<std::string, Index> samples{
+      {"aac", 1024}, {"ac3", 256}, {"eac3", 256}, {"libmp3lame", 1105}, {"mp2", 481}};
+  return samples.contains(encoder) ? samples.at(encoder) : 0;
+}
+
 class MuxFlags {
  public:
   MuxFlags(const MediaContainer& container, const AudioInfo& info,
@@ -37,7 +44,10 @@ class MuxFlags {
     }
     add({"-c:a:0", encoder_});
     if (const auto rate = original ? bit_rate_of(*original, info) : std::nullopt)
-      add({"-b:a:0", std::to_string(std::min(rate->bits, most_bits(info)))});
+      add({"-b:a:0", std::to_string(allowed_bits(rate->bits, info))});
+    // AVI cannot tell a player to skip the priming, so it takes the place of the first samples.
+    if (const Index priming = priming_of(encoder_); container.muxer == "avi" && priming > 0)
+      add({"-filter:a:0", fmt::format("atrim=start_sample={}", priming)});
     if (container.demuxer == "mov") add({"-movflags", mov_flags_});
   }
 
@@ -50,11 +60,14 @@ class MuxFlags {
     words.insert(words.end(), more.begin(), more.end());
   }
 
-  /// These two refuse a rate that is too high for them, where the others lower it.
-  Index most_bits(const AudioInfo& info) const {
-    if (encoder_ == "libopus") return 256'000 * info.channels;
-    return encoder_ == "libvorbis" ? std::min<Index>(5 * info.rate, 220'000) * info.channels
-                                   : 1 << 24;
+  /// These two refuse a rate outside their range, where the others take the nearest.
+  Index allowed_bits(Index bits, const AudioInfo& info) const {
+    const auto within = [&](Index least, Index most) {
+      return std::clamp(bits, least * info.channels, most * info.channels);
+    };
+    if (encoder_ == "libopus") return within(6000, 256'000);
+    if (encoder_ != "libvorbis") return bits;
+    return within(std::min<Index>(info.rate * 11 / 10, 32'000), info.rate * 38 / 10);
   }
 
   void copy_streams() {
@@ -63,7 +76,12 @@ class MuxFlags {
     const bool alike = source.muxer == container_.muxer;
     add(ffmpeg_input(*file_));
     files.push_back(file_->descriptor());
+    add(ffmpeg_shared_start(source, 1));
     if (container_.holds_video) {
+      if (facts.rotated && !alike && container_.demuxer != "mov") {
+        throw InputError("the picture of {} is rotated, which a {} file would lose; write an .mp4",
+                         file_->path().string(), container_.extension);
+      }
       add({"-map", "1:v?"});
     } else if (facts.cover && container_.muxer != "adts") {
       add({"-map", fmt::format("1:{}", *facts.cover)});
@@ -78,6 +96,9 @@ class MuxFlags {
                        keeps_all ? "copied" : "left out"));
     }
     add({"-map_metadata", "1", "-map_chapters", "1", "-c", "copy", "-disposition:a:0", "default"});
+    if (!alike && container_.demuxer == "mov") add({"-c:s", "mov_text"});
+    if (!alike && container_.muxer == "webm") add({"-c:s", "webvtt"});
+    if (source.demuxer == "mov" && container_.muxer == "matroska") add({"-c:s", "srt"});
     for (const char* key : {"language", "title"}) {
       if (facts.track_tags.contains(key))
         add({"-metadata:s:a:0", fmt::format("{}={}", key, facts.track_tags.at(key))});

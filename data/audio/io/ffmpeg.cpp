@@ -105,6 +105,13 @@ std::vector<std::string> ffmpeg_input(const InputFile& file) {
       std::string(demuxer_for(file)), "-i",   fmt::format("file:/dev/fd/{}", file.descriptor())};
 }
 
+std::vector<std::string> ffmpeg_shared_start(const MediaContainer& container, int input) {
+  if (container.demuxer != "mpegts") return {};
+  const std::string picture = fmt::format("{}:v?", input);
+  const std::string sound = fmt::format("{}:a", input);
+  return {"-map", picture, "-map", sound, "-c", "copy", "-f", "null", "-"};
+}
+
 std::unique_ptr<PipedProgram> start_ffmpeg(const char* program, std::vector<std::string> flags,
                                            PipedProgram::Pipe direction,
                                            const std::vector<int>& files, const Path& path) {
@@ -139,10 +146,13 @@ MediaFacts probe_media(const InputFile& file) {
   for (const Json& stream : json.at("streams")) {
     if (stream.value(Json::json_pointer("/disposition/attached_pic"), 0) == 1)
       facts.cover = stream.at("index").get<Index>();
+    for (const Json& side : stream.value("side_data_list", Json::array()))
+      facts.rotated = facts.rotated || side.value("rotation", 0) != 0;
     if (stream.value("codec_type", "") != "audio" || ++facts.sound_tracks > 1) continue;
     facts.track_tags = tags_in(stream);
     facts.codec = stream.value("codec_name", "");
     facts.has_16_bits = stream.value("sample_fmt", "").starts_with("s16");
+    facts.stated_bits = std::stoll(stream.value("bit_rate", "0"));
   }
   return facts;
 }

@@ -27,6 +27,9 @@ const MediaContainer* media_container_in(const InputFile& file);
 
 /// The flags that open `file`, which must be such a container.
 std::vector<std::string> ffmpeg_input(const InputFile& file);
+/// A transport stream's time starts with the first of the streams that are read. These flags read
+/// the picture and all sound of input number `input` into nothing, so that every use has one time.
+std::vector<std::string> ffmpeg_shared_start(const MediaContainer& container, int input);
 
 /// `program` is "ffmpeg" or "ffprobe". Throws a SystemError that names `path` if it is missing.
 std::unique_ptr<PipedProgram> start_ffmpeg(const char* program, std::vector<std::string> flags,
@@ -45,8 +48,12 @@ struct MediaFacts {
   TextTags track_tags;
   std::string codec;
   bool has_16_bits = false;
+  /// In a second, as its header says; 0 if it does not.
+  Index stated_bits = 0;
   /// The stream that is its cover art.
   std::optional<Index> cover;
+  /// Whether players are told to turn the picture, as for a phone that was held upright.
+  bool rotated = false;
 };
 
 MediaFacts probe_media(const InputFile& file);
