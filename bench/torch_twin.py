@@ -136,10 +136,11 @@ def make_loss(tables: Table, device: str = "cpu", dtype: torch.dtype = torch.flo
 
 class Muon(torch.optim.Optimizer):
     """torch.optim.Muon with `match_rms_adamw`, but in the weights' own precision, and with AdamW
-    for all that is no matrix. A convolution's weight has its first axis as the rows."""
+    for all that is no matrix. A convolution's weight has its first axis as the rows. It goes by
+    shapes alone, so unlike tutti it takes norms and position tables of two axes for matrices."""
 
     def __init__(self, parameters: Iterator[nn.Parameter], momentum: float = 0.95, **keys: Any):
-        every = list(parameters)
+        every = [p for p in parameters if p.requires_grad]
         self.rest = torch.optim.AdamW([p for p in every if not self.is_matrix(p)], **keys)
         super().__init__(every, self.rest.defaults | {"momentum": momentum})
 

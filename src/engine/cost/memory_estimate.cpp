@@ -19,8 +19,25 @@ Range own_shards(const TrainOptions& options, const Placement& placement) {
                             placement.communicator->size());
 }
 
+Index optimizer_scratch_bytes(const TrainOptions& options, const ParameterLayout& parameters) {
+  Index most = 0;
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.is_learnt())
+      most = std::max(most, options.optimizer.rule->scratch_values(parameter));
+  }
+  return bytes_of<float>(most);
+}
+
+/// What comes on top of the plans and the model.
+struct Extras {
+  Index for_shard = 0;
+  Index for_replica = 0;
+  /// For the stream of the sums, which a replica with several shards has.
+  Index for_sums = 0;
+};
+
 Index fullest_device(const TrainOptions& options, const ShardPlans& plans,
-                     std::span<const Placement> placements, Index workspace, Index validation) {
+                     std::span<const Placement> placements, const Extras& extras) {
   const Index model = ModelMemory::bytes_needed(options, plans.parameters().flat_size());
   std::map<std::string, Index> by_device;
   Index most = 0;
@@ -29,8 +46,8 @@ Index fullest_device(const TrainOptions& options, const ShardPlans& plans,
     if (&placement == &placements.front() || !shares_model(placements)) bytes += model;
     const Range shards = own_shards(options, placement);
     for (Index shard = shards.first; shard < shards.end(); ++shard)
-      bytes += plans.arena_bytes(shard) + workspace;
-    bytes += validation;
+      bytes += plans.arena_bytes(shard) + extras.for_shard;
+    bytes += extras.for_replica + (shards.count > 1 ? extras.for_sums : 0);
     most = std::max(most, bytes);
   }
   return most;
@@ -67,7 +84,7 @@ MemoryEstimate estimate_memory(const Task& task, const TrainOptions& options,
                                std::span<const Placement> placements) {
   Device& device = *placements.front().device;
   const Index replicas = std::ssize(placements);
-  MemoryEstimate estimate{.device_bytes = fullest_device(options, plans, placements, 0, 0),
+  MemoryEstimate estimate{.device_bytes = fullest_device(options, plans, placements, {}),
                           .device_is_host = device.is_host()};
   // The libraries may not even plan work that is far too large.
   if (estimate.device_bytes > device.capacity()) return estimate;
@@ -75,8 +92,12 @@ MemoryEstimate estimate_memory(const Task& task, const TrainOptions& options,
   const Validation* validation = task.validation();
   const ValidationMemory item =
       validation != nullptr ? validation->memory(device.traits()) : ValidationMemory();
+  const Index scratch = optimizer_scratch_bytes(options, plans.parameters());
   estimate.device_bytes = fullest_device(
-      options, plans, placements, device.workspace_bytes(plans.workload()), item.device_bytes);
+      options, plans, placements,
+      {.for_shard = device.workspace_bytes(plans.workload()),
+       .for_replica = item.device_bytes + scratch,
+       .for_sums = scratch > 0 ? device.workspace_bytes({.has_products = true}) : 0});
 
   const Batch batch = batching.batch(1);
   const Index steps = batching.length().steps;

@@ -11,7 +11,8 @@ std::string every_augmentation(const ScratchFolder& folder) {
       "{{type='remix'}}, {{type='band_mask'}}, {{type='gain'}}, {{type='clip'}}, "
       "{{type='lowpass'}}, {{type='speed', of='noise'}}, {{type='eq'}}, {{type='eq', of='noise'}}, "
       "{{type='room', rt60=0.05}}, {{type='babble'}}, {{type='hum'}}, {{type='clicks'}}, "
-      "{{type='mute', of='speech'}}, {{type='mute', of='noise'}}]",
+      "{{type='mute', of='speech', probability=0.3}}, "
+      "{{type='mute', of='noise', probability=0.3}}]",
       folder.write("room.wav", uniform_noise(90, 1)).string());
 }
 
