@@ -77,8 +77,19 @@ class MuxFlags {
     add(ffmpeg_input(*file_));
     files.push_back(file_->descriptor());
     add(ffmpeg_shared_start(source, 1));
+    add({"-c", "copy"});
+    map_picture(facts, source);
+    map_sound(facts, alike || container_.holds_video);
+    if (container_.holds_video) map_subtitles(source);
+    copy_tags(facts);
+    const std::string same = encoder_of(facts.codec);
+    if (!same.empty() && (alike || container_.muxer == "matroska")) encoder_ = same;
+    if (facts.has_16_bits) sample_format = SF_FORMAT_PCM_16;
+  }
+
+  void map_picture(const MediaFacts& facts, const MediaContainer& source) {
     if (container_.holds_video) {
-      if (facts.rotated && !alike && container_.demuxer != "mov") {
+      if (facts.rotated && source.muxer != container_.muxer && container_.demuxer != "mov") {
         throw InputError("the picture of {} is rotated, which a {} file would lose; write an .mp4",
                          file_->path().string(), container_.extension);
       }
@@ -86,19 +97,29 @@ class MuxFlags {
     } else if (facts.cover && container_.muxer != "adts") {
       add({"-map", fmt::format("1:{}", *facts.cover)});
     }
-    add({"-map", "0:a"});
-    const bool keeps_all = alike || container_.holds_video;
+  }
+
+  void map_sound(const MediaFacts& facts, bool keeps_all) {
+    add({"-map", "0:a", "-disposition:a:0", "default"});
     if (keeps_all) add({"-map", "1:a", "-map", "-1:a:0"});
-    if (container_.holds_video) add({"-map", "1:s?", "-map", "1:t?"});
     if (facts.sound_tracks > 1) {
       warn(fmt::format("{} has {} sound tracks; the first is cleaned, and the rest are {}",
                        file_->path().string(), facts.sound_tracks,
                        keeps_all ? "copied" : "left out"));
     }
-    add({"-map_metadata", "1", "-map_chapters", "1", "-c", "copy", "-disposition:a:0", "default"});
-    if (!alike && container_.demuxer == "mov") add({"-c:s", "mov_text"});
-    if (!alike && container_.muxer == "webm") add({"-c:s", "webvtt"});
-    if (source.demuxer == "mov" && container_.muxer == "matroska") add({"-c:s", "srt"});
+  }
+
+  /// With their fonts. MP4 and WebM each hold only their own form of text.
+  void map_subtitles(const MediaContainer& source) {
+    add({"-map", "1:s?", "-map", "1:t?"});
+    if (source.muxer == container_.muxer) return;
+    if (container_.demuxer == "mov") add({"-c:s", "mov_text"});
+    if (container_.muxer == "webm") add({"-c:s", "webvtt"});
+    if (container_.muxer == "matroska" && source.demuxer == "mov") add({"-c:s", "srt"});
+  }
+
+  void copy_tags(const MediaFacts& facts) {
+    add({"-map_metadata", "1", "-map_chapters", "1"});
     for (const char* key : {"language", "title"}) {
       if (facts.track_tags.contains(key))
         add({"-metadata:s:a:0", fmt::format("{}={}", key, facts.track_tags.at(key))});
@@ -106,9 +127,6 @@ class MuxFlags {
     // A phone's tags, such as its place and model, need the other of MP4's two ways to hold tags.
     const auto of_phone = [](const auto& tag) { return tag.first.starts_with("com."); };
     if (std::ranges::any_of(facts.tags, of_phone)) mov_flags_ += "+use_metadata_tags";
-    const std::string same = encoder_of(facts.codec);
-    if (!same.empty() && (alike || container_.muxer == "matroska")) encoder_ = same;
-    if (facts.has_16_bits) sample_format = SF_FORMAT_PCM_16;
   }
 
   const MediaContainer& container_;

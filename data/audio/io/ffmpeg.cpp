@@ -69,7 +69,7 @@ void read_from_ffmpeg(const char* program, const InputFile& file,
                                     {file.descriptor()}, file.path());
   std::string piece(1 << 16, '\0');
   for (Index count = 0; (count = running->pipe().read(piece)) > 0; beat())
-    take(std::string_view(piece).substr(0, count));
+    take({piece.data(), static_cast<std::size_t>(count)});
   if (const ProgramResult result = running->finish(); !result.failure.empty())
     throw InputError("cannot read {}: {}", file.path().string(), ffmpeg_complaint(result));
 }
