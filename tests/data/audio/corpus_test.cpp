@@ -123,6 +123,9 @@ TEST(Prefetcher, KeepsTheOrderAndFailsAtTheItemThatFailed) {
 }
 
 TEST(Corpus, TooManyOpenFilesMakeNoFileBad) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer opens a pipe to check an object's type, and fails without one";
+#endif
   const ScratchFolder folder;
   folder.write_pairs("a", {400});
   // Files that are named one by one need no descriptor until they are read.
