@@ -79,6 +79,16 @@ TEST_F(Media, AVideoKeepsItsPictureItsCodecAndItsTiming) {
   }
 }
 
+TEST_F(Media, BareAacKeepsItsAlignment) {
+  Samples click(48000);
+  click[20000] = 0.9F;
+  folder.write("in.wav", Audio{48000, {click}});
+  ASSERT_TRUE(ended_with(pass("in.wav", "out.aac"), 0));
+  ffmpeg("-i out.aac heard.wav");
+  const Samples heard = Clip(folder / "heard.wav", 0).read_all().channels[0];
+  EXPECT_EQ(std::ranges::max_element(heard) - heard.begin(), 20000);
+}
+
 TEST_F(Media, SubtitlesFollowIntoAnotherContainerAndRotationIsNeverLost) {
   folder.write("s.srt", "1\n00:00:00,100 --> 00:00:01,000\nhello\n");
   write_video("a.mp4", "-i s.srt -c:v mpeg4 -c:s mov_text");

@@ -56,9 +56,9 @@ std::optional<BitRate> bit_rate_of(const Path& path, const AudioInfo& info) {
   constexpr std::array kConstant{"ac3", "eac3", "mp2", "wmav2"};
   constexpr std::array kVarying{"aac", "mp3", "opus", "vorbis"};
   const MediaFacts facts = probe_media(file);
-  if (std::ranges::count(kConstant, facts.codec) > 0 && facts.stated_bits > 0)
-    return BitRate{facts.stated_bits, true};
-  if (std::ranges::count(kVarying, facts.codec) == 0) return std::nullopt;
+  const bool constant = std::ranges::count(kConstant, facts.codec) > 0;
+  if (!constant && std::ranges::count(kVarying, facts.codec) == 0) return std::nullopt;
+  if (constant && facts.stated_bits > 0) return BitRate{facts.stated_bits, true};
   return average(media_sound_bytes(file));
 }
 

@@ -45,8 +45,9 @@ class MuxFlags {
     add({"-c:a:0", encoder_});
     if (const auto rate = original ? bit_rate_of(*original, info) : std::nullopt)
       add({"-b:a:0", std::to_string(allowed_bits(rate->bits, info))});
-    // AVI cannot tell a player to skip the priming, so it takes the place of the first samples.
-    if (const Index priming = priming_of(encoder_); container.muxer == "avi" && priming > 0)
+    // These cannot tell a player to skip the priming, so it takes the place of the first samples.
+    const bool plays_priming = container.muxer == "avi" || container.muxer == "adts";
+    if (const Index priming = priming_of(encoder_); plays_priming && priming > 0)
       add({"-filter:a:0", fmt::format("atrim=start_sample={}", priming)});
     if (container.demuxer == "mov") add({"-movflags", mov_flags_});
   }
