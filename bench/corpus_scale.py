@@ -63,6 +63,24 @@ def many_files(tutti: Path, folder: Path, kind: str, count: int) -> None:
     )
 
 
+def manifest(tutti: Path, folder: Path, kind: str, rows: int) -> None:
+    """Each row is a segment of its own, in one of a hundred recordings."""
+    (folder / "data").mkdir()
+    for number in range(100):
+        soundfile.write(folder / "data" / f"{number}.wav", noise(11), RATE)
+    head, row = {
+        "csv": ("ID,wav,start,stop\n", "u{0},data/{1}.wav,{2:.3f},{3:.3f}\n"),
+        "jsonl": ("", '{{"audio_filepath": "data/{1}.wav", "offset": {2:.3f}, "duration": 0.5}}\n'),
+        "scp": ("", "u{0} data/{1}.wav\n"),
+    }[kind]
+    starts = ((i, i // 100 % 10_000 / 1000) for i in range(rows))
+    text = "".join(row.format(i, i % 100, start, start + 0.5) for i, start in starts)
+    (folder / f"list.{kind}").write_text(head + text)
+    (folder / "r.toml").write_text(AUDIO.replace('"data"', f'"list.{kind}"'))
+    usage = first_step(tutti, folder)
+    print(f"{rows:>7} rows of {kind:<5} {usage.seconds:5.1f} s, {usage.peak_mib:4.0f} MiB")
+
+
 def long_recording(tutti: Path, folder: Path, kind: str, hours: int) -> None:
     path = folder / "data" / f"long.{kind}"
     path.parent.mkdir()
@@ -113,6 +131,7 @@ def limits(tutti: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--rows", type=int, nargs="*", default=[100_000, 1_000_000])
     parser.add_argument("--long", nargs="*", default=["wav", "flac", "mp3", "ogg"])
     parser.add_argument("--hours", type=int, default=10)
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
@@ -125,6 +144,10 @@ def main() -> None:
         for count in args.files:
             with tempfile.TemporaryDirectory() as name:
                 many_files(tutti, Path(name), kind, count)
+    for kind in ("csv", "jsonl", "scp"):
+        for rows in args.rows:
+            with tempfile.TemporaryDirectory() as name:
+                manifest(tutti, Path(name), kind, rows)
     for kind in args.long:
         with tempfile.TemporaryDirectory() as name:
             long_recording(tutti, Path(name), kind, args.hours)

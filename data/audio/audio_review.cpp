@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -45,16 +46,19 @@ void warn_of(Corpus& corpus, std::vector<Suspect> found, std::string_view noun,
 
 void warn_of_copies(Corpus& corpus, const Split& scored, std::string_view title) {
   if (scored.recordings.empty()) return;
-  std::unordered_map<std::uint64_t, const Clip*> trained_on;
+  std::unordered_map<std::uint64_t, std::vector<const Clip*>> trained_on;
   for (const Recording& recording : corpus.train.recordings) {
-    trained_on.emplace(recording.clean.levels().hash, &recording.clean);
+    trained_on[recording.clean.levels().hash].push_back(&recording.clean);
   }
   std::vector<Suspect> copies;
   for (const Recording& recording : scored.recordings) {
-    const FileLevels& levels = recording.clean.levels();
-    const auto twin = trained_on.find(levels.hash);
-    if (twin == trained_on.end() || levels.peak < kSilentPeak) continue;
-    copies.push_back({"copy", recording.clean.path_text(), "equals " + twin->second->path_text()});
+    const Clip& clip = recording.clean;
+    const std::vector<const Clip*>& alike = trained_on[clip.levels().hash];
+    const auto twin = std::ranges::find_if(
+        alike, [&](const Clip* other) { return frames_overlap(other->frames(), clip.frames()); });
+    if (twin == alike.end() || clip.levels().peak < kSilentPeak) continue;
+    const char* relation = (*twin)->frames() == clip.frames() ? "equals " : "overlaps ";
+    copies.push_back({"copy", clip.label(), relation + (*twin)->label()});
   }
   warn_of(
       corpus, std::move(copies), "recording",

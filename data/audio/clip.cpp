@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "core/terminal.h"
 #include "data/audio/audio_cache.h"
 #include "data/audio/resample.h"
 
@@ -16,10 +15,21 @@ Clip::Clip(std::string path, AudioFacts facts, Index rate, std::shared_ptr<Audio
     : path_(std::move(path)),
       info_(std::move(facts.info)),
       levels_(facts.levels),
+      frames_{0, info_.frames},
       rate_(rate > 0 ? rate : info_.rate),
       cache_(std::move(cache)) {}
 
-Index Clip::length() const { return resampled_length(info_.frames, info_.rate, rate_); }
+Index Clip::length() const { return resampled_length(frames_.count, info_.rate, rate_); }
+
+void Clip::cut_to(const std::optional<ListedSegment>& segment) {
+  if (!segment) return;
+  frames_ = segment->frames_in(path_, info_.frames, info_.rate);
+  is_segment_ = true;
+}
+
+std::string Clip::segment_text() const {
+  return is_segment_ ? fmt::format(" (samples {} to {})", frames_.first, frames_.end()) : "";
+}
 
 Channels Clip::read(Range channels, Range samples) const {
   const Index end = std::min(samples.end(), length());
@@ -33,9 +43,9 @@ Channels Clip::read(Range channels, Range samples) const {
   const Index period = rate_ / std::gcd(rate_, info_.rate);
   const Index start = std::max<Index>(samples.first - margin, 0) / period * period;
   const Index first_frame = start * info_.rate / rate_;
-  const Index end_frame = std::min(ceil_div((end + margin) * info_.rate, rate_), info_.frames);
+  const Index end_frame = std::min(ceil_div((end + margin) * info_.rate, rate_), frames_.count);
 
-  const Range frames{first_frame, end_frame - first_frame};
+  const Range frames{frames_.first + first_frame, end_frame - first_frame};
   const Audio audio =
       cache_ ? cache_->read(path_, info_, frames, channels) : read_audio(path_, info_, frames);
   for (Index c = 0; c < channels.count; ++c) {
@@ -51,29 +61,11 @@ Samples Clip::read(Index channel, Range samples) const {
 }
 
 Audio Clip::read_all() const {
-  Audio audio = read_audio(path_, info_, {0, info_.frames});
+  Audio audio = read_audio(path_, info_, frames_);
   if (audio.rate == rate_) return audio;
   for (Samples& channel : audio.channels) channel = resample(channel, audio.rate, rate_, length());
   audio.rate = rate_;
   return audio;
-}
-
-void check_aligned(const Clip& reference, const Clip& other) {
-  const AudioInfo& a = reference.info();
-  const AudioInfo& b = other.info();
-  if (a.channels != b.channels) {
-    throw InputError("{} has {} but {} has {}; pairs must be alike", other.path().string(),
-                     counted(b.channels, "channel"), reference.path().string(), a.channels);
-  }
-  // Between two rates, lengths can only agree to within a sample of the lower one.
-  if (std::abs(a.frames * b.rate - b.frames * a.rate) >= std::max(a.rate, b.rate)) {
-    const auto length = [&](const AudioInfo& info) {
-      return counted(info.frames, "sample") +
-             (a.rate == b.rate ? "" : fmt::format(" at {} Hz", info.rate));
-    };
-    throw InputError("{} has {} but {} has {}; pairs must be aligned", other.path().string(),
-                     length(b), reference.path().string(), length(a));
-  }
 }
 
 }  // namespace tutti::data

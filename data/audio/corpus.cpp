@@ -6,9 +6,9 @@
 #include "data/audio/audio_cache.h"
 #include "data/audio/audio_review.h"
 #include "data/audio/augment/reverb.h"
+#include "data/audio/bandwidth.h"
 #include "data/audio/mixing/noise_leaks.h"
 #include "data/audio/pair_review.h"
-#include "data/corpus/pairing.h"
 
 namespace tutti::data {
 namespace {
@@ -25,7 +25,7 @@ class Indexer {
     for (const AugmentStep& step : options.augment) {
       split.responses.push_back(index_responses(step.change->responses()));
     }
-    open_each(options.clean, options.noisy, options.selection,
+    open_each(options.clean, options.noisy, options.pairing, options.selection,
               [&](Recording recording, Index entry) {
                 split.channels.check(recording.clean.path(), recording.clean.info());
                 recording.weight = options.weights[entry];
@@ -37,15 +37,46 @@ class Indexer {
  private:
   using Take = std::function<void(Recording, Index entry)>;
 
+  struct Opened {
+    Recording recording;
+    Index entry = 0;
+    bool trimmed = false;
+  };
+
   /// Hands over each good file of `clean`, with its partner if `noisy` has entries.
-  void open_each(const Sources& clean, const Sources& noisy, const Selection& selection,
-                 const Take& take) {
-    const std::vector<FilePair> pairs = list_pairs(clean, noisy, list_audio, selection, corpus_);
+  void open_each(const Sources& clean, const Sources& noisy, const PairRule& rule,
+                 const Selection& selection, const Take& take) {
+    const std::vector<FilePair> pairs =
+        list_pairs(clean, noisy, list_corpus_audio, rule, selection, corpus_);
+    std::vector<Opened> opened = open_all(pairs, noisy.entries.empty() ? nullptr : &rule);
+    std::vector<PairOfClips> trimmed;
+    for (Opened& each : opened) {
+      each.trimmed = each.trimmed && options_.check_pairs;
+      if (each.trimmed) trimmed.push_back({&each.recording.clean, &each.recording.noisy.value()});
+    }
+    const std::vector<PairFit> fits = fits_of(trimmed, index_);
+    auto fit = fits.begin();
+    Index taken = 0;
+    for (Opened& each : opened) {
+      corpus_.attempt([&] {
+        if (each.trimmed) check_trimmed(*fit++, each.recording.clean, each.recording.noisy.value());
+        take(std::move(each.recording), each.entry);
+        ++taken;
+      });
+    }
+    if (taken == 0 && !pairs.empty() && options_.on_error == OnError::Skip) {
+      corpus_.refuse(clean.where + ": no file is left after skipping the bad ones");
+    }
+  }
+
+  /// Without a `rule`, files need no partner.
+  std::vector<Opened> open_all(const std::vector<FilePair>& pairs, const PairRule* rule) {
     const auto references = examine(pairs, &FilePair::reference);
     const auto others = examine(pairs, &FilePair::other);
     auto reference = references.begin();
     auto other = others.begin();
-    Index taken = 0;
+    std::vector<Opened> opened;
+    opened.reserve(pairs.size());
     for (const FilePair& pair : pairs) {
       std::optional<Clip> target =
           pair.reference ? open(*pair.reference, *reference++) : std::nullopt;
@@ -53,15 +84,13 @@ class Indexer {
       if (pair.reference.has_value() != target.has_value()) continue;
       if (pair.other.has_value() != input.has_value()) continue;
       corpus_.attempt([&] {
-        if (!noisy.entries.empty()) check_complete(pair, "clean", "noisy");
-        if (input) check_aligned(*target, *input);
-        take({pair.either().stem(), std::move(*target), std::move(input)}, pair.either().entry);
-        ++taken;
+        if (rule != nullptr) check_complete(pair, *rule);
+        const bool trimmed = input && trim_to_common_part(*target, *input);
+        Recording recording{pair.either().stem(), std::move(*target), std::move(input)};
+        opened.push_back({std::move(recording), pair.either().entry, trimmed});
       });
     }
-    if (taken == 0 && !pairs.empty() && options_.on_error == OnError::Skip) {
-      corpus_.refuse(clean.where + ": no file is left after skipping the bad ones");
-    }
+    return opened;
   }
 
   /// For the pairs that have that side.
@@ -75,18 +104,20 @@ class Indexer {
   }
 
   std::optional<Clip> open(const ListedFile& file, const FileIndex::Finding& finding) {
-    if (finding.problem.empty()) {
-      AudioFacts facts = audio_facts(finding.facts);
-      facts.info.version = finding.version;
-      return Clip(file.path, std::move(facts), options_.sample_rate, corpus_.cache);
+    if (!finding.problem.empty()) {
+      corpus_.reject(finding.problem);
+      return std::nullopt;
     }
-    corpus_.reject(finding.problem);
-    return std::nullopt;
+    AudioFacts facts = audio_facts(finding.facts);
+    facts.info.version = finding.version;
+    Clip clip(file.path, std::move(facts), options_.sample_rate, corpus_.cache);
+    if (!corpus_.attempt([&] { clip.cut_to(file.segment); })) return std::nullopt;
+    return clip;
   }
 
   NoiseSource index_noise(const NoiseOptions& options) {
     NoiseSource source{.weight = options.weight};
-    const std::string& first = options.sound.entries.front();
+    const std::string& first = options.sound.entries.front().path;
     if (first.starts_with(recipe::kBuiltinPrefix)) {
       try {
         source.sound = colour_named(first);
@@ -97,11 +128,11 @@ class Indexer {
     }
     auto& files = source.sound.emplace<std::vector<NoiseFile>>();
     if (options.speech.entries.empty()) {
-      open_each(options.sound, {}, options.selection, [&](Recording noise, Index /*entry*/) {
+      open_each(options.sound, {}, {}, options.selection, [&](Recording noise, Index /*entry*/) {
         files.push_back({std::move(noise.name), std::move(noise.clean)});
       });
     } else {
-      open_each(options.speech, options.sound, options.selection,
+      open_each(options.speech, options.sound, options.pairing, options.selection,
                 [&](Recording pair, Index /*entry*/) {
                   files.push_back(
                       {std::move(pair.name), std::move(pair.noisy.value()), std::move(pair.clean)});
@@ -112,7 +143,7 @@ class Indexer {
 
   std::vector<Clip> index_responses(const Sources& sources) {
     std::vector<Clip> clips;
-    open_each(sources, {}, {}, [&](Recording response, Index /*entry*/) {
+    open_each(sources, {}, {}, {}, [&](Recording response, Index /*entry*/) {
       check_response(response.clean);
       clips.push_back(std::move(response.clean));
     });
@@ -141,8 +172,8 @@ void hold_out(Corpus& corpus, const HoldOut& rule, bool degraded) {
 double Split::seconds() const {
   double total = 0;
   for (const Recording& recording : recordings) {
-    const AudioInfo& info = recording.clean.info();
-    total += static_cast<double>(info.frames) / static_cast<double>(info.rate);
+    const Clip& clip = recording.clean;
+    total += static_cast<double>(clip.frames().count) / static_cast<double>(clip.info().rate);
   }
   return total;
 }
@@ -184,7 +215,10 @@ Corpus index_corpus(const DataOptions& options, FileIndex& index, Scrutiny scrut
   if (options.valid && options.hold_out_noise) withhold_pair_noise(corpus, corpus.valid, "valid");
   if (options.test && options.hold_out_noise) withhold_pair_noise(corpus, corpus.test, "test");
   review_levels(corpus);
-  if (scrutiny == Scrutiny::Close) review_clipping(corpus);
+  if (scrutiny == Scrutiny::Close) {
+    review_clipping(corpus);
+    review_bandwidth(corpus);
+  }
   if (options.check_pairs || scrutiny == Scrutiny::Close) {
     review_pairs(corpus, index, options.check_pairs);
   }

@@ -13,10 +13,10 @@ double read_weight(const recipe::Table& entry) {
   return entry.number("weight", 1, {.low = 0, .high = 1000, .exclude_low = true});
 }
 
-std::string read_path(const recipe::Table& entry, std::string_view verbatim = "") {
-  // Unlike `paths`, this refuses a list or a missing key.
-  entry.text("path", recipe::kRequired);
-  return entry.paths("path", verbatim).front();
+PairRule read_pairing(const recipe::Table& table) {
+  PairRule rule = PairRule::read(table, "clean", "noisy");
+  rule.shares_references = true;
+  return rule;
 }
 
 void read_clean(const recipe::Table& split, SplitOptions& options) {
@@ -24,8 +24,8 @@ void read_clean(const recipe::Table& split, SplitOptions& options) {
   for (const auto& item : split.paths_or_tables("clean")) {
     const recipe::Table* entry = std::get_if<recipe::Table>(&item);
     options.weights.push_back(entry != nullptr ? read_weight(*entry) : 1);
-    options.clean.entries.push_back(entry != nullptr ? read_path(*entry)
-                                                     : std::get<std::string>(item));
+    options.clean.entries.push_back(entry != nullptr ? read_source(*entry)
+                                                     : Source{std::get<std::string>(item)});
     if (entry != nullptr) entry->finish();
   }
 }
@@ -33,14 +33,16 @@ void read_clean(const recipe::Table& split, SplitOptions& options) {
 NoiseOptions read_noise_table(const recipe::Table& entry) {
   NoiseOptions options{.sound = read_sources(entry, "noisy"),
                        .speech = read_sources(entry, "clean"),
+                       .pairing = read_pairing(entry),
                        .selection = {entry, entry.has("path") ? "path" : "clean"},
                        .weight = read_weight(entry)};
-  entry.finish();
   const bool paired = !entry.has("path");
+  const Source sound = paired ? Source() : read_source(entry, recipe::kBuiltinPrefix);
+  entry.finish();
   if (paired == options.sound.entries.empty() || paired == options.speech.entries.empty()) {
     entry.fail(R"(needs either "path", or "clean" and "noisy" for the noise of recorded pairs)");
   }
-  if (!paired) options.sound = {{read_path(entry, recipe::kBuiltinPrefix)}, entry.where("path")};
+  if (!paired) options.sound = {{sound}, entry.where("path")};
   return options;
 }
 
@@ -48,9 +50,9 @@ std::vector<NoiseOptions> read_noise(const recipe::Table& split) {
   std::vector<NoiseOptions> noise;
   for (const auto& item : split.paths_or_tables("noise", recipe::kBuiltinPrefix)) {
     const recipe::Table* entry = std::get_if<recipe::Table>(&item);
-    noise.push_back(entry != nullptr
-                        ? read_noise_table(*entry)
-                        : NoiseOptions{{{std::get<std::string>(item)}, split.where("noise")}});
+    noise.push_back(entry != nullptr ? read_noise_table(*entry)
+                                     : NoiseOptions{{{Source{std::get<std::string>(item)}},
+                                                     split.where("noise")}});
   }
   return noise;
 }
@@ -63,6 +65,7 @@ SplitOptions read_split(const recipe::Table& split, Index rate,
   SplitOptions options;
   read_clean(split, options);
   options.noisy = read_sources(split, "noisy");
+  options.pairing = read_pairing(split);
   options.noise = read_noise(split);
   options.selection = Selection(split, "clean");
   const bool has_snr = split.has("snr_db");
@@ -112,6 +115,24 @@ Index read_duration(const recipe::Table& data, std::string_view key, Index rate)
 }
 
 }  // namespace
+
+std::vector<Source> DataOptions::sources() const {
+  std::vector<Source> all;
+  const auto add = [&](const Sources& some) {
+    all.insert(all.end(), some.entries.begin(), some.entries.end());
+  };
+  for (const std::optional<SplitOptions>& split : {std::optional(train), valid, test}) {
+    if (!split) continue;
+    add(split->clean);
+    add(split->noisy);
+    for (const NoiseOptions& noise : split->noise) {
+      add(noise.sound);
+      add(noise.speech);
+    }
+    for (const AugmentStep& step : split->augment) add(step.change->responses());
+  }
+  return all;
+}
 
 Index read_sample_rate(const recipe::Table& data, std::optional<Index> fallback) {
   return data.integer("sample_rate", fallback, {kMinSampleRate, kMaxSampleRate});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/audio/augment/audio_augmentation.h"
-#include "data/corpus/selection.h"
+#include "data/corpus/pairing.h"
 
 namespace tutti::data {
 
@@ -11,6 +11,7 @@ struct NoiseOptions {
   /// Files of noise, or a builtin colour; with `speech`, the noisy side of recorded pairs.
   Sources sound;
   Sources speech;
+  PairRule pairing;
   Selection selection;
   double weight = 1;
 };
@@ -21,6 +22,7 @@ struct SplitOptions {
   /// One for each entry of `clean`.
   std::vector<double> weights;
   Sources noisy;
+  PairRule pairing;
   std::vector<NoiseOptions> noise;
   Spread snr_db;
   Selection selection;
@@ -45,6 +47,9 @@ struct DataOptions {
   SplitOptions train;
   std::optional<SplitOptions> valid;
   std::optional<SplitOptions> test;
+
+  /// Of all splits: speech, noise and responses.
+  std::vector<Source> sources() const;
 };
 
 Index read_sample_rate(const recipe::Table& data, std::optional<Index> fallback);

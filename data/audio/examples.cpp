@@ -50,7 +50,7 @@ Mixture mix(const Split& split, const Recording& recording, Signals signals, Ran
   mixture.clean = mixture.speech;
   std::string other;
   if (recording.noisy) {
-    other = recording.noisy->path();
+    other = recording.noisy->label();
     mixture.noisy = std::move(signals.noisy);
   } else if (split.noise.empty()) {
     mixture.noisy = mixture.speech;
@@ -62,8 +62,8 @@ Mixture mix(const Split& split, const Recording& recording, Signals signals, Ran
     mix_in(mixture.noisy, noise.channels, snr_db);
   }
   mixture.origin =
-      fmt::format("{}{}{} from {:.2f} s", clip.path().string(), other.empty() ? "" : " with ",
-                  other, static_cast<double>(span.first) / static_cast<double>(clip.rate()));
+      fmt::format("{}{}{} from {:.2f} s", clip.label(), other.empty() ? "" : " with ", other,
+                  static_cast<double>(span.first) / static_cast<double>(clip.rate()));
   return mixture;
 }
 
@@ -194,7 +194,7 @@ WholeFiles::WholeFiles(Split split) : split_(std::move(split)) {
 
 std::string WholeFiles::path(Index number) const {
   const Recording& recording = split_.recordings.at(place_of(ends_, number).file);
-  return recording.noisy.value_or(recording.clean).path();
+  return recording.noisy.value_or(recording.clean).label();
 }
 
 std::string WholeFiles::name(Index number) const {

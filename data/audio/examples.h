@@ -74,7 +74,7 @@ class WholeFiles {
   Index file_of(Index number) const;
   const Split& split() const { return split_; }
   Index rate() const { return split_.recordings.at(0).clean.rate(); }
-  /// Of the noisy file, or of the clean one if noise is mixed in.
+  /// Of the noisy file, or of the clean one if noise is mixed in; with its segment.
   std::string path(Index number) const;
   /// Relative, without extension; with ".ch1", ".ch2" and so on if the file gives several examples.
   std::string name(Index number) const;

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/terminal.h"
 #include "data/audio/augment/filters.h"
+#include "data/audio/resample.h"
 
 namespace tutti::data {
 namespace {
@@ -115,7 +117,8 @@ PairFit fit_of(const Clip& clean, const Clip& noisy) {
   if (part.count < rate / 10 || dot(target, target) == 0 || dot(input, input) == 0) return {};
 
   // Only files that have been indexed have a hash.
-  if (clean.levels().hash != 0 && clean.levels().hash == noisy.levels().hash) {
+  if (clean.levels().hash != 0 && clean.levels().hash == noisy.levels().hash &&
+      clean.frames() == noisy.frames()) {
     return {PairFit::kIdentical};
   }
   const Match match = match_of(target, input);
@@ -130,11 +133,44 @@ PairFit fit_of(const Clip& clean, const Clip& noisy) {
 }
 
 Suspect suspect_of(const PairFit& fit, const Clip& noisy) {
-  Suspect suspect{std::string(kMisfits.at(fit.kind).first), noisy.path_text()};
+  Suspect suspect{std::string(kMisfits.at(fit.kind).first), noisy.label()};
   if (fit.kind != PairFit::kOffset) return suspect;
   const double delay = 1000.0 * static_cast<double>(fit.lag) / static_cast<double>(noisy.rate());
   suspect.detail = fmt::format("is {} by {:.3g} ms", delay > 0 ? "late" : "early", std::abs(delay));
   return suspect;
+}
+
+bool trim_to_common_part(Clip& clean, Clip& noisy) {
+  const AudioInfo& a = clean.info();
+  const AudioInfo& b = noisy.info();
+  if (a.channels != b.channels) {
+    throw InputError("{} has {} but {} has {}; pairs must be alike", noisy.path_text(),
+                     counted(b.channels, "channel"), clean.path_text(), a.channels);
+  }
+  // In seconds, times both rates.
+  const Index surplus = clean.frames().count * b.rate - noisy.frames().count * a.rate;
+  // Between two rates, lengths can only agree to within a sample of the lower one.
+  if (std::abs(surplus) < std::max(a.rate, b.rate)) return false;
+  if (std::abs(surplus) >= ceil_div(a.rate * b.rate, 10)) {
+    const auto length = [&](const Clip& clip) {
+      return counted(clip.frames().count, "sample") +
+             (a.rate == b.rate ? "" : fmt::format(" at {} Hz", clip.info().rate));
+    };
+    throw InputError("{} has {} but {} has {}; pairs must be aligned, and differ by under 0.1 s",
+                     noisy.label(), length(noisy), clean.label(), length(clean));
+  }
+  Clip& longer = surplus > 0 ? clean : noisy;
+  const Clip& shorter = surplus > 0 ? noisy : clean;
+  longer.shorten_to(
+      resampled_length(shorter.frames().count, shorter.info().rate, longer.info().rate));
+  return true;
+}
+
+void check_trimmed(const PairFit& fit, const Clip& clean, const Clip& noisy) {
+  if (fit.kind != PairFit::kOffset && fit.kind != PairFit::kUnrelated) return;
+  throw InputError(
+      "{} differs in length from {}, and {}; pairs must be aligned", noisy.label(), clean.label(),
+      fit.kind == PairFit::kOffset ? suspect_of(fit, noisy).detail : "shows no trace of it");
 }
 
 }  // namespace tutti::data

@@ -34,4 +34,11 @@ PairFit fit_of(const Clip& clean, const Clip& noisy);
 /// For a pair that is not sound.
 Suspect suspect_of(const PairFit& fit, const Clip& noisy);
 
+/// Cuts off the short tail that a codec or a resampler has left on one side, and returns whether
+/// there was one. Throws an InputError if the two differ by more, or in their channels.
+bool trim_to_common_part(Clip& clean, Clip& noisy);
+
+/// For a pair that was trimmed. Throws an InputError if the surplus need not have been a tail.
+void check_trimmed(const PairFit& fit, const Clip& clean, const Clip& noisy);
+
 }  // namespace tutti::data

@@ -6,24 +6,17 @@
 #include <unordered_set>
 
 #include "core/terminal.h"
-#include "data/audio/pair_fit.h"
 
 namespace tutti::data {
-namespace {
 
-struct Pair {
-  const Clip* clean;
-  const Clip* noisy;
-};
-
-std::vector<PairFit> fits_of(const std::vector<Pair>& pairs, FileIndex& index) {
+std::vector<PairFit> fits_of(const std::vector<PairOfClips>& pairs, FileIndex& index) {
   std::vector<std::string> paths;
   std::vector<std::uint64_t> contents;
   for (const auto& [clean, noisy] : pairs) {
-    paths.push_back(noisy->path_text());
-    contents.push_back(
-        stable_hash(fmt::format("{} {} {} {} {}", clean->levels().hash, noisy->levels().hash,
-                                clean->info().rate, noisy->info().rate, clean->rate())));
+    paths.push_back(noisy->label());
+    contents.push_back(stable_hash(
+        fmt::format("{} {} {} {} {}{}", clean->levels().hash, noisy->levels().hash,
+                    clean->info().rate, noisy->info().rate, clean->rate(), clean->segment_text())));
   }
   std::vector<PairFit> fits;
   for (const FileIndex::Facts& facts : index.derive(paths, contents, "pair fit", [&](Index i) {
@@ -35,16 +28,19 @@ std::vector<PairFit> fits_of(const std::vector<Pair>& pairs, FileIndex& index) {
   return fits;
 }
 
+namespace {
+
 class PairReview {
  public:
   PairReview(Corpus& corpus, FileIndex& index, bool refuse)
       : corpus_(corpus), index_(index), refuse_(refuse) {}
 
-  void add(const std::vector<Pair>& pairs, bool gives_noise) {
+  void add(const std::vector<PairOfClips>& pairs, bool gives_noise) {
     const std::vector<PairFit> fits = fits_of(pairs, index_);
     const Index mixed = std::ranges::count(fits, false, &PairFit::additive);
     if (refuse_ && gives_noise && 2 * mixed > std::ssize(pairs)) {
-      const Pair& first = pairs[std::ranges::find(fits, false, &PairFit::additive) - fits.begin()];
+      const PairOfClips& first =
+          pairs[std::ranges::find(fits, false, &PairFit::additive) - fits.begin()];
       corpus_.refuse(fmt::format(
           "noisy minus clean still holds the speech in {} of {}, such as {}, so it cannot serve as "
           "noise: their sides differ by a room or in level. Train on the pairs themselves, with "
@@ -91,7 +87,7 @@ class PairReview {
 void review_pairs(Corpus& corpus, FileIndex& index, bool refuse) {
   PairReview review(corpus, index, refuse);
   for (const Split* split : {&corpus.train, &corpus.valid, &corpus.test}) {
-    std::vector<Pair> pairs;
+    std::vector<PairOfClips> pairs;
     for (const Recording& recording : split->recordings) {
       if (recording.noisy) pairs.push_back({&recording.clean, &*recording.noisy});
     }

@@ -12,7 +12,10 @@ namespace {
 class ResamplingReader {
  public:
   explicit ResamplingReader(const Clip& clip)
-      : clip_(clip), file_(clip.path()), left_(clip.info().frames), ready_(clip.info().channels) {
+      : clip_(clip),
+        file_(clip.path(), clip.frames().first),
+        left_(clip.frames().count),
+        ready_(clip.info().channels) {
     resamplers_.reserve(ready_.size());
     while (resamplers_.size() < ready_.size()) {
       resamplers_.emplace_back(clip.info().rate, clip.rate());

@@ -65,6 +65,23 @@ FileIndex FileIndex::cached(Use use) {
 std::vector<FileIndex::Finding> FileIndex::find(std::span<const std::string> paths,
                                                 std::string_view kind,
                                                 const std::function<Facts(const Path&)>& examine) {
+  // A recording may have many segments.
+  std::unordered_map<std::string_view, std::size_t> places;
+  std::vector<std::string> distinct;
+  for (const std::string& path : paths) {
+    if (places.emplace(path, distinct.size()).second) distinct.push_back(path);
+  }
+  std::vector<Finding> found = find_distinct(distinct, kind, examine);
+  if (distinct.size() == paths.size()) return found;
+  std::vector<Finding> findings(paths.size());
+  std::ranges::transform(paths, findings.begin(),
+                         [&](const std::string& path) { return found[places.at(path)]; });
+  return findings;
+}
+
+std::vector<FileIndex::Finding> FileIndex::find_distinct(
+    std::span<const std::string> paths, std::string_view kind,
+    const std::function<Facts(const Path&)>& examine) {
   if (paths.empty()) return {};
   now_doing("indexing the data");
   const Path file = file_for(paths, kind);

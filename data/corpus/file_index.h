@@ -61,6 +61,8 @@ class FileIndex {
   /// By a hash of the path.
   using Records = std::unordered_map<std::uint64_t, Record>;
 
+  std::vector<Finding> find_distinct(std::span<const std::string> paths, std::string_view kind,
+                                     const std::function<Facts(const Path&)>& examine);
   static std::string encode(const Records& records);
   static Records decode(std::string_view bytes);
   const Record* known(const Records& saved, std::uint64_t path, const Record& wanted) const;

@@ -1,9 +1,8 @@
-// Reads a file that lists other files: lines of text, a CSV table, or JSON.
+// Reads a file that lists other files: lines of text, a CSV table, JSON, or Kaldi's script.
 #pragma once
 
-#include <vector>
-
 #include "core/files.h"
+#include "data/corpus/listed_file.h"
 
 namespace tutti::data {
 
@@ -12,7 +11,7 @@ std::string lower_extension(const Path& path);
 /// Goes by the extension.
 bool is_list_file(const Path& path);
 
-/// As written, so mostly relative to the list.
-std::vector<Path> read_list_file(const Path& list);
+/// In the list's order, with absolute paths. It opens none of them.
+std::vector<ListedFile> read_list_file(const Source& list);
 
 }  // namespace tutti::data

@@ -118,50 +118,77 @@ Found glob(const Path& source, const Wanted& wanted) {
   return found;
 }
 
-Found read_list(const Path& list) {
-  Found found;
-  for (const Path& path : read_list_file(list)) {
-    const Path file = fs::absolute(list.parent_path() / path).lexically_normal();
-    if (found.files.empty()) found.base = file.parent_path();
-    while (*file.lexically_relative(found.base).begin() == "..") {
-      found.base = found.base.parent_path();
-    }
-    found.files.push_back(file);
-  }
-  return found;
-}
-
-Found find_files(const Path& source, const Wanted& wanted) {
-  if (fs::is_directory(source)) return {source, Walk(source, wanted, true).found};
-  if (!fs::exists(source)) return glob(source, wanted);
-  if (is_list_file(source)) return read_list(source);
-  return {source.parent_path(), {source}};
-}
-
-std::vector<ListedFile> named(const Found& found, const Path& source, std::string_view kind) {
-  if (found.files.empty()) throw InputError("found no {} files in {}", kind, source.string());
+std::vector<ListedFile> files_on_disk(const Path& source, const Wanted& wanted) {
+  Found found{source.parent_path(), {source}};
+  if (fs::is_directory(source)) found = {source, Walk(source, wanted, true).found};
+  if (!fs::exists(source)) found = glob(source, wanted);
   std::vector<ListedFile> files;
   files.reserve(found.files.size());
   for (const Path& file : found.files) files.push_back({file, file.lexically_relative(found.base)});
-  std::ranges::sort(files, {}, &ListedFile::name);
+  return files;
+}
+
+bool names_a_list(const Path& source) {
+  return is_list_file(source) && fs::exists(source) && !fs::is_directory(source);
+}
+
+std::vector<ListedFile> find_files(const Source& source, const Wanted& wanted,
+                                   std::string_view kind) {
+  const bool listed = names_a_list(source.path);
+  std::vector<ListedFile> files =
+      listed ? read_list_file(source) : files_on_disk(source.path, wanted);
+  if (files.empty()) throw InputError("found no {} files in {}", kind, source.path);
+  if (!listed && !(source.column + source.root).empty()) {
+    throw InputError("{} is not a list or a table, so column and root do not apply", source.path);
+  }
+  std::ranges::stable_sort(files, {}, &ListedFile::name);
+  return files;
+}
+
+bool is_recording(const Path& name) {
+  return has_audio_extension(name) || media_container_named(name) != nullptr;
+}
+
+std::vector<ListedFile> as_corpus(std::vector<ListedFile> files, const Source& source) {
+  const auto is_there = [](const ListedFile& file) {
+    std::error_code unknown;
+    return fs::exists(file.path, unknown) || unknown;
+  };
+  if (names_a_list(source.path) && std::ranges::none_of(files, is_there)) {
+    throw InputError(
+        "none of the files in {} exists, such as {}; if its paths start from another folder, set "
+        "root to that, in an entry {{ path = ..., root = ... }}",
+        source.path, files.front().path);
+  }
+  for (ListedFile& file : files) file.name = composed(file.name);
+  if (!std::ranges::is_sorted(files, {}, &ListedFile::name)) {
+    std::ranges::stable_sort(files, {}, &ListedFile::name);
+  }
   return files;
 }
 
 }  // namespace
 
-std::vector<ListedFile> list_recordings(const Path& source) {
-  const auto wanted = [](const Path& name) {
-    return has_audio_extension(name) || media_container_named(name) != nullptr;
-  };
-  return named(find_files(source, wanted), source, "audio");
+std::vector<ListedFile> list_images(const Path& source) {
+  return find_files({.path = source, .segments = false}, has_image_extension, "image");
 }
 
-std::vector<ListedFile> list_audio(const Path& source) {
-  std::vector<ListedFile> files = list_recordings(source);
+std::vector<ListedFile> list_recordings(const Path& source) {
+  return find_files({.path = source, .segments = false}, is_recording, "audio");
+}
+
+std::vector<ListedFile> list_corpus_images(const Source& source) {
+  Source whole = source;
+  whole.segments = false;
+  return as_corpus(find_files(whole, has_image_extension, "image"), source);
+}
+
+std::vector<ListedFile> list_corpus_audio(const Source& source) {
+  std::vector<ListedFile> files = as_corpus(find_files(source, is_recording, "audio"), source);
   const auto is_media = [](const ListedFile& file) {
     return media_container_named(file.name) != nullptr;
   };
-  if (is_regular_file(source) || std::ranges::none_of(files, is_media)) return files;
+  if (fs::is_regular_file(source.path) || std::ranges::none_of(files, is_media)) return files;
   std::set<std::string> converted;
   for (const ListedFile& file : files) {
     if (!is_media(file)) converted.insert(file.stem());
@@ -170,10 +197,6 @@ std::vector<ListedFile> list_audio(const Path& source) {
     return is_media(file) && converted.contains(file.stem());
   });
   return files;
-}
-
-std::vector<ListedFile> list_images(const Path& source) {
-  return named(find_files(source, has_image_extension), source, "image");
 }
 
 }  // namespace tutti::data

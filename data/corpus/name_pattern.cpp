@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/error.h"
-#include "core/index.h"
+#include "core/text.h"
 
 namespace tutti::data {
 namespace {
@@ -27,11 +27,12 @@ struct NamePattern::Compiled {
 
 NamePattern::NamePattern(const std::string& expression, std::string where)
     : where_(std::move(where)) {
+  const std::string text = composed(expression);
   int status = 0;
   PCRE2_SIZE offset = 0;
   compiled_ = std::make_shared<Compiled>(
-      Compiled{{pcre2_compile(pcre_text(expression), expression.size(),
-                              PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &status, &offset, nullptr),
+      Compiled{{pcre2_compile(pcre_text(text), text.size(), PCRE2_UTF | PCRE2_MATCH_INVALID_UTF,
+                              &status, &offset, nullptr),
                 pcre2_code_free}});
   if (!compiled_->code) {
     throw InputError("{} is not a regular expression: {}, at offset {}", where_,

@@ -1,4 +1,4 @@
-// Matches two lists of files by relative name without extension.
+// Matches two lists of files: by name without extension, by a part of that, or by a manifest's row.
 #pragma once
 
 #include <optional>
@@ -9,30 +9,50 @@
 
 namespace tutti::data {
 
+struct PairRule {
+  /// `pair_by`: the part of a name that partners share.
+  std::optional<NamePattern> key;
+  /// Whether, under that, one reference may serve several files, as for speech at several SNRs.
+  bool shares_references = false;
+  /// For messages: the two sides and the pattern, as the user knows them.
+  std::string reference_side;
+  std::string other_side;
+  std::string option = "pair_by";
+
+  /// From a table with those two sides as keys.
+  static PairRule read(const recipe::Table& table, const char* reference_side,
+                       const char* other_side);
+};
+
 /// At least one side is there.
 struct FilePair {
+  /// Why the other is not.
+  enum class Lack { Partner, OwnPartner, Key, UniqueKey };
+
   std::optional<ListedFile> reference;
   std::optional<ListedFile> other;
-  bool repeats_a_name = false;
+  Lack lack = Lack::Partner;
 
   const ListedFile& either() const { return reference ? *reference : other.value(); }
 };
 
-/// Sorted by name. A name that comes from several sources is paired in the order of the sources.
-std::vector<FilePair> pair_by_name(const std::vector<ListedFile>& references,
-                                   const std::vector<ListedFile>& others);
-
-using Lister = std::vector<ListedFile> (*)(const Path&);
+using Lister = std::vector<ListedFile> (*)(const Source&);
 
 /// The files of all entries, in their order. An entry without files is refused.
 std::vector<ListedFile> list_sources(const Sources& sources, Lister list, Diagnostics& diagnostics);
 
+/// Sorted by name. A key that comes from several entries is paired in their order. Two entries of
+/// one manifest pair by row.
+std::vector<FilePair> pair_files(const Sources& reference_sources,
+                                 std::vector<ListedFile> references, const Sources& other_sources,
+                                 std::vector<ListedFile> others, const PairRule& rule);
+
 /// Those that `selection` takes. `others` may have no entries.
 std::vector<FilePair> list_pairs(const Sources& references, const Sources& others, Lister list,
-                                 const Selection& selection, Diagnostics& diagnostics);
+                                 const PairRule& rule, const Selection& selection,
+                                 Diagnostics& diagnostics);
 
-/// Throws an InputError if a side is missing. The sides are named as the user knows them.
-void check_complete(const FilePair& pair, std::string_view reference_side,
-                    std::string_view other_side);
+/// Throws an InputError if a side is missing.
+void check_complete(const FilePair& pair, const PairRule& rule);
 
 }  // namespace tutti::data

@@ -18,9 +18,11 @@ bool fits(const std::string& pattern, const std::string& name) {
 }  // namespace
 
 Selection::Selection(const recipe::Table& table, std::string_view key)
-    : include_(table.texts("include")),
-      exclude_(table.texts("exclude")),
-      where_(table.where(key)) {}
+    : include_(table.texts("include")), exclude_(table.texts("exclude")), where_(table.where(key)) {
+  for (auto* patterns : {&include_, &exclude_}) {
+    for (std::string& pattern : *patterns) pattern = composed(pattern);
+  }
+}
 
 bool Selection::takes(const std::string& name) const {
   const auto matches = [&](const std::string& pattern) { return fits(pattern, name); };

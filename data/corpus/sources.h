@@ -2,16 +2,21 @@
 #pragma once
 
 #include "core/random.h"
+#include "data/corpus/listed_file.h"
 #include "recipe/table.h"
 
 namespace tutti::data {
 
-/// Folders, globs or list files, with the place in the recipe that names them.
+/// With the place in the recipe that names them.
 struct Sources {
-  std::vector<std::string> entries;
+  std::vector<Source> entries;
   std::string where;
 };
 
+/// From a table with `path`, which may have further keys. A path that starts with `verbatim` stays
+/// as it is.
+Source read_source(const recipe::Table& entry, std::string_view verbatim = "");
+/// Each is a path, or such a table.
 Sources read_sources(const recipe::Table& table, std::string_view key);
 
 /// What a value is drawn from, evenly.

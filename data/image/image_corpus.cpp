@@ -116,9 +116,10 @@ class ImageIndexer {
   std::vector<FileIndex::Finding> examine_masks(const std::vector<ImageEntry>& entries) {
     if (options_.target != Target::Mask) return {};
     const MaskCoding& coding = options_.masks;
-    return index_.find(paths_in(entries, &ImageEntry::mask_path),
-                       fmt::format("mask {} {}", coding.classes, coding.ignore.value_or(-1)),
-                       [&](const Path& path) { return examine_mask(path, coding); });
+    return index_.find(
+        paths_in(entries, &ImageEntry::mask_path),
+        fmt::format("mask {} {} {}", coding.classes, coding.ignore.value_or(-1), coding.colours),
+        [&](const Path& path) { return examine_mask(path, coding); });
   }
 
   bool accept(ImageEntry& entry, const FileIndex::Finding& image, const FileIndex::Finding* mask) {

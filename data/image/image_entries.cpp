@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "core/terminal.h"
-#include "data/corpus/classes.h"
-#include "data/corpus/pairing.h"
+#include "data/image/table_files.h"
 
 namespace tutti::data {
 namespace {
@@ -13,20 +12,20 @@ using Entries = std::vector<ImageEntry>;
 
 Entries from_folders(const ImageSplitOptions& options, Diagnostics& diagnostics) {
   Entries entries;
-  for (ListedFile& file : list_sources(options.images, list_images, diagnostics)) {
+  for (ListedFile& file : list_sources(options.images, list_corpus_images, diagnostics)) {
     const std::size_t slash = file.name.find('/');
-    std::string label = slash == std::string::npos ? "" : composed(file.name.substr(0, slash));
+    std::string label = slash == std::string::npos ? "" : file.name.substr(0, slash);
     entries.push_back({std::move(file.name), std::move(label), std::move(file.path)});
   }
   return entries;
 }
 
 Entries from_pairs(const ImageSplitOptions& options, Diagnostics& diagnostics) {
-  const std::vector<FilePair> pairs =
-      list_pairs(options.images, options.masks, list_images, options.selection, diagnostics);
+  const std::vector<FilePair> pairs = list_pairs(options.images, options.masks, list_corpus_images,
+                                                 options.pairing, options.selection, diagnostics);
   Entries entries;
   for (const FilePair& pair : pairs) {
-    if (!diagnostics.attempt([&] { check_complete(pair, "images", "masks"); })) continue;
+    if (!diagnostics.attempt([&] { check_complete(pair, options.pairing); })) continue;
     entries.push_back({.name = pair.either().name,
                        .path = pair.either().path,
                        .mask_path = pair.other.value().path});
@@ -36,10 +35,11 @@ Entries from_pairs(const ImageSplitOptions& options, Diagnostics& diagnostics) {
   return entries;
 }
 
-Entries from_table(const LabelTable& table, Diagnostics& diagnostics) {
+Entries from_table(const LabelTable& table, const Sources& images, Diagnostics& diagnostics) {
   std::vector<std::string> bad_rows;
   std::vector<LabelledFile> rows = read_label_table(table, bad_rows);
   for (const std::string& problem : bad_rows) diagnostics.reject(problem);
+  find_table_files(rows, table.file, images, diagnostics);
   Entries entries;
   entries.reserve(rows.size());
   for (LabelledFile& row : rows) {
@@ -102,9 +102,9 @@ Entries list_entries(const ImageSplitOptions& options, Diagnostics& diagnostics)
   Entries entries;
   try {
     if (options.table) {
-      entries = from_table(*options.table, diagnostics);
+      entries = from_table(*options.table, options.images, diagnostics);
     } else if (options.labels) {
-      entries = from_idx(options.images.entries.front(), *options.labels);
+      entries = from_idx(options.images.entries.front().path, *options.labels);
     } else {
       entries = from_folders(options, diagnostics);
     }

@@ -65,8 +65,8 @@ ImageFormat read_image_format(const recipe::Table& data) {
   format.mean = read_per_channel(data, "mean", 0, {0, 1}, format.channels);
   format.std = read_per_channel(data, "std", 1, {0.001, 1}, format.channels);
   format.classes = read_classes(data);
-  for (const char* key :
-       {"ignore", "cache_mb", "on_error", "valid_fraction", "group_by", "train", "valid", "test"}) {
+  for (const char* key : {"ignore", "colours", "cache_mb", "on_error", "valid_fraction", "group_by",
+                          "train", "valid", "test"}) {
     data.has(key);
   }
   data.finish();

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
+#include "data/corpus/classes.h"
+
 namespace tutti::data {
 namespace {
 
@@ -11,18 +15,14 @@ constexpr Index kMaxMaskClasses = 256;
 void read_label_source(const recipe::Table& split, ImageSplitOptions& options) {
   if (split.has("masks")) split.fail("masks", R"(needs task = "segment")");
   if (split.has("labels")) options.labels = split.path("labels");
-  const auto column = [&](const char* key) {
-    if (!split.has(key)) return std::string();
-    if (!split.has("table")) split.fail(key, R"(applies only to a "table")");
-    return split.text(key, recipe::kRequired);
-  };
-  LabelTable table{.path_column = column("path_column"), .label_column = column("label_column")};
-  if (!split.has("table")) return;
-  if (!options.images.entries.empty() || options.labels) {
-    split.fail("table",
-               "cannot stand beside images or labels; its paths start from its own folder");
+  for (const char* key : {"path_column", "label_column"}) {
+    if (split.has(key) && !split.has("table")) split.fail(key, R"(applies only to a "table")");
   }
-  table.file = split.path("table");
+  if (!split.has("table")) return;
+  if (options.labels) split.fail("table", "cannot stand beside labels, which is for IDX files");
+  LabelTable table{.file = split.path("table"), .label_columns = split.texts("label_column")};
+  std::erase(table.label_columns, "");
+  if (split.has("path_column")) table.path_column = split.text("path_column", recipe::kRequired);
   options.table = std::move(table);
   options.where = split.where("table");
 }
@@ -36,6 +36,7 @@ ImageSplitOptions read_split(const recipe::Table& split, Target target) {
     read_label_source(split, options);
   } else {
     options.masks = read_sources(split, "masks");
+    options.pairing = PairRule::read(split, "images", "masks");
   }
   split.finish();
   if (options.images.entries.empty() && !options.table) {
@@ -54,6 +55,33 @@ std::optional<ImageSplitOptions> read_scored_split(const recipe::Table& data, st
   const recipe::Table split = data.table(key);
   if (split.has("augment")) split.fail("augment", "applies only to [data.train]");
   return read_split(split, target);
+}
+
+std::optional<MaskColour> colour_written(std::string_view text) {
+  if (text.size() != 7 || text[0] != '#') return std::nullopt;
+  MaskColour colour = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data() + 1, end, colour, 16).ptr == end ? std::optional(colour)
+                                                                      : std::nullopt;
+}
+
+void read_colours(const recipe::Table& colours, const std::vector<std::string>& classes,
+                  MaskCoding& coding) {
+  const ClassNumbers numbers(classes);
+  for (const std::string& key : colours.keys()) {
+    const std::optional<MaskColour> colour = colour_written(key);
+    if (!colour) colours.fail(key, R"(is not a colour; write it as in "#804080" = "road")");
+    const std::optional<Index> value = colours.holds_text(key)
+                                           ? numbers.find(colours.text(key, recipe::kRequired))
+                                           : colours.integer(key, recipe::kRequired, {0, 65535});
+    if (!value || (*value >= coding.classes && value != coding.ignore)) {
+      colours.fail(key, "must be one of data.classes, the number of one, or data.ignore's value");
+    }
+    if (!coding.colours.emplace(colour.value(), value.value()).second) {
+      colours.fail(key, "is there twice, in capitals and in small letters");
+    }
+  }
+  if (coding.colours.empty()) colours.fail(R"(is empty; add a line such as "#804080" = "road")");
 }
 
 MaskCoding read_mask_coding(const recipe::Table& data, Index classes) {
@@ -75,9 +103,12 @@ ImageOptions read_image_options(const recipe::Table& data, Target target) {
   ImageOptions options{.target = target, .format = read_image_format(data)};
   if (target == Target::Mask) {
     options.masks = read_mask_coding(data, std::ssize(options.format.classes));
-  } else if (data.has("ignore")) {
-    data.fail("ignore", "applies only to masks");
   }
+  for (const char* key : {"ignore", "colours"}) {
+    if (target != Target::Mask && data.has(key)) data.fail(key, "applies only to masks");
+  }
+  if (data.has("colours"))
+    read_colours(data.table("colours"), options.format.classes, options.masks);
   options.cache_bytes = read_cache_bytes(data);
   options.on_error = read_on_error(data);
   options.augmentations = Augmentations(data.table("train"));

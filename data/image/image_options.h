@@ -12,11 +12,12 @@ namespace tutti::data {
 /// What comes with each image: a class, to classify, or a mask, to segment.
 enum class Target { Label, Mask };
 
-/// One of: `table`; `images` with `masks`; IDX `images` with `labels`; `images` in a folder per
-/// class.
+/// One of: `table`, with or without `images`; `images` with `masks`; IDX `images` with `labels`;
+/// `images` in a folder per class.
 struct ImageSplitOptions {
   Sources images;
   Sources masks;
+  PairRule pairing;
   std::optional<Path> labels;
   std::optional<LabelTable> table;
   Selection selection;

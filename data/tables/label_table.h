@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "data/corpus/listing.h"
+#include "core/files.h"
+#include "data/corpus/listed_file.h"
 
 namespace tutti::data {
 
@@ -12,7 +13,8 @@ struct LabelTable {
   Path file;
   /// Where empty, the one column that has a usual name.
   std::string path_column;
-  std::string label_column;
+  /// Several are one-hot: each is named for its class.
+  std::vector<std::string> label_columns;
 };
 
 struct LabelledFile {

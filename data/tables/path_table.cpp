@@ -6,57 +6,15 @@
 #include <optional>
 
 #include "core/error.h"
+#include "core/heartbeat.h"
 #include "core/text.h"
-#include "data/corpus/classes.h"
 #include "data/tables/csv_reader.h"
+#include "data/tables/listing_text.h"
 
 namespace tutti::data {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-constexpr Index kMaxListingBytes = Index{1} << 28;
 constexpr Index kMaxHeaderRow = 32;
-/// That of the system.
-constexpr std::size_t kMaxPathBytes = 4096;
-
-/// So that "Sample Path" and "sample_path" are one name.
-std::string folded(std::string_view name) {
-  std::string result;
-  for (const unsigned char c : name) {
-    if (c != ' ' && c != '_' && c != '-') result += static_cast<char>(std::tolower(c));
-  }
-  return result;
-}
-
-std::vector<Index> places_of(const WantedColumn& column, const Cells& header) {
-  Cells names(column.names.size());
-  std::ranges::transform(column.names, names.begin(), folded);
-  std::vector<Index> places;
-  for (Index i = 0; i < std::ssize(header); ++i) {
-    if (std::ranges::count(names, folded(header[i])) > 0) places.push_back(i);
-  }
-  return places;
-}
-
-/// `where` is the header's file and line.
-Index place_of(const WantedColumn& column, const Cells& header, const std::string& where) {
-  const std::vector<Index> places = places_of(column, header);
-  if (places.empty()) {
-    throw InputError(
-        R"({}: no column is named "{}"; add a header row, or {} one of the header's names: "{}")",
-        where, fmt::join(column.names, R"(" or ")"),
-        column.key.empty() ? "change" : fmt::format("set {} to", column.key),
-        fmt::join(header, R"(", ")"));
-  }
-  if (places.size() > 1) {
-    throw InputError(
-        R"({}: both "{}" and "{}" could be the {}rename one)", where, header[places[0]],
-        header[places[1]],
-        column.key.empty() ? "paths; " : fmt::format("{}; set that key, or ", column.key));
-  }
-  return places[0];
-}
 
 struct Header {
   char delimiter = ',';
@@ -76,7 +34,7 @@ Header find_header(std::string_view text, const Path& file, std::span<const Want
       for (Index row = 0; row < kMaxHeaderRow && reader.next(); ++row) {
         Header header{delimiter, reader.line(), reader.cells()};
         header.found = std::ranges::count_if(
-            columns, [&](const auto& column) { return !places_of(column, header.cells).empty(); });
+            columns, [&](const auto& column) { return !column.places_in(header.cells).empty(); });
         if (header.found == std::ssize(columns)) return header;
         if (std::pair(header.found, header.cells.size()) >
             std::pair(best.found, best.cells.size())) {
@@ -92,24 +50,48 @@ Header find_header(std::string_view text, const Path& file, std::span<const Want
   return best;
 }
 
-Cells wanted_cells(const Cells& cells, const Header& header, const std::vector<Index>& places) {
+void fit_to_header(Cells& cells, const Header& header) {
   const auto surplus = std::span(cells).subspan(std::min(cells.size(), header.cells.size()));
   if (!std::ranges::all_of(surplus, &std::string::empty)) {
     throw InputError("the row has {} cells but the header {}; quote any cell that holds a {:?}",
                      cells.size(), header.cells.size(), header.delimiter);
   }
-  Cells wanted;
-  for (const Index place : places) {
-    if (place >= std::ssize(cells) || cells[place].empty()) {
-      throw InputError(R"(the row has no "{}"; fill it in or remove the row)", header.cells[place]);
-    }
-    if (!is_utf8(cells[place])) throw InputError("the row is not UTF-8; save the table as UTF-8");
-    wanted.push_back(cells[place]);
-  }
-  return wanted;
+  cells.resize(header.cells.size());
 }
 
 }  // namespace
+
+std::string folded_name(std::string_view name) {
+  std::string result;
+  for (const unsigned char c : name) {
+    if (c != ' ' && c != '_' && c != '-') result += static_cast<char>(std::tolower(c));
+  }
+  return composed(result);
+}
+
+std::vector<Index> WantedColumn::places_in(const Cells& header) const {
+  Cells wanted(names.size());
+  std::ranges::transform(names, wanted.begin(), folded_name);
+  std::vector<Index> places;
+  for (Index i = 0; i < std::ssize(header); ++i) {
+    if (std::ranges::count(wanted, folded_name(header[i])) > 0) places.push_back(i);
+  }
+  return places;
+}
+
+Index WantedColumn::place_in(const Cells& header) const {
+  const std::vector<Index> places = places_in(header);
+  if (places.empty()) {
+    throw InputError(
+        R"(no column is named "{}"; add a header row, or set {} to one of the header's names: "{}")",
+        fmt::join(names, R"(" or ")"), key, fmt::join(header, R"(", ")"));
+  }
+  if (places.size() > 1) {
+    throw InputError(R"(both "{}" and "{}" could be meant; set {} to one, or rename the other)",
+                     header[places[0]], header[places[1]], key);
+  }
+  return places[0];
+}
 
 WantedColumn path_column(std::string_view key, const std::string& given) {
   if (!given.empty()) return {key, {given}};
@@ -118,47 +100,33 @@ WantedColumn path_column(std::string_view key, const std::string& given) {
            "file", "image", "audio", "wav"}};
 }
 
-std::string read_listing_text(const Path& file) {
-  std::string text = read_file(file, kMaxListingBytes);
-  check_plain_text(text, file.string());
-  // Files that were joined have a byte-order mark each.
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    if (text[at] == kMark[0] && text.compare(at, kMark.size(), kMark) == 0) {
-      at += kMark.size();
-    } else {
-      text[kept++] = text[at++];
-    }
+const std::string& filled_cell(const Cells& header, const Cells& row, Index place) {
+  if (row[place].empty()) {
+    throw InputError(R"(the row has no "{}"; fill it in or remove the row)", header[place]);
   }
-  text.resize(kept);
-  return text;
+  if (!is_utf8(row[place])) throw InputError("the row is not UTF-8; save the table as UTF-8");
+  return row[place];
 }
 
-Path written_path(std::string text) {
-  if (text.size() > kMaxPathBytes) {
-    throw InputError("a path has {} bytes; the limit is {}", text.size(), kMaxPathBytes);
-  }
-  std::ranges::replace(text, '\\', '/');
-  return Path(text).lexically_normal();
-}
-
-void read_rows(const Path& file, std::span<const WantedColumn> columns,
-               const std::function<void(const Cells&)>& take, std::vector<std::string>& problems) {
+void read_rows(const Path& file, std::span<const WantedColumn> columns, const RowSink& take_header,
+               const RowSink& take_row, std::vector<std::string>& problems) {
   const std::string text = read_listing_text(file);
   const Header header = find_header(text, file, columns);
-  const auto where = [&](Index line) { return fmt::format("{}:{}", file.string(), line); };
-  std::vector<Index> places(columns.size());
-  std::ranges::transform(columns, places.begin(), [&](const WantedColumn& column) {
-    return place_of(column, header.cells, where(header.line));
-  });
-  for (CsvReader reader(text, header.delimiter, file); reader.next();) {
+  try {
+    take_header(header.cells);
+  } catch (const InputError& error) {
+    throw InputError("{}:{}: {}", file.string(), header.line, error.what());
+  }
+  Cells row;
+  for (CsvReader reader(text, header.delimiter, file); reader.next(); beat()) {
     // Tables that were joined repeat their header.
     if (reader.line() <= header.line || reader.cells() == header.cells) continue;
     try {
-      take(wanted_cells(reader.cells(), header, places));
+      row = reader.cells();
+      fit_to_header(row, header);
+      take_row(row);
     } catch (const InputError& error) {
-      problems.push_back(fmt::format("{}: {}", where(reader.line()), error.what()));
+      problems.push_back(fmt::format("{}:{}: {}", file.string(), reader.line(), error.what()));
     }
   }
 }

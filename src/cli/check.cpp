@@ -14,6 +14,7 @@ namespace tutti::cli {
 namespace {
 
 constexpr Index kSampleCount = 8;
+constexpr std::size_t kShownClasses = 100;
 
 struct Findings : tasks::Survey {
   // These need at least one usable training file.
@@ -121,6 +122,8 @@ class Check final : public Command {
          cost && cost->latency_seconds ? Json(1000 * *cost->latency_seconds) : Json()},
         {"train_examples", findings.train_files},
         {"valid_examples", findings.valid_files},
+        {"classes", findings.classes},
+        {"class_counts", findings.class_counts},
         {"problems", findings.problems},
         {"skipped", findings.skipped},
         {"warnings", findings.warnings},
@@ -129,6 +132,16 @@ class Check final : public Command {
         {"memory_bytes", findings.memory ? Json(findings.memory->device_peak()) : Json()},
         {"host_memory_bytes", findings.memory ? Json(findings.memory->host_peak()) : Json()}};
     fmt::print("{}", to_text(json, 2));
+  }
+
+  static std::string classes_text(const Findings& findings) {
+    std::vector<std::string> shown(std::min(findings.classes.size(), kShownClasses));
+    for (std::size_t i = 0; i < shown.size(); ++i) {
+      shown[i] = fmt::format("{} ({})", printable(findings.classes[i]), findings.class_counts[i]);
+    }
+    const std::size_t more = findings.classes.size() - shown.size();
+    if (more > 0) shown.push_back(fmt::format("and {} more, which --json lists", more));
+    return fmt::format("{}", fmt::join(shown, ", "));
   }
 
   static void print_text(const Findings& findings, const ParameterLayout& parameters) {
@@ -146,6 +159,7 @@ class Check final : public Command {
                  latency ? fmt::format("{:.1f} ms", 1000 * *latency) : "it cannot stream");
     }
     fmt::print("training    {}\nvalidation  {}\n", findings.train, findings.valid);
+    if (!findings.classes.empty()) fmt::print("classes     {}\n", classes_text(findings));
     if (findings.length && findings.memory) {
       fmt::print("steps       {}, with {} in an epoch\nmemory      {}\n", findings.length->steps,
                  findings.length->steps_per_epoch, bytes_text(findings.memory->device_peak()));

@@ -19,12 +19,15 @@ class ScoreCommand final : public Command {
             "Folders are paired by relative name without extension, and the scores are means over\n"
             "the files. The loss's terms are shown unweighted.\n\nExamples:\n"
             "  tutti score test/clean cleaned/\n"
+            "  tutti score dns/clean cleaned/ --pair-by 'fileid_[0-9]+'\n"
             "  tutti score clean.wav noisy.wav --set loss.stft.framing=tensorflow --json"};
   }
 
   void declare(Arguments& arguments) override {
     arguments.required("REFERENCE", "", reference_, "The clean file, or a folder of them");
     arguments.required("ESTIMATE", "", estimate_, "The file to judge, or a folder of them");
+    arguments.optional("--pair-by", "PATTERN", pair_by_,
+                       "Pair files by the part of their names that this regular expression finds");
     arguments.optional("--recipe", "FILE", recipe_,
                        "Take the loss from this recipe (default: l1 and stft)");
     arguments.integer("--sample-rate", rate_, data::kMinSampleRate, data::kMaxSampleRate,
@@ -49,7 +52,7 @@ class ScoreCommand final : public Command {
     }
     const losses::LossSet losses(recipe.table("loss"));
     const std::vector<evaluate::ClipPair> pairs =
-        evaluate::open_pairs(reference_, estimate_, rate_);
+        evaluate::open_pairs(reference_, estimate_, pair_by_, rate_);
     const auto gradient = gradient_.empty() ? std::nullopt : std::optional(gradient_file(pairs));
     remove_leftovers_on_signals();
     const std::vector<Metrics> scores =
@@ -57,7 +60,7 @@ class ScoreCommand final : public Command {
     const std::vector<double> delays = evaluate::find_delays(pairs);
     Json per_file = Json::array();
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      per_file.push_back(with_metrics({{"path", pairs[i].estimate.path().string()}}, scores[i]));
+      per_file.push_back(with_metrics({{"path", pairs[i].estimate.label()}}, scores[i]));
       if (delays[i] != 0) per_file.back()["delay_ms"] = delays[i];
     }
     print(mean_of(scores), per_file);
@@ -88,6 +91,7 @@ class ScoreCommand final : public Command {
 
   std::string reference_;
   std::string estimate_;
+  std::string pair_by_;
   std::string recipe_;
   Index rate_ = 0;
   std::string gradient_;

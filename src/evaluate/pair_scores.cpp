@@ -14,21 +14,31 @@
 namespace tutti::evaluate {
 
 std::vector<ClipPair> open_pairs(const std::string& reference_path,
-                                 const std::string& estimate_path, Index rate) {
-  const std::vector<data::ListedFile> references = data::list_audio(reference_path);
-  const std::vector<data::ListedFile> estimates = data::list_audio(estimate_path);
+                                 const std::string& estimate_path, const std::string& pair_by,
+                                 Index rate) {
+  data::PairRule rule{.shares_references = true,
+                      .reference_side = reference_path,
+                      .other_side = estimate_path,
+                      .option = "--pair-by"};
+  if (!pair_by.empty()) rule.key.emplace(pair_by, rule.option);
+  const data::Sources first{{data::Source{reference_path}}};
+  const data::Sources second{{data::Source{estimate_path}}};
+  const std::vector<data::ListedFile> references = data::list_corpus_audio(first.entries[0]);
+  const std::vector<data::ListedFile> estimates = data::list_corpus_audio(second.entries[0]);
   const bool single = references.size() == 1 && estimates.size() == 1 &&
                       !is_directory(Path(reference_path)) && !is_directory(Path(estimate_path));
   std::vector<ClipPair> pairs;
-
-  for (const data::FilePair& pair : single
-                                        ? std::vector{data::FilePair{references[0], estimates[0]}}
-                                        : data::pair_by_name(references, estimates)) {
-    data::check_complete(pair, reference_path, estimate_path);
-    const data::Clip reference(pair.reference.value().path, rate);
-    const data::Clip estimate(pair.other.value().path, reference.rate());
-    data::check_aligned(reference, estimate);
-
+  for (const data::FilePair& pair :
+       single ? std::vector{data::FilePair{references[0], estimates[0]}}
+              : data::pair_files(first, references, second, estimates, rule)) {
+    data::check_complete(pair, rule);
+    data::Clip reference(pair.reference.value().path, rate);
+    data::Clip estimate(pair.other.value().path, reference.rate());
+    reference.cut_to(pair.reference.value().segment);
+    estimate.cut_to(pair.other.value().segment);
+    if (data::trim_to_common_part(reference, estimate)) {
+      data::check_trimmed(data::fit_of(reference, estimate), reference, estimate);
+    }
     pairs.push_back({reference, estimate});
   }
   return pairs;

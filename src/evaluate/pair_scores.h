@@ -12,9 +12,11 @@ struct ClipPair {
   data::Clip estimate;
 };
 
-/// Two files, or two folders whose files pair by name. A `rate` of 0 is each reference's own.
+/// Two files, or two folders whose files pair by name, or by the part of it that `pair_by` finds
+/// unless that is empty. A `rate` of 0 is each reference's own.
 std::vector<ClipPair> open_pairs(const std::string& reference_path,
-                                 const std::string& estimate_path, Index rate);
+                                 const std::string& estimate_path, const std::string& pair_by,
+                                 Index rate);
 
 /// Of a single pair, d loss / d estimate may go to a `file`.
 std::vector<Metrics> score_pairs(const std::vector<ClipPair>& pairs, const losses::LossSet& losses,

@@ -21,6 +21,9 @@ struct Survey : data::Diagnostics {
   /// "401 files (17m42s)".
   std::string train;
   std::string valid;
+  /// Of images: each class, and its images or pixels in training.
+  std::vector<std::string> classes;
+  std::vector<Index> class_counts;
   std::vector<data::DataFile> files;
 };
 

@@ -55,15 +55,17 @@ TEST(Score, WritesTheGradientOfARecipesLoss) {
       ended_with(run_tutti(folder, "score ref.wav est.wav --gradient est.wav"), 2, "is an input"));
 }
 
-TEST(Score, ComparesAcrossRatesButNotAcrossLengths) {
+TEST(Score, ComparesAcrossRatesAndWithoutAShortTail) {
   const ScratchFolder folder;
   folder.write("ref.wav", sine(4000, 0.05));
   folder.write("fast.wav", Audio{16000, {sine(8000, 0.025)}});
-  folder.write("short.wav", sine(3999, 0.05));
+  folder.write("short.wav", sine(3200, 0.05));
+  folder.write("long.wav", Audio{16000, {sine(9001, 0.025)}});
+  EXPECT_GT(run_tutti(folder, "score ref.wav long.wav --json").json()["snr"], 40);
   EXPECT_GT(run_tutti(folder, "score ref.wav fast.wav --json").json()["snr"], 40);
   EXPECT_GT(run_tutti(folder, "score ref.wav fast.wav --sample-rate 4000 --json").json()["snr"],
             40);
-  EXPECT_TRUE(ended_with(run_tutti(folder, "score ref.wav short.wav"), 2, "has 3999 samples"));
+  EXPECT_TRUE(ended_with(run_tutti(folder, "score ref.wav short.wav"), 2, "has 3200 samples"));
 }
 
 TEST(ScoreOfALateEstimate, NamesTheDelay) {

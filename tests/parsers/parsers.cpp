@@ -141,20 +141,44 @@ void parse_idx(const ScratchFolder& folder, const std::string& bytes) {
 Inputs table_samples(const ScratchFolder& /*folder*/) {
   return {"path,label\na.png,1\n\"b,\"\"c\n.png\",cat\n",
           "\xEF\xBB\xBFTitle\r\n\r\n;File Name;Class\r\n0;x\\a.png;1.0\r\n",
-          "image\tlabel\n../é.png\t 2 \n", R"([["a.wav", 5], ["b/c.wav", 7]])"};
+          "image\tlabel\n../é.png\t 2 \n", "image,a,b\nx,1.0,0\ny,False,True\n"};
 }
 
 void parse_table(const ScratchFolder& folder, const std::string& bytes) {
-  try {
-    const Path path = put(folder, "t.csv", bytes);
-    std::vector<std::string> problems;
-    for (const LabelledFile& row : read_label_table({path}, problems)) {
-      require(!row.label.empty() && !row.file.name.empty());
-    }
-    read_list_file(path);
-  } catch (const InputError&) {
-    read_list_file(put(folder, "t.txt", bytes));
-    read_list_file(put(folder, "t.json", bytes));
+  std::vector<std::string> problems;
+  for (const LabelledFile& row : read_label_table({put(folder, "t.csv", bytes)}, problems)) {
+    require(!row.label.empty() && !row.file.name.empty());
+  }
+}
+
+// The first byte picks the kind of list. In Kaldi's, `segments` follows a form feed.
+Inputs list_samples(const ScratchFolder& /*folder*/) {
+  return {"0# all\r\n'a b.wav'\n..\\é.wav",
+          "1ID,duration,wav,start,stop\na,0.3,s.wav,0,4800\nb,0.5,\"$root/t.wav\",8000,16000\n",
+          "1path;Start (ms);duration_ms\n/a.wav;1,5;200\n",
+          R"(2[["a.wav", 5], ["b/c.wav", 7]])",
+          "2{\"audio_filepath\": \"a.wav\", \"duration\": 2}\n"
+          R"({"audio_filepath": "a.wav", "offset": 2.5, "duration": 1, "x": [{"y": null}]})",
+          R"(2{"a": {"wav": "{root}/a.wav", "start": 0.5, "end": -1}, "b": {"wav": "b.wav"}})",
+          R"(2[{"id": 1, "file": "a.wav", "ok": true}])",
+          "3a x/a.wav\nb\tb c.wav\n",
+          "3r a.wav\n\fu1 r 0 1.5\nu2 r 1.5 -1\n"};
+}
+
+void parse_list(const ScratchFolder& folder, const std::string& bytes) {
+  if (bytes.empty()) return;
+  constexpr std::array kNames{"t.txt", "t.csv", "t.json", "t.scp"};
+  const std::size_t feed = std::min(bytes.find('\f', 1), bytes.size());
+  remove(folder / "segments");
+  if (feed < bytes.size()) put(folder, "segments", bytes.substr(feed + 1));
+  const Path list = put(folder, kNames[bytes[0] & 3], bytes.substr(1, feed - 1));
+  for (const ListedFile& file : read_list_file({.path = list, .root = folder.path()})) {
+    // A name says where an output goes.
+    require(file.path.starts_with('/') && !file.name.starts_with('/') &&
+            ("/" + file.name).find("/../") == std::string::npos);
+    if (!file.segment) continue;
+    const Range frames = file.segment->frames_in(file.path, 160000, 16000);
+    require(frames.first >= 0 && frames.count > 0 && frames.end() <= 160000);
   }
 }
 
@@ -212,6 +236,7 @@ std::map<std::string, Parser> parsers() {
           {"checkpoint", {checkpoint_samples, parse_checkpoint}},
           {"idx", {idx_samples, parse_idx}},
           {"table", {table_samples, parse_table}},
+          {"list", {list_samples, parse_list}},
           {"audio", {audio_samples, parse_audio}},
           {"pipe", {pipe_samples, parse_pipe}}};
 }

@@ -51,7 +51,7 @@ TEST_P(ParserProperty, AChangedInputIsReadConsistentlyOrRefused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, ParserProperty,
-                         testing::Values("model", "checkpoint", "idx", "table", "audio"),
+                         testing::Values("model", "checkpoint", "idx", "table", "list", "audio"),
                          [](const auto& each) { return std::string(each.param); });
 
 }  // namespace

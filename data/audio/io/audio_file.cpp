@@ -112,15 +112,16 @@ Audio read_audio(const Path& path, Range frames) {
 }
 
 struct AudioReader::State {
-  explicit State(Path file) : path(std::move(file)) {}
+  State(Path file, Index first) : path(std::move(file)), position(std::min(first, info.frames)) {}
 
   Path path;
   AudioInfo info = measure_audio(path);
-  Cursor cursor{path, info, 0};
-  Index position = 0;
+  Index position;
+  Cursor cursor{path, info, position};
 };
 
-AudioReader::AudioReader(const Path& path) : state_(std::make_unique<State>(path)) {}
+AudioReader::AudioReader(const Path& path, Index first)
+    : state_(std::make_unique<State>(path, first)) {}
 AudioReader::AudioReader(AudioReader&&) noexcept = default;
 AudioReader& AudioReader::operator=(AudioReader&&) noexcept = default;
 AudioReader::~AudioReader() = default;

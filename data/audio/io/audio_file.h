@@ -50,10 +50,10 @@ bool crops_match_whole(const AudioInfo& info);
 
 [[noreturn]] void refuse_missing_samples(const Path& path, const AudioInfo& info);
 
-/// Reads a file from its start, piece by piece.
+/// Reads a file piece by piece, from frame `first`.
 class AudioReader {
  public:
-  explicit AudioReader(const Path& path);
+  explicit AudioReader(const Path& path, Index first = 0);
   AudioReader(AudioReader&&) noexcept;
   AudioReader& operator=(AudioReader&&) noexcept;
   ~AudioReader();

@@ -57,8 +57,8 @@ Noise draw_noise(std::span<const NoiseSource> sources, Index channels, Index len
       channel = coloured_noise(draw.colour, length, rate, random);
     return noise;
   }
-  noise.origin = draw.file->clip.path();
-  if (draw.file->speech) noise.origin += " minus " + draw.file->speech->path().string();
+  noise.origin = draw.file->clip.label();
+  if (draw.file->speech) noise.origin += " minus " + draw.file->speech->label();
   for (const NoiseCut& cut : draw.cuts) {
     std::ranges::move(read_cut(*draw.file, cut, length), std::back_inserter(noise.channels));
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -15,13 +17,24 @@ std::vector<NoiseFile>* pairs_of(NoiseSource& source) {
 }
 
 /// Two entries may reach one file under different names, and through links.
-std::set<Path> real_paths(const Split& split) {
-  std::set<Path> paths;
-  for (const Recording& recording : split.recordings) {
-    paths.insert(canonical(recording.clean.path()));
+class SpeechOfSplit {
+ public:
+  explicit SpeechOfSplit(const Split& split) {
+    for (const Recording& recording : split.recordings) {
+      parts_[canonical(recording.clean.path())].push_back(recording.clean.frames());
+    }
   }
-  return paths;
-}
+
+  bool overlaps(const Clip& clip) const {
+    const auto file = parts_.find(canonical(clip.path()));
+    return file != parts_.end() && std::ranges::any_of(file->second, [&](Range part) {
+             return frames_overlap(part, clip.frames());
+           });
+  }
+
+ private:
+  std::map<Path, std::vector<Range>> parts_;
+};
 
 }  // namespace
 
@@ -29,13 +42,13 @@ void part_pair_noise(Corpus& corpus) {
   for (std::size_t i = 0; i < corpus.train.noise.size(); ++i) {
     std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
     if (files == nullptr) continue;
-    const std::set<Path> paths = real_paths(corpus.valid);
+    const SpeechOfSplit speech(corpus.valid);
     // The name tells a copy, such as one at another rate.
     std::set<std::string> names;
     for (const Recording& recording : corpus.valid.recordings) names.insert(recording.name);
     std::vector<NoiseFile> held;
     for (NoiseFile& file : std::exchange(*files, {})) {
-      const bool out = names.contains(file.name) || paths.contains(canonical(file.speech->path()));
+      const bool out = names.contains(file.name) || speech.overlaps(*file.speech);
       (out ? held : *files).push_back(std::move(file));
     }
     if (files->empty()) {
@@ -52,10 +65,8 @@ void withhold_pair_noise(Corpus& corpus, const Split& scored, std::string_view t
   for (std::size_t i = 0; i < corpus.train.noise.size(); ++i) {
     std::vector<NoiseFile>* files = pairs_of(corpus.train.noise[i]);
     if (files == nullptr) continue;
-    const std::set<Path> paths = real_paths(scored);
-    std::erase_if(*files, [&](const NoiseFile& file) {
-      return paths.contains(canonical(file.speech->path()));
-    });
+    const SpeechOfSplit speech(scored);
+    std::erase_if(*files, [&](const NoiseFile& file) { return speech.overlaps(*file.speech); });
     if (!files->empty()) continue;
     corpus.refuse(
         fmt::format("all the noise of data.train.noise[{}] is that of [data.{}], so its scores "

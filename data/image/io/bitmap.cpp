@@ -13,6 +13,20 @@ Index colour_channels(Colours colours) {
   return colours == Colours::Rgb ? 3 : 1;
 }
 
+std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel) {
+  const std::uint16_t* sample = &bitmap.samples[pixel * bitmap.channels];
+  if (bitmap.colours == Colours::Rgb) return {sample[0], sample[1], sample[2]};
+  if (bitmap.colours == Colours::Grey) return {sample[0], sample[0], sample[0]};
+  if (bitmap.colours == Colours::Palette) {
+    const auto& colour = bitmap.palette[sample[0]];
+    return {colour[0], colour[1], colour[2]};
+  }
+  const auto light = [&](Index ink) {
+    return ((bitmap.full - ink) * (bitmap.full - sample[3]) + bitmap.full / 2) / bitmap.full;
+  };
+  return {light(sample[0]), light(sample[1]), light(sample[2])};
+}
+
 void check_pixel_count(ImageSize size, const Path& path) {
   if (size.height == 0 || size.width == 0) throw InputError("{} has no pixels", path.string());
   if (size.width > kMaxImagePixels / size.height) {

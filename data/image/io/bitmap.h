@@ -34,11 +34,15 @@ struct Bitmap {
   /// A grey or colour that stands for transparency.
   std::optional<std::array<Index, 3>> clear_colour;
   Alpha alpha = Alpha::Straight;
+  /// Whether its samples are only near those that were saved.
+  bool lossy = false;
   /// [height, width, channels].
   std::vector<std::uint16_t> samples;
 };
 
 Index colour_channels(Colours colours);
+/// In steps of `bitmap.full`, or of 255 for a palette.
+std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel);
 
 /// Throws an InputError for an image without pixels, or with more than the limit.
 void check_pixel_count(ImageSize size, const Path& path);

@@ -77,7 +77,8 @@ Bitmap decode_jpeg(std::FILE* file, const Path& path) {
   Bitmap bitmap{.size = {jpeg.image_height, jpeg.image_width},
                 .orientation = orientation_of(jpeg),
                 .colours = colours_of(&jpeg, path),
-                .channels = jpeg.num_components};
+                .channels = jpeg.num_components,
+                .lossy = true};
   check_pixel_count(bitmap.size, path);
   read_samples(&jpeg, bitmap);
   return bitmap;

@@ -18,21 +18,6 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-/// In steps of `bitmap.full`, or of 255 for a palette.
-std::array<Index, 3> colour_at(const Bitmap& bitmap, Index pixel) {
-  const std::uint16_t* sample = &bitmap.samples[pixel * bitmap.channels];
-  if (bitmap.colours == Colours::Rgb) return {sample[0], sample[1], sample[2]};
-  if (bitmap.colours == Colours::Grey) return {sample[0], sample[0], sample[0]};
-  if (bitmap.colours == Colours::Palette) {
-    const auto& colour = bitmap.palette[sample[0]];
-    return {colour[0], colour[1], colour[2]};
-  }
-  const auto light = [&](Index ink) {
-    return ((bitmap.full - ink) * (bitmap.full - sample[3]) + bitmap.full / 2) / bitmap.full;
-  };
-  return {light(sample[0]), light(sample[1]), light(sample[2])};
-}
-
 float opacity_at(const Bitmap& bitmap, Index pixel, const std::array<Index, 3>& colour) {
   const std::uint16_t* sample = &bitmap.samples[pixel * bitmap.channels];
   if (sample[0] < bitmap.palette_alpha.size()) return bitmap.palette_alpha[sample[0]] / 255.0F;

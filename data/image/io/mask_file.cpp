@@ -15,20 +15,81 @@ bool varies(const Bitmap& bitmap, Index channel) {
   return false;
 }
 
+MaskColour mask_colour_at(const Bitmap& bitmap, Index pixel) {
+  const Index full = bitmap.colours == Colours::Palette ? 255 : bitmap.full;
+  Index colour = 0;
+  for (const Index light : colour_at(bitmap, pixel)) {
+    colour = 256 * colour + (255 * light + full / 2) / full;
+  }
+  return static_cast<MaskColour>(colour);
+}
+
+void check_opaque(const Bitmap& bitmap, const Path& path) {
+  const Index colours = colour_channels(bitmap.colours);
+  bool only_alpha = bitmap.channels > colours && varies(bitmap, bitmap.channels - 1);
+  for (Index c = 0; c < colours; ++c) only_alpha = only_alpha && !varies(bitmap, c);
+  if (!only_alpha) return;
+  throw InputError(
+      "the mask {} is drawn in transparency; save class numbers as grey or palette indices",
+      path.string());
+}
+
 void check_grey(const Bitmap& bitmap, const Path& path) {
-  bool coloured = bitmap.colours == Colours::Cmyk;
-  if (bitmap.colours == Colours::Rgb) {
-    for (Index i = 0; i < std::ssize(bitmap.samples) && !coloured; i += bitmap.channels) {
-      const std::uint16_t* pixel = &bitmap.samples[i];
-      coloured = pixel[0] != pixel[1] || pixel[0] != pixel[2];
+  if (bitmap.colours != Colours::Rgb && bitmap.colours != Colours::Cmyk) return;
+  // JPEG tints the edges of a grey picture that was saved in colour.
+  const Index tint = bitmap.lossy ? 32 : 0;
+  for (Index pixel = 0; pixel < bitmap.size.pixels(); ++pixel) {
+    const auto [least, most] = std::ranges::minmax(colour_at(bitmap, pixel));
+    if (most - least <= tint && bitmap.colours == Colours::Rgb) continue;
+    throw InputError(
+        R"(the mask {} is drawn in colours; give each its class in [data.colours], as in "#{:06x}" = 1)",
+        path.string(), mask_colour_at(bitmap, pixel));
+  }
+}
+
+Image classes_of_colours(const Bitmap& bitmap, const Path& path, const MaskCoding& coding) {
+  Image mask{bitmap.size, 1, std::vector<float>(bitmap.size.pixels())};
+  for (Index pixel = 0; pixel < bitmap.size.pixels(); ++pixel) {
+    const MaskColour colour = mask_colour_at(bitmap, pixel);
+    const auto known = coding.colours.find(colour);
+    if (known == coding.colours.end()) {
+      throw InputError(R"(the mask {} has the colour "#{:06x}", which [data.colours] lacks; {})",
+                       path.string(), colour,
+                       bitmap.lossy ? "JPEG changes colours, so it needs a PNG of the original"
+                                    : "add it, or save the mask without smoothing");
+    }
+    mask.values[pixel] = static_cast<float>(known->second);
+  }
+  return mask;
+}
+
+/// JPEG leaves greys only along an edge. A whole square of them is a third class.
+bool has_grey_area(const Bitmap& bitmap) {
+  constexpr Index kSide = 5;
+  // For each column, the rows in a run that have so many greys up to it.
+  std::vector<Index> rows(bitmap.size.width);
+  for (Index y = 0; y < bitmap.size.height; ++y) {
+    Index run = 0;
+    for (Index x = 0; x < bitmap.size.width; ++x) {
+      const Index value = bitmap.samples[(y * bitmap.size.width + x) * bitmap.channels];
+      run = value >= 32 && value < 224 ? run + 1 : 0;
+      rows[x] = run >= kSide ? rows[x] + 1 : 0;
+      if (rows[x] >= kSide) return true;
     }
   }
-  const bool has_alpha = bitmap.channels > colour_channels(bitmap.colours);
-  const bool only_alpha = has_alpha && varies(bitmap, bitmap.channels - 1) && !varies(bitmap, 0);
-  if (coloured || only_alpha) {
-    throw InputError("the mask {} is drawn in {}; save class numbers as grey or palette indices",
-                     path.string(), coloured ? "colours" : "transparency");
+  return false;
+}
+
+void split_at_half(Bitmap& bitmap, const Path& path) {
+  const Index brightest = std::ranges::max(bitmap.samples);
+  if (brightest <= 1) return;
+  if (brightest < 128 || has_grey_area(bitmap)) {
+    throw InputError(
+        "the mask {} is a JPEG of other greys than black and white, so its classes cannot be told "
+        "apart; it needs a PNG of the original",
+        path.string());
   }
+  for (std::uint16_t& sample : bitmap.samples) sample = sample < 128 ? 0 : 255;
 }
 
 /// Programs that shrink a grey image give it a palette, in any order. Its greys are then the mask,
@@ -59,7 +120,7 @@ void take_greys_from_palette(Bitmap& bitmap, const MaskCoding& coding) {
   if (coding.classes == 2) {
     throw InputError(
         "the mask {} holds the value {}, but a mask of two classes holds 0 and either 1 or 255; "
-        "set data.classes and data.ignore to fit, or save it without smoothing or JPEG",
+        "set data.classes and data.ignore to fit, or save it without smoothing",
         path.string(), value);
   }
   throw InputError(
@@ -72,7 +133,12 @@ void take_greys_from_palette(Bitmap& bitmap, const MaskCoding& coding) {
 
 Image read_mask(const Path& path, const MaskCoding& coding) {
   Bitmap bitmap = read_bitmap(path);
+  check_opaque(bitmap, path);
+  if (!coding.colours.empty()) {
+    return reoriented(classes_of_colours(bitmap, path, coding), bitmap.orientation);
+  }
   check_grey(bitmap, path);
+  if (bitmap.lossy && coding.classes == 2 && !coding.ignore) split_at_half(bitmap, path);
   if (bitmap.colours == Colours::Palette) take_greys_from_palette(bitmap, coding);
   Image mask{bitmap.size, 1, std::vector<float>(bitmap.size.pixels())};
   // With both 1 and 255 in a file, one of them means something else.

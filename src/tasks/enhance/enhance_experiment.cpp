@@ -20,16 +20,20 @@ std::string split_text(const data::Split& split) {
                      duration_text(split.seconds()));
 }
 
+data::DataFile data_file(const std::string& name, const data::Clip& clip) {
+  return {name + clip.segment_text(), clip.path_text()};
+}
+
 void list_noise(const data::NoiseSource& source, const std::string& folder,
                 std::vector<data::DataFile>& files) {
   const auto* recorded = std::get_if<std::vector<data::NoiseFile>>(&source.sound);
   if (recorded == nullptr) return;
   for (const auto& [name, clip, speech] : *recorded) {
     if (speech) {
-      files.push_back({fmt::format("{}clean/{}", folder, name), speech->path()});
-      files.push_back({fmt::format("{}noisy/{}", folder, name), clip.path()});
+      files.push_back(data_file(fmt::format("{}clean/{}", folder, name), *speech));
+      files.push_back(data_file(fmt::format("{}noisy/{}", folder, name), clip));
     } else {
-      files.push_back({folder + clip.path().filename().string(), clip.path()});
+      files.push_back(data_file(folder + clip.path().filename().string(), clip));
     }
   }
 }
@@ -38,17 +42,16 @@ void list_files(const data::Split& split, const char* title, std::vector<data::D
   for (const auto& [name, clean, noisy, weight] : split.recordings) {
     // Entries are merged by name, so nothing else would tell which weight a file has.
     const std::string weighted = weight == 1 ? "" : fmt::format(" with weight {}", weight);
-    files.push_back({fmt::format("{}/clean/{}{}", title, name, weighted), clean.path()});
-    if (noisy) files.push_back({fmt::format("{}/noisy/{}", title, name), noisy->path()});
+    files.push_back(data_file(fmt::format("{}/clean/{}{}", title, name, weighted), clean));
+    if (noisy) files.push_back(data_file(fmt::format("{}/noisy/{}", title, name), *noisy));
   }
   for (std::size_t source = 0; source < split.noise.size(); ++source) {
     list_noise(split.noise[source], fmt::format("{}/noise {}/", title, source + 1), files);
   }
   for (std::size_t step = 0; step < split.responses.size(); ++step) {
     for (const data::Clip& clip : split.responses[step]) {
-      files.push_back(
-          {fmt::format("{}/augment {}/{}", title, step + 1, clip.path().filename().string()),
-           clip.path()});
+      files.push_back(data_file(
+          fmt::format("{}/augment {}/{}", title, step + 1, clip.path().filename().string()), clip));
     }
   }
 }

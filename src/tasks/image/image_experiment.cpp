@@ -84,6 +84,10 @@ class ImageExperiment final : public Experiment {
     survey.valid = split_text(corpus.valid);
     if (!corpus.format.classes.empty())
       survey.train += fmt::format(" of {} classes", corpus.format.classes.size());
+    survey.class_counts = corpus.train.class_counts;
+    survey.classes = corpus.format.classes;
+    if (survey.classes.empty() && survey.class_counts.size() == 2) survey.classes = {"0", "1"};
+    survey.class_counts.resize(survey.classes.size());
     check_validation(survey, train_);
     list_files(corpus.train, "train", survey.files);
     list_files(corpus.valid, "valid", survey.files);
@@ -124,8 +128,8 @@ class ImageExperiment final : public Experiment {
 
   std::vector<std::string> scored_keys(const std::string& /*split*/,
                                        const recipe::Table& model_recipe) const override {
-    std::vector<std::string> keys{"data.ignore", "data.cache_mb", "train.batch_size",
-                                  "train.shards"};
+    std::vector<std::string> keys{"data.ignore", "data.colours", "data.cache_mb",
+                                  "train.batch_size", "train.shards"};
     // The model's classes hold. Listing just those lets labels be their positions.
     const recipe::Table data = recipe_.table("data");
     const recipe::Table own = model_recipe.table("data");

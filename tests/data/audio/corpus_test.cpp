@@ -41,13 +41,13 @@ TEST(Corpus, PairsMatchAcrossExtensionsAndRates) {
 TEST(Corpus, AllProblemsAreFoundAtOnce) {
   const ScratchFolder folder;
   folder.write_pairs("p", {10, 10, 10, 10});
-  folder.write("p/noisy/0.wav", Samples(11));
+  folder.write("p/noisy/0.wav", Samples(810));
   folder.write("p/noisy/1.wav", Audio{8000, {Samples(10), Samples(10)}});
   folder.write("p/clean/2.wav", "text");
   folder.write("p/noisy/9.wav", Samples(10));
   const Corpus corpus = index(folder, kPairs);
   ASSERT_EQ(corpus.problems.size(), 4U);
-  EXPECT_TRUE(contains(corpus.problems[0], "noisy/0.wav has 11 samples but"));
+  EXPECT_TRUE(contains(corpus.problems[0], "noisy/0.wav has 810 samples but"));
   EXPECT_TRUE(contains(corpus.problems[1], "noisy/1.wav has 2 channels"));
   EXPECT_TRUE(contains(corpus.problems[2], "clean/2.wav as audio"));
   EXPECT_TRUE(contains(corpus.problems[3], "noisy/9.wav has no partner named 9.* in clean"));

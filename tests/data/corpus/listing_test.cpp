@@ -19,7 +19,7 @@ class Listing : public testing::Test {
 
   Names names(const std::string& source) const {
     Names found;
-    for (const ListedFile& file : list_audio(folder / source)) found.push_back(file.name);
+    for (const ListedFile& file : list_corpus_audio({folder / source})) found.push_back(file.name);
     return found;
   }
 

@@ -69,7 +69,7 @@ TEST(Sources, JsonListsGivePairs) {
   const WholeFiles files(audio_corpus(folder, keys).train);
   ASSERT_EQ(files.size(), 2);
   EXPECT_EQ(files.path(1), folder / "p/noisy/2.wav");
-  for (const char* text : {"[[", R"(["a.wav"])", R"({"a": 1})", "[[1, 2]]"}) {
+  for (const char* text : {"[[", R"(["a.wav"])", "[[1, 2]]"}) {
     folder.write("noisy.json", text);
     EXPECT_TRUE(contains(audio_corpus(folder, keys).problems.at(0), "list of [path, frames]"));
   }

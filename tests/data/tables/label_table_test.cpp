@@ -65,6 +65,15 @@ TEST_F(LabelTables, AnUnclearTableIsRefusedWithTheCause) {
   EXPECT_TRUE(contains(refusal("path,label\n"), "lists no images"));
 }
 
+TEST_F(LabelTables, OneHotColumnsNeedOneMarkInEachRow) {
+  EXPECT_EQ(rows("path,cat,dog\na,1,\nb,FALSE,True\nc,1,1\nd,0,0"), (Lines{"a=cat", "b=dog"}));
+  ASSERT_EQ(problems.size(), 2U);
+  EXPECT_TRUE(contains(problems[0], R"(t.csv:4: the row is marked "cat" and "dog")"));
+  EXPECT_TRUE(contains(problems[1], "t.csv:5: the row has a 1 in none"));
+  EXPECT_TRUE(contains(refusal("path,age,cat,dog\na,1,0,0\nb,7,0,1"), "a list of one-hot columns"));
+  EXPECT_EQ(read_label_table({folder / "t.csv", "", {"cat", "dog"}}, problems).at(0).label, "dog");
+}
+
 TEST_F(LabelTables, ATableOrRowPastTheLimitIsRefused) {
   EXPECT_TRUE(contains(refusal(std::string(Index{1} << 21, ',')), "longer than the limit"));
   std::filesystem::resize_file(folder / "t.csv", Index{1} << 29);
