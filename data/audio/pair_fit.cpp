@@ -148,16 +148,20 @@ bool trim_to_common_part(Clip& clean, Clip& noisy) {
                      counted(b.channels, "channel"), clean.path_text(), a.channels);
   }
   // In seconds, times both rates.
-  const Index surplus = clean.frames().count * b.rate - noisy.frames().count * a.rate;
+  const Index clean_time = clean.frames().count * b.rate;
+  const Index noisy_time = noisy.frames().count * a.rate;
+  const Index surplus = clean_time - noisy_time;
   // Between two rates, lengths can only agree to within a sample of the lower one.
   if (std::abs(surplus) < std::max(a.rate, b.rate)) return false;
-  if (std::abs(surplus) >= ceil_div(a.rate * b.rate, 10)) {
+  // What is as long as the rest is no tail.
+  if (std::abs(surplus) >= std::min({ceil_div(a.rate * b.rate, 10), clean_time, noisy_time})) {
     const auto length = [&](const Clip& clip) {
       return counted(clip.frames().count, "sample") +
              (a.rate == b.rate ? "" : fmt::format(" at {} Hz", clip.info().rate));
     };
-    throw InputError("{} has {} but {} has {}; pairs must be aligned, and differ by under 0.1 s",
-                     noisy.label(), length(noisy), clean.label(), length(clean));
+    throw InputError(
+        "{} has {} but {} has {}; pairs must be aligned, but for a tail of under 0.1 s",
+        noisy.label(), length(noisy), clean.label(), length(clean));
   }
   Clip& longer = surplus > 0 ? clean : noisy;
   const Clip& shorter = surplus > 0 ? noisy : clean;

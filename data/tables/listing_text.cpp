@@ -61,6 +61,8 @@ std::string written_path(std::string text) {
 }
 
 std::string normal_path(std::string path) {
+  // The library would leave this as it is.
+  if (path.starts_with("//") && path.find_first_not_of('/') == std::string::npos) return "/";
   const bool normal = !path.starts_with('.') && path.find("/.") == std::string::npos &&
                       path.find("//") == std::string::npos;
   return normal ? std::move(path) : Path(path).lexically_normal().string();

@@ -32,7 +32,8 @@ std::optional<TimeUnit> unit_in_name(const std::string& name,
   if (plain.starts_with("segment")) plain.erase(0, 7);
   for (const std::string_view word : words) {
     if (!plain.starts_with(word)) continue;
-    std::string_view rest = std::string_view(plain).substr(word.size());
+    std::string_view rest = plain;
+    rest.remove_prefix(word.size());
     if (rest.starts_with("time")) rest.remove_prefix(4);
     for (const auto& [ending, unit] : kUnits) {
       if (rest == ending) return unit;

@@ -34,6 +34,7 @@ void require(bool holds) {
 
 /// Without waiting for the disk.
 Path put(const ScratchFolder& folder, const std::string& name, const std::string& bytes) {
+  remove(folder / name);  // ext4 flushes a file that is overwritten
   std::ofstream(folder / name, std::ios::binary) << bytes;
   return folder / name;
 }
@@ -153,12 +154,12 @@ void parse_table(const ScratchFolder& folder, const std::string& bytes) {
 
 // The first byte picks the kind of list. In Kaldi's, `segments` follows a form feed.
 Inputs list_samples(const ScratchFolder& /*folder*/) {
-  return {"0# all\r\n'a b.wav'\n..\\é.wav",
+  return {"0# all\r\n'a b.wav'\n..\\é.wav\n//",
           "1ID,duration,wav,start,stop\na,0.3,s.wav,0,4800\nb,0.5,\"$root/t.wav\",8000,16000\n",
           "1path;Start (ms);duration_ms\n/a.wav;1,5;200\n",
           R"(2[["a.wav", 5], ["b/c.wav", 7]])",
-          "2{\"audio_filepath\": \"a.wav\", \"duration\": 2}\n"
-          R"({"audio_filepath": "a.wav", "offset": 2.5, "duration": 1, "x": [{"y": null}]})",
+          R"(2{"audio_filepath": "a.wav", "duration": 2}
+{"audio_filepath": "a.wav", "offset": 2.5, "duration": 1, "x": [{"y": null}]})",
           R"(2{"a": {"wav": "{root}/a.wav", "start": 0.5, "end": -1}, "b": {"wav": "b.wav"}})",
           R"(2[{"id": 1, "file": "a.wav", "ok": true}])",
           "3a x/a.wav\nb\tb c.wav\n",

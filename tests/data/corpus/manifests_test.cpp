@@ -35,7 +35,7 @@ class Manifests : public testing::Test {
   /// `format` gets a pair's number, its start and stop in samples, and then in seconds.
   void list(const std::string& name, const std::string& head, const std::string& format) const {
     std::string text = head;
-    for (const int i : {2, 0, 3, 1}) {
+    for (const Index i : {2, 0, 3, 1}) {
       text += fmt::format(fmt::runtime(format), i, 2000 * i, 2000 * i + kLength, 0.25 * i,
                           0.25 * i + 0.125);
     }

@@ -127,7 +127,7 @@ TEST_F(ImageFile, WhatIsPartlyClearMixesWithWhite) {
 
 TEST_F(ImageFile, APaletteOfGreysIsReadByItsGreysInAnyOrder) {
   const auto classes = [&](const std::vector<int>& palette, const std::vector<int>& row,
-                           MaskCoding coding = {}) {
+                           const MaskCoding& coding = {}) {
     const PngParts parts{
         std::ssize(row), {row}, kPngPalette, 8, png_chunk("PLTE", as_bytes(palette))};
     return read_mask(folder.write("m.png", png_bytes(parts)), coding).values;
