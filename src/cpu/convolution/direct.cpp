@@ -1,5 +1,6 @@
 // Groups are worked as one filter with zeros between them. For the input's gradient, the places of
 // one stride are taken as the channels of one output, which makes it a correlation at stride 1.
+// Where those are too few for a vector, one output has the places of several strides.
 #include "cpu/convolution/direct.h"
 
 #include <algorithm>
@@ -41,12 +42,16 @@ Correlation correlation_of(const ConvolutionPass& pass) {
     return {s.height, s.width(), s.inputs, s.outputs, s.height.windows(), s.output_length()};
   const Index taps = ceil_div(s.kernel, s.stride);
   const Axis& h = s.height;
-  return {{h.windows(), h.kernel, 1, h.dilation, h.span() - 1 - h.before},
-          {s.output_length(), taps, 1, 1, taps - 1 - s.before / s.stride},
-          s.outputs,
-          s.stride * s.inputs,
-          h.length,
-          ceil_div(s.before % s.stride + s.length, s.stride)};
+  const auto spanning = [&](Index strides) -> Correlation {
+    return {{h.windows(), h.kernel, 1, h.dilation, h.span() - 1 - h.before},
+            {s.output_length(), taps + strides - 1, strides, 1, taps - 1 - s.before / s.stride},
+            s.outputs,
+            strides * s.stride * s.inputs,
+            h.length,
+            ceil_div(s.before % s.stride + s.length, strides * s.stride)};
+  };
+  const Correlation wide = spanning(s.stride * s.inputs <= 2 ? 8 / (s.stride * s.inputs) : 1);
+  return wide.filter_floats() <= kMostFilterFloats ? wide : spanning(1);
 }
 
 class Lines {
@@ -76,9 +81,13 @@ class Lines {
   void input_gradient(const float* dy, const float* w, float* dx) const {
     clear_filter();
     each_run([&](Index o, Index down, Index across, Range inputs, Index stored) {
-      const Index tap = (c_.down.kernel - down) * c_.across.kernel - 1 - across / s_.stride;
-      float* to = filter_ + (tap * s_.outputs + o) * c_.width + across % s_.stride * s_.inputs;
-      std::copy_n(w + stored, inputs.count, to + inputs.first);
+      const Index first = (c_.down.kernel - down) * c_.across.kernel - c_.across.stride;
+      for (Index stride = 0; stride < c_.across.stride; ++stride) {
+        const Index tap = first + stride - across / s_.stride;
+        const Index place = stride * s_.stride + across % s_.stride;
+        float* to = filter_ + (tap * s_.outputs + o) * c_.width + place * s_.inputs;
+        std::copy_n(w + stored, inputs.count, to + inputs.first);
+      }
     });
     const Index size = s_.length * s_.inputs;
     each_piece(dy, [&](Index line, Range windows) {

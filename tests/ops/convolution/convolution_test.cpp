@@ -187,6 +187,8 @@ TEST_P(ConvolutionOps, ShapesForEachMethodOfTheCpu) {
       {Winograd, convolution_along(2, {22, 2, 1, 2, 2, 0}, {15, 3, 1, 1, 1, 1}, 32, 16, 1)},
       {cpu::Method::Direct,
        convolution_along(2, {3, 2, 1, 2, 2, 0}, {301, 5, 2, 1, 3, 2}, 6, 10, 2)},
+      {cpu::Method::Direct,
+       convolution_along(1, {2, 3, 1, 1, 1, 1}, {1203, 9, 1, 1, 4, 4}, 1, 4, 1)},
       {Depthwise, square(2, {9, 3, 1, 1, 1, 1}, 16, 16, 16)}};
   for (const auto& [method, shape] : cases) {
     const bool lacks_tiles = method == cpu::Method::Direct && cpu::best_tiles() == nullptr;
