@@ -26,7 +26,7 @@ tutti_folder(cuda SOURCES cuda/loader.cpp USES tutti_device PRIVATE ${CMAKE_DL_L
 tutti_folder(src/graph USES tutti_device)
 tutti_folder(src/ops USES tutti_graph)
 tutti_folder(src/nn USES tutti_ops)
-tutti_folder(losses USES tutti_ops tutti_recipe)
+tutti_folder(losses USES tutti_nn tutti_recipe)
 tutti_folder(src/library PRIVATE tutti_losses tutti_cpu tutti_cuda OpenMP::OpenMP_CXX)
 tutti_folder(src/weights USES tutti_graph tutti_recipe)
 tutti_folder(src/models USES tutti_nn tutti_weights)

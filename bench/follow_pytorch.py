@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from recipes import DEFAULT_TUTTI, to_toml
+from torch_adversarial import Discriminators, make_adversarial_step
 from torch_templates import TEMPLATE_TWINS, template
 from torch_twin import Demucs, make_loss, make_optimizer, make_step, own_name
 
@@ -37,6 +38,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="of each file")
     parser.add_argument("--tutti", type=Path, default=DEFAULT_TUTTI)
     parser.add_argument("--template", choices=TEMPLATE_TWINS, help="its model in place of Demucs")
+    parser.add_argument("--adversarial", action="store_true", help="with that template's loss too")
     args = parser.parse_args()
 
     recipe: dict[str, Any] = {
@@ -51,6 +53,11 @@ def main() -> None:
     torch.manual_seed(0)
     if args.template:
         recipe["model"] = template(args.template)["model"] | {"weights": "start.safetensors"}
+    if args.adversarial:
+        recipe["loss"]["adversarial"] = template("adversarial")["loss"]["adversarial"] | {
+            "after": 0
+        }
+    judges = Discriminators(recipe["loss"]["adversarial"]) if args.adversarial else None
     model = TEMPLATE_TWINS.get(args.template, Demucs)(recipe["model"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -58,17 +65,25 @@ def main() -> None:
         noisy, clean = (crop(args.pairs / x, folder / x, frames) for x in ("noisy", "clean"))
         save_file(model.state_dict(), folder / "start.safetensors")
         (folder / "recipe.toml").write_text(to_toml(recipe))
+        if judges is not None:
+            judges.start_as_in(args.tutti, folder / "recipe.toml")
         train = [args.tutti, "train", folder / "recipe.toml", "--out", folder / "run"]
         subprocess.run([*train, "--replicas", "3"], check=True, capture_output=True)
         rows = (folder / "run" / "metrics.jsonl").read_text().splitlines()
         trained = load_file(folder / "run" / "last.safetensors")
 
     loss = make_loss({"l1": {}, "stft": {}})
-    step = make_step(model, loss, make_optimizer(model, recipe["optimizer"]), None)
-    print("step  tutti       PyTorch     relative difference")
-    for row in map(json.loads, rows):
-        ours, theirs = row["train.loss"], step(noisy, clean).item()
-        print(f"{row['step']:4}  {ours:.8f}  {theirs:.8f}  {abs(ours / theirs - 1):.1e}")
+    if judges is not None:
+        both = make_adversarial_step(model, loss, judges, recipe)
+        twin = [both(noisy, clean) for _ in rows]
+    else:
+        step = make_step(model, loss, make_optimizer(model, recipe["optimizer"]), None)
+        twin = [{"loss": step(noisy, clean)} for _ in rows]
+    for name in ["loss", "adversarial.discriminator"] if args.adversarial else ["loss"]:
+        print(f"step  tutti       PyTorch     relative difference in {name}")
+        for row, terms in zip(map(json.loads, rows), twin, strict=True):
+            ours, theirs = row[f"train.{name}"], terms[name].item()
+            print(f"{row['step']:4}  {ours:.8f}  {theirs:.8f}  {abs(ours / theirs - 1):.1e}")
     gaps = torch.cat([(trained[own_name(k)] - w).flatten() for k, w in model.named_parameters()])
     print(f"mean difference of the final weights: {gaps.abs().mean():.1e}")
 

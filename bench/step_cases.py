@@ -39,6 +39,10 @@ def audio(seconds: float, model: Table | None = None) -> Table:
     }
 
 
+def against(tables: Table, discriminators: Table) -> Table:
+    return tables | {"loss": tables["loss"] | {"adversarial": discriminators}}
+
+
 SMALL = {"type": "demucs", "hidden": 16, "depth": 4, "resample": 1}
 FULL = {"type": "demucs", "hidden": 48}
 # As in recipes/mask.toml.
@@ -58,6 +62,11 @@ MASK = audio(1.5, {"type": "mask"}) | {
 GTCRN = audio(2.0, {"type": "gtcrn"}) | {"loss": MASK["loss"]}
 FAST = GTCRN | {"model": {"type": "fastenhancer", "size": "b"}}
 MPSENET = GTCRN | {"model": {"type": "mpsenet"}}
+# As in recipes/adversarial.toml.
+NARROW = against(
+    audio(1.0, SMALL), {"period_channels": [16, 32, 64, 128], "spectrogram_channels": 16}
+)
+WIDE = against(audio(1.0, SMALL), {})
 UNET = {
     "task": "segment",
     "data": {"size": [256, 256], "channels": 3},
@@ -79,6 +88,8 @@ CASES = {
         "gtcrn": Case("GTCRN, 8 x 2 s", 8, GTCRN, steps=15),
         "fastenhancer": Case("FastEnhancer-B, 8 x 2 s", 8, FAST, steps=10),
         "mpsenet": Case("MP-SENet, 2 x 2 s", 2, MPSENET, steps=2),
+        "adversarial": Case("Adversarial, narrow discriminators, 8 x 1 s", 8, NARROW),
+        "wide": Case("Adversarial, default discriminators, 4 x 1 s", 4, WIDE, steps=3),
         "unet": Case("U-Net, 4 x 256 x 256 x 3", 4, UNET, steps=10),
         "resnet": Case("ResNet-50, 8 x 270 x 270 x 1", 8, RESNET),
     },
@@ -91,6 +102,7 @@ CASES = {
         "gtcrn": Case("GTCRN, 16 x 2 s", 16, GTCRN, steps=20, target=3),
         "fastenhancer": Case("FastEnhancer-B, 64 x 2 s", 64, FAST, steps=20, target=3),
         "mpsenet": Case("MP-SENet, 4 x 2 s", 4, MPSENET, target=1),
+        "adversarial": Case("Adversarial, default discriminators, 16 x 1 s", 16, WIDE, target=1),
         "unet": Case("U-Net, 16 x 256 x 256 x 3", 16, UNET, target=1),
         "resnet": Case("ResNet-50, 32 x 270 x 270 x 1", 32, RESNET, target=1),
     },

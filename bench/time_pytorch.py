@@ -14,6 +14,7 @@ from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 import torch_images
+from torch_adversarial import Discriminators, make_adversarial_step
 from torch_templates import ENHANCER_TWINS
 from torch_twin import Loss, Table, make_loss, make_optimizer, make_step
 
@@ -57,8 +58,14 @@ def make_work(args: argparse.Namespace) -> Callable[[], object]:
         estimate = noisy.detach().requires_grad_()
         return torch.autograd.grad(loss(estimate, clean), estimate)[0]
 
-    step: Loss = loss_alone
-    if model is not None:
+    step: Callable[[Tensor, Tensor], object] = loss_alone
+    if model is not None and "adversarial" in recipe["loss"]:
+        nets = [model.to(device), Discriminators(recipe["loss"]["adversarial"]).to(device)]
+        if args.compile:
+            torch._functorch.config.donated_buffer = False  # the graph is gone through twice
+            nets = [torch.compile(net) for net in nets]
+        step = make_adversarial_step(nets[0], loss, nets[1], recipe, fused=True)
+    elif model is not None:
         model = model.to(device)
         optimizer = make_optimizer(model, recipe["optimizer"], fused=True)
         if args.processes > 1:

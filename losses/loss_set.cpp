@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "losses/adversarial/adversarial.h"
 #include "losses/classification/bce.h"
 #include "losses/classification/cross_entropy.h"
 #include "losses/classification/dice.h"
+#include "losses/perceptual/phase.h"
+#include "losses/perceptual/stoi.h"
 #include "losses/spectral/stft.h"
 #include "losses/waveform/mean_penalty.h"
 #include "losses/waveform/snr.h"
@@ -22,6 +25,8 @@ constexpr auto kWaveformLosses = std::to_array<recipe::Factory<Loss>>({
     {"si_sdr", make_si_sdr_loss},
     {"snr", make_snr_loss},
     {"stft", make_stft_loss},
+    {"stoi", make_stoi_loss},
+    {"phase", make_phase_loss},
 });
 
 constexpr auto kLogitLosses = std::to_array<recipe::Factory<Loss>>({
@@ -48,29 +53,44 @@ std::string term_name(const std::string& loss, const LossTerm& term, const recip
   return name;
 }
 
+bool is_adversarial(const recipe::Table& options, const std::string& name) {
+  std::vector<std::string_view> types(kWaveformLosses.size() + 1, "adversarial");
+  std::ranges::transform(kWaveformLosses, types.begin(), &recipe::Factory<Loss>::type);
+  return options.choice("type", name, types) == types.back();
+}
+
 }  // namespace
+
+void LossSet::add(const recipe::Table& table, const std::string& name) {
+  if (std::ranges::count(kReserved, name) > 0) {
+    table.fail(name, "has the name of a metric; give the loss another name, and a type");
+  }
+  const recipe::Table options = table.table(name);
+  const double weight = options.number("weight", 1, recipe::kNotNegative);
+  if (waveforms_ && is_adversarial(options, name)) {
+    if (adversarial_)
+      table.fail(name, "is a second adversarial loss; one can hold all discriminators");
+    adversarial_ = std::make_shared<Adversarial>(name, options, weight);
+    return;
+  }
+  losses_.push_back(waveforms_ ? recipe::make_by_type(kWaveformLosses, options, name)
+                               : recipe::make_by_type(kLogitLosses, options, name));
+  for (const LossTerm& term : losses_.back()->terms()) {
+    terms_.push_back({term_name(name, term, table), weight * term.weight, term.phase_blind});
+  }
+  if (const auto anchor = losses_.back()->level_anchor(); anchor && weight > 0) {
+    anchors_.emplace_back(anchor, weight * anchor->terms().front().weight);
+  }
+  moves_silence_ = moves_silence_ || (weight > 0 && losses_.back()->moves_silence());
+}
 
 LossSet::LossSet(const recipe::Table& table, Estimate kind)
     : waveforms_(kind == Estimate::Waveforms) {
   if (table.keys().size() > 64) table.fail("has more than the limit of 64 losses");
-  for (const std::string& name : table.keys()) {
-    if (std::ranges::count(kReserved, name) > 0) {
-      table.fail(name, "has the name of a metric; give the loss another name, and a type");
-    }
-    const recipe::Table options = table.table(name);
-    const double weight = options.number("weight", 1, recipe::kNotNegative);
-    losses_.push_back(waveforms_ ? recipe::make_by_type(kWaveformLosses, options, name)
-                                 : recipe::make_by_type(kLogitLosses, options, name));
-    for (const LossTerm& term : losses_.back()->terms()) {
-      terms_.push_back({term_name(name, term, table), weight * term.weight, term.phase_blind});
-    }
-    if (const auto anchor = losses_.back()->level_anchor(); anchor && weight > 0) {
-      anchors_.emplace_back(anchor, weight * anchor->terms().front().weight);
-    }
-    moves_silence_ = moves_silence_ || (weight > 0 && losses_.back()->moves_silence());
-  }
+  for (const std::string& name : table.keys()) add(table, name);
   if (std::ranges::none_of(terms_, [](const LossTerm& term) { return term.weight > 0; })) {
-    table.fail(std::string("needs a loss with a weight above zero, such as an empty table ") +
+    table.fail(std::string(adversarial_ ? "needs, beside the adversarial one, " : "needs ") +
+               "a loss with a weight above zero, such as an empty table " +
                (waveforms_ ? "[loss.l1]" : "[loss.cross_entropy] or [loss.bce]"));
   }
   const auto sees_phase = [](const LossTerm& term) { return term.weight > 0 && !term.phase_blind; };
@@ -105,12 +125,22 @@ Value LossSet::build_for_training(Value estimate, Value reference, double scale,
     build(*anchor);
     weigh(weight, weight);
   }
-  if (!ramp) return ops::objective(parts, std::move(weights));
-  if (starter_) {
+  if (ramp && starter_) {
     build(*starter_);
     weigh(1, 0);
   }
-  return ops::objective(parts, std::move(weights), ops::WeightRamp{*ramp, std::move(at_first)});
+  std::vector<int> phases(parts.size());
+  if (estimate.graph().phases() > 1) {
+    std::ranges::copy(adversarial_->build(estimate, reference), std::back_inserter(parts));
+    for (const Adversarial::Term& term : adversarial_->terms()) {
+      weigh(term.phase == 0 ? 0 : term.weight, term.weight);
+      phases.push_back(term.phase);
+    }
+  }
+  return ops::objective(
+      parts, std::move(weights),
+      ramp ? std::optional(ops::WeightRamp{*ramp, std::move(at_first)}) : std::nullopt,
+      std::move(phases));
 }
 
 Value LossSet::combine(const std::vector<Value>& parts, double scale) const {
@@ -126,6 +156,19 @@ Metrics LossSet::describe(std::span<const double> values) const {
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     metrics.push_back({terms_[i].name, values[i]});
     total += terms_[i].weight * values[i];
+  }
+  metrics.front().value = total;
+  return metrics;
+}
+
+Metrics LossSet::describe_training(std::span<const double> values, int phases) const {
+  Metrics metrics = describe(values);
+  if (phases == 1) return metrics;
+  auto value = values.end() - std::ssize(adversarial_->terms());
+  double total = metrics.front().value.value();
+  for (const Adversarial::Term& term : adversarial_->terms()) {
+    if (term.phase == 0) total += term.weight * *value;
+    metrics.push_back({adversarial_->name() + "." + term.name, *value++});
   }
   metrics.front().value = total;
   return metrics;

@@ -10,6 +10,8 @@
 
 namespace tutti::losses {
 
+class Adversarial;
+
 /// What the losses are given as the estimate.
 enum class Estimate { Waveforms, Logits };
 
@@ -24,7 +26,8 @@ class LossSet {
   Value build(Value estimate, Value reference, double scale = 1, Index sample_rate = 0) const;
 
   /// The same for training on waveforms. Terms that are blind to the phase weigh `ramp` times as
-  /// much, which is one float from 0 to 1. The vector goes on with terms that only steer.
+  /// much, which is one float from 0 to 1. The vector goes on with terms that only steer, and in a
+  /// graph of two phases ends with the adversarial ones.
   Value build_for_training(Value estimate, Value reference, double scale, Index sample_rate,
                            std::optional<Value> ramp) const;
 
@@ -35,6 +38,12 @@ class LossSet {
   /// Names the values of that vector, after `loss`, their weighted sum.
   Metrics describe(std::span<const double> values) const;
 
+  /// The same for training's vector.
+  Metrics describe_training(std::span<const double> values, int phases) const;
+
+  /// Null without one. It is no part of what `build` gives.
+  const Adversarial* adversarial() const { return adversarial_.get(); }
+
   Index term_count() const { return std::ssize(terms_); }
   Index shortest_signal() const;
   bool moves_silence() const { return moves_silence_; }
@@ -42,6 +51,8 @@ class LossSet {
   bool has_phase_blind_terms() const;
 
  private:
+  void add(const recipe::Table& table, const std::string& name);
+
   bool waveforms_;
   std::vector<std::shared_ptr<const Loss>> losses_;
   /// With full names and weights.
@@ -50,6 +61,7 @@ class LossSet {
   std::vector<std::pair<std::shared_ptr<const Loss>, double>> anchors_;
   /// Leads while the ramp is low, if no term could.
   std::shared_ptr<const Loss> starter_;
+  std::shared_ptr<const Adversarial> adversarial_;
   bool moves_silence_ = false;
 };
 

@@ -55,12 +55,14 @@ class SlowReading {
 
 }  // namespace
 
-FileIndex FileIndex::cached(Use use) {
+Path cache_folder(const char* name) {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
-  if (cache != nullptr && *cache != '\0') return {Path(cache) / "tutti/index", use};
-  return {home != nullptr ? Path(home) / ".cache/tutti/index" : Path(), use};
+  if (cache != nullptr && *cache != '\0') return Path(cache) / "tutti" / name;
+  return home != nullptr ? Path(home) / ".cache/tutti" / name : Path();
 }
+
+FileIndex FileIndex::cached(Use use) { return {cache_folder("index"), use}; }
 
 std::vector<FileIndex::Finding> FileIndex::find(std::span<const std::string> paths,
                                                 std::string_view kind,

@@ -12,6 +12,9 @@
 
 namespace tutti::data {
 
+/// Of tutti's in the user's cache; empty if there is none.
+Path cache_folder(const char* name);
+
 class FileIndex {
  public:
   /// Whatever the caller wants to keep of a file.

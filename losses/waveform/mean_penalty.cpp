@@ -41,6 +41,16 @@ struct MeanPenalty {
 };
 
 template <class Penalty>
+Value mean_penalties(Value estimate, Value reference, Index all_samples, Penalty penalty) {
+  const Index examples = estimate.extent(0);
+  const Value means = estimate.graph().tensor({examples, 1}, Type::Double);
+  estimate.graph().add(MeanPenalty<Penalty>{estimate, reference, means, examples,
+                                            estimate.count() / examples, all_samples, penalty},
+                       {estimate, reference}, {means});
+  return means;
+}
+
+template <class Penalty>
 class PenaltyLoss final : public WaveformLoss {
  public:
   explicit PenaltyLoss(Penalty penalty = {}) : penalty_(penalty) {}
@@ -49,12 +59,8 @@ class PenaltyLoss final : public WaveformLoss {
 
   PieceValues build_piece(Value estimate, Value reference, Index /*sample_rate*/,
                           const LossPiece& piece) const override {
-    const Index examples = estimate.extent(0);
-    const Value means = estimate.graph().tensor({examples, 1}, Type::Double);
-    estimate.graph().add(
-        MeanPenalty<Penalty>{estimate, reference, means, examples, estimate.count() / examples,
-                             piece.length * estimate.extent(2), penalty_},
-        {estimate, reference}, {means});
+    const Value means =
+        mean_penalties(estimate, reference, piece.length * estimate.extent(2), penalty_);
     return {{means}, ops::batch_mean(piece.total_for(means))};
   }
 
@@ -63,6 +69,11 @@ class PenaltyLoss final : public WaveformLoss {
 };
 
 }  // namespace
+
+Value mean_absolute_errors(Value estimate, Value reference) {
+  return mean_penalties(estimate, reference, estimate.count() / estimate.extent(0),
+                        AbsolutePenalty{});
+}
 
 std::unique_ptr<Loss> make_l1_loss(const recipe::Table& /*table*/) {
   return std::make_unique<PenaltyLoss<AbsolutePenalty>>();

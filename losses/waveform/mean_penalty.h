@@ -8,6 +8,9 @@
 
 namespace tutti::losses {
 
+/// Doubles [examples, 1]. Only the estimate gets a gradient.
+Value mean_absolute_errors(Value estimate, Value reference);
+
 std::unique_ptr<Loss> make_l1_loss(const recipe::Table& table);
 std::unique_ptr<Loss> make_l2_loss(const recipe::Table& table);
 std::unique_ptr<Loss> make_huber_loss(const recipe::Table& table);

@@ -93,6 +93,7 @@ class Bench final : public Command {
                                     "train.keep_checkpoints",
                                     "train.early_stop",
                                     "train.monitor",
+                                    "train.monitor_mode",
                                     "train.validate_every",
                                     "train.phase_warmup_steps"};
     if (loss_only_) unused.emplace_back("model");

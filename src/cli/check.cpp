@@ -64,6 +64,12 @@ class Check final : public Command {
     std::vector<Placement> placements = devices_.open_replicas(experiment.options(), job);
     data::FileIndex index = data::FileIndex::cached(data::FileIndex::Use::Renew);
     Findings findings{experiment.survey(index, data::Scrutiny::Close)};
+    if (const engine::Monitor& monitor = experiment.options().monitor; monitor.external) {
+      findings.warnings.push_back(
+          fmt::format("train.monitor is none of tutti's scores, so `tutti train` will need "
+                      "--external {}=COMMAND",
+                      monitor.metric));
+    }
     if (findings.train_files == 0) return findings;
     // Examples cannot be drawn from a source that has no usable files.
     if (!samples_.empty() && findings.problems.empty()) write_samples(experiment, findings);

@@ -37,6 +37,11 @@ class Arguments {
          "Change a recipe key, as in train.steps=100; may be repeated");
     many("--unset", "KEY", overrides.unset, "Remove a recipe key or table; may be repeated");
   }
+  void scorers(std::vector<std::string>& commands) {
+    many("--external", "NAME=COMMAND", commands,
+         "Also score with a program, which gets the list {pairs} or {estimates}, or the files "
+         "{reference} and {estimate}, and prints a number for each; may be repeated");
+  }
   void overwrite(bool& wanted) {
     flag("--overwrite", wanted,
          "Also replace files that are not this command's own earlier output");

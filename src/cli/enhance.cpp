@@ -54,6 +54,9 @@ class Enhance final : public Command {
     arguments.required("--out", "PATH", out_,
                        "A file, or - for stdout; or a folder that mirrors the inputs, if it ends "
                        "in /, is one already, or an input is one");
+    arguments.integer("--out-rate", out_rate_, data::kMinSampleRate, data::kMaxSampleRate,
+                      "The output's Hz (default: the input's, or the model's if it extends the "
+                      "bandwidth to that)");
     cleaning_.declare_dry_mix(arguments);
     cleaning_.declare(arguments, "Give each sample as early as the model allows, for live use");
     pipes_.declare(arguments);
@@ -84,25 +87,26 @@ class Enhance final : public Command {
   }
 
   void run_on_files(const weights::SafetensorsReader& model) {
+    const std::vector<infer::Conversion> files =
+        infer::plan_outputs(inputs_, data::list_recordings, out_, outputs_beside(model));
+    engine::Job job(INFINITY);
+    const std::vector<Placement> placements = devices_.open_all(job, std::ssize(files));
+    placements.front().device->enter();
+    infer::Enhancer first(model, *placements.front().device);
+    options_ = infer::fitted_to(first, options_, model);
     std::vector<infer::Enhancement> works;
     double seconds = 0;
-
-    for (const auto& [input, output] :
-         infer::plan_outputs(inputs_, data::list_recordings, out_, outputs_beside(model))) {
+    for (const auto& [input, output] : files) {
       const data::Clip clip(input, 0);
-
+      const Index rate = infer::output_rate(first, clip.rate(), out_rate_);
       works.push_back({input,
                        output.path,
                        data::track_of(clip),
                        {},
-                       data::writer_like(input, output, clip.info())});
+                       data::writer_like(input, output, infer::at_rate(clip.info(), rate)),
+                       rate});
       seconds += works.back().track.seconds();
     }
-    engine::Job job(INFINITY);
-    const std::vector<Placement> placements = devices_.open_all(job, std::ssize(works));
-    placements.front().device->enter();
-    infer::Enhancer first(model, *placements.front().device);
-    options_ = infer::fitted_to(first, options_, model);
     check_inputs(works, first, options_);
 
     std::vector<infer::EnhancementResult> results(works.size());
@@ -113,7 +117,7 @@ class Enhance final : public Command {
       share.for_each([&](Index i) {
         results[i] = infer::enhance(works[i], enhancer, options_, [&](Index frames) {
           share.go_on();
-          progress->advance(frames, works[i].track.rate);
+          progress->advance(frames, works[i].out_rate);
         });
         progress->file_done();
       });
@@ -163,8 +167,14 @@ class Enhance final : public Command {
       info = clip.info();
       work.track = data::track_of(clip);
     }
+    if (!file) info.format = pipes_.output_format(info, work.input);
+    work.out_rate = infer::output_rate(enhancer, info.rate, out_rate_);
+    if (work.out_rate != info.rate && out_rate_ == 0 && !file) {
+      notice(
+          fmt::format("the model extends the bandwidth, so the output has {} Hz", work.out_rate));
+    }
+    info = infer::at_rate(info, work.out_rate);
     if (!file) {
-      info.format = pipes_.output_format(info, work.input);
       work.write = [&](const data::AudioProducer& produce) {
         return data::pour_audio(open_output_pipe(out_), info, produce);
       };
@@ -185,6 +195,7 @@ class Enhance final : public Command {
   std::string model_;
   std::vector<std::string> inputs_;
   std::string out_;
+  Index out_rate_ = 0;
   CleaningFlags cleaning_;
   PipeFlags pipes_;
   DeviceFlags devices_;

@@ -1,6 +1,7 @@
 #include "cli/cleaning_flags.h"
 #include "core/terminal.h"
 #include "recipe/changes.h"
+#include "report/html/report_page.h"
 #include "report/text/metric_lines.h"
 #include "run/saved_evaluation.h"
 #include "run/scored_model.h"
@@ -30,7 +31,7 @@ class Evaluate final : public Command {
             "The result for a run's best model is saved in its eval/, for `tutti compare`.\n\n"
             "Examples:\n"
             "  tutti evaluate runs/denoiser --save-audio cleaned/\n"
-            "  tutti evaluate runs/denoiser --external 'pesq=python3 pesq_wb.py'\n"
+            "  tutti evaluate runs/denoiser --external 'pesq=python3 score_pesq.py {pairs}'\n"
             "  tutti evaluate runs/cnn\n"
             "  tutti evaluate runs/cnn --set data.test.images=new-photos"};
   }
@@ -41,9 +42,7 @@ class Evaluate final : public Command {
     arguments.choice("--split", split_, {"valid", "test"},
                      "Which data to score (default: test, if the recipe has it)");
     arguments.optional("--save-audio", "DIR", audio_.folder, "Write the enhanced files there");
-    arguments.many("--external", "NAME=COMMAND", audio_.scorers,
-                   "Also score each pair of files with a program, which gets {reference} and "
-                   "{estimate} and prints a number; may be repeated");
+    arguments.scorers(audio_.scorers);
     cleaning_.declare(arguments, "Score what `enhance --stream` gives");
     arguments.overrides(overrides_);
     devices_.declare_device(arguments);
@@ -113,6 +112,8 @@ class Evaluate final : public Command {
   void save(const run::RunFiles& run, const Path& place, const evaluate::Evaluation& result) const {
     try {
       run::save_evaluation(run, place, result);
+      if (split_ == "test" && exists(run.report))
+        write_file(run.report, report::report_page(run, run.read_status()));
       if (place == run::evaluation_path(run, split_)) return;
       notice(fmt::format("saved as {}; `tutti compare --split {} --data {}` shows it",
                          place.string(), split_, run::data_name(result.origin)));

@@ -37,7 +37,7 @@ class Import final : public Command {
     overrides_.check_used(
         "import",
         {"task", "model", "data.sample_rate", "data.channel_mode", "data.channels", "data.level_db",
-         "data.size", "data.classes", "data.mean", "data.std"},
+         "data.extends_bandwidth", "data.size", "data.classes", "data.mean", "data.std"},
         {"", "model.weights", "model.freeze"});
     const recipe::Table recipe = recipe::load_recipe(recipe_, overrides_);
     const models::TaskType& task = models::read_task(recipe, false);
@@ -53,10 +53,12 @@ class Import final : public Command {
     const data::ChannelLayout channels = data::read_channel_layout(data);
     const models::Model model =
         infer::waveform_model(recipe, data::read_sample_rate(data, kUsualRate), channels, weights_);
-    const bool recorded = !data.has("level_db") && weights::is_model_file(weights);
-    const double level_db =
-        infer::read_level_db(recorded ? weights::unchecked_recipe_of(weights).table("data") : data);
-    write(model, infer::model_recipe(model, channels, level_db), weights);
+    const infer::TrainedOn recorded =
+        weights::is_model_file(weights)
+            ? infer::read_trained_on(weights::unchecked_recipe_of(weights).table("data"))
+            : infer::TrainedOn();
+    write(model, infer::model_recipe(model, channels, infer::read_trained_on(data, recorded)),
+          weights);
   }
 
  private:

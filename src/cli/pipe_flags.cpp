@@ -56,8 +56,9 @@ std::optional<data::AudioInfo> PipeFlags::raw_input() const {
 
 int PipeFlags::output_format(const data::AudioInfo& input, const std::string& name) const {
   if ((rate_ > 0 && rate_ != input.rate) || (channels_ > 0 && channels_ != input.channels)) {
-    throw InputError("{} has {} at {} Hz, which the output keeps; leave out --rate and --channels",
-                     name, counted(input.channels, "channel"), input.rate);
+    throw InputError(
+        "{} has {} at {} Hz; --rate and --channels describe bare input, so leave them out", name,
+        counted(input.channels, "channel"), input.rate);
   }
   return raw_.empty() ? data::piped_wav_format(input.format) : data::raw_format(raw_);
 }

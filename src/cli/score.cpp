@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -20,12 +21,16 @@ class ScoreCommand final : public Command {
             "the files. The loss's terms are shown unweighted.\n\nExamples:\n"
             "  tutti score test/clean cleaned/\n"
             "  tutti score dns/clean cleaned/ --pair-by 'fileid_[0-9]+'\n"
+            "  tutti score recordings/ --external 'dnsmos=python3 score_dnsmos.py {estimates}'\n"
             "  tutti score clean.wav noisy.wav --set loss.stft.framing=tensorflow --json"};
   }
 
   void declare(Arguments& arguments) override {
     arguments.required("REFERENCE", "", reference_, "The clean file, or a folder of them");
-    arguments.required("ESTIMATE", "", estimate_, "The file to judge, or a folder of them");
+    arguments.optional("ESTIMATE", "", estimate_,
+                       "The file to judge, or a folder of them. Without it, the first is judged, "
+                       "by --external alone");
+    arguments.scorers(scorers_);
     arguments.optional("--pair-by", "PATTERN", pair_by_,
                        "Pair files by the part of their names that this regular expression finds");
     arguments.optional("--recipe", "FILE", recipe_,
@@ -51,12 +56,15 @@ class ScoreCommand final : public Command {
       throw InputError("{} is a recipe for images; use `tutti evaluate`", recipe_);
     }
     const losses::LossSet losses(recipe.table("loss"));
+    remove_leftovers_on_signals();
+    std::optional<evaluate::ExternalScores> external;
+    if (!scorers_.empty()) external.emplace(scorers_, losses);
+    if (estimate_.empty()) return score_without_references(external);
     const std::vector<evaluate::ClipPair> pairs =
         evaluate::open_pairs(reference_, estimate_, pair_by_, rate_);
     const auto gradient = gradient_.empty() ? std::nullopt : std::optional(gradient_file(pairs));
-    remove_leftovers_on_signals();
-    const std::vector<Metrics> scores =
-        evaluate::score_pairs(pairs, losses, devices_.opener(), gradient);
+    std::vector<Metrics> scores = evaluate::score_pairs(pairs, losses, devices_.opener(), gradient);
+    if (external) add_external(pairs, *external, scores);
     const std::vector<double> delays = evaluate::find_delays(pairs);
     Json per_file = Json::array();
     for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -67,6 +75,34 @@ class ScoreCommand final : public Command {
   }
 
  private:
+  static void add_external(const std::vector<evaluate::ClipPair>& pairs,
+                           const evaluate::ExternalScores& external, std::vector<Metrics>& scores) {
+    std::vector<data::Clip> references;
+    std::vector<data::Clip> estimates;
+    for (const auto& [reference, estimate] : pairs) {
+      references.push_back(reference);
+      estimates.push_back(estimate);
+    }
+    const std::vector<Metrics> more = evaluate::score_externally(references, estimates, external);
+    for (std::size_t i = 0; i < scores.size(); ++i)
+      scores[i].insert(scores[i].end(), more[i].begin(), more[i].end());
+  }
+
+  void score_without_references(const std::optional<evaluate::ExternalScores>& external) const {
+    if (!external || !gradient_.empty() || !pair_by_.empty() ||
+        std::ranges::any_of(external->scorers(), &evaluate::ExternalScorer::needs_reference)) {
+      throw InputError(
+          "ESTIMATE is required, unless all that is asked for are --external scores that take only "
+          "{{estimate}} or {{estimates}}");
+    }
+    const std::vector<data::Clip> clips = evaluate::open_recordings(reference_, rate_);
+    const std::vector<Metrics> scores = evaluate::score_externally({}, clips, *external);
+    Json per_file = Json::array();
+    for (std::size_t i = 0; i < clips.size(); ++i)
+      per_file.push_back(with_metrics({{"path", clips[i].label()}}, scores[i]));
+    print(mean_of(scores), per_file);
+  }
+
   Destination gradient_file(const std::vector<evaluate::ClipPair>& pairs) const {
     if (pairs.size() > 1)
       throw InputError("--gradient takes one pair of files, not {}", pairs.size());
@@ -91,6 +127,7 @@ class ScoreCommand final : public Command {
 
   std::string reference_;
   std::string estimate_;
+  std::vector<std::string> scorers_;
   std::string pair_by_;
   std::string recipe_;
   Index rate_ = 0;

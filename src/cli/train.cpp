@@ -16,7 +16,9 @@ class Train final : public Command {
         "resume. SIGINT, SIGTERM, SIGHUP and SIGUSR1 save and exit with 75. Under mpirun or srun,\n"
         "each process is one replica.\n\n"
         "Examples:\n  tutti train denoiser.toml --set optimizer.lr=1e-3 --out runs/fast\n"
-        "  tutti train denoiser.toml --resume --time-limit 23h30m"};
+        "  tutti train denoiser.toml --resume --time-limit 23h30m\n"
+        "  tutti train mask.toml --external 'pesq=python3 score_pesq.py {pairs}' \\\n"
+        "    --set train.monitor=valid.pesq"};
   }
 
   void declare(Arguments& arguments) override {
@@ -29,6 +31,7 @@ class Train final : public Command {
                       "Save and pause after this step of the run");
     arguments.optional("--time-limit", "TIME", time_limit_,
                        "Save and pause this long after the start, such as 90s or 23h30m");
+    arguments.scorers(scorers_);
     arguments.overrides(overrides_);
     devices_.declare_replicas(arguments);
     arguments.json(json_);
@@ -54,6 +57,7 @@ class Train final : public Command {
         const std::string recorded = job.share(job.leads() ? run::recorded_recipe(files) : "");
         run::keep_recorded_values(recipe, experiment, recorded, files);
       }
+      experiment->validate_with(scorers_);
       run::Invocation invocation(job, devices_, recipe, *experiment, files.folder, resume_);
       if (invocation.has_work())
         paused_ = invocation.train(controls_, report::make_live_report).paused;
@@ -95,6 +99,7 @@ class Train final : public Command {
   std::string out_;
   bool resume_ = false;
   std::string time_limit_;
+  std::vector<std::string> scorers_;
   engine::RunControls controls_;
   recipe::Overrides overrides_;
   DeviceFlags devices_;

@@ -15,15 +15,15 @@ namespace {
 class ResumableTrace final : public run::Trace {
  public:
   explicit ResumableTrace(const tasks::Experiment& experiment)
-      : run::Trace(experiment.parameters()), experiment_(experiment) {}
+      : run::Trace(experiment.trained_parameters()), experiment_(experiment) {}
 
   void checkpoint(const engine::Checkpoint& checkpoint) override {
     const TemporaryFolder folder;
     const Path file = folder / "checkpoint";
-    run::write_checkpoint(file, checkpoint, {}, experiment_.parameters(), 0);
+    run::write_checkpoint(file, checkpoint, {}, experiment_.trained_parameters(), 0);
     if (const auto damage = weights::damage_in(file))
       throw Error("{} is damaged: {}", file.string(), *damage);
-    saved = run::CheckpointFile(file).read(experiment_.parameters());
+    saved = run::CheckpointFile(file).read(experiment_.trained_parameters());
   }
 
   engine::Checkpoint saved;
@@ -69,7 +69,7 @@ class Verify final : public Command {
     steps_ = std::min(steps_, engine::Batching(options, task_->epoch_size()).length().steps);
 
     for (const Index count : counts_) {
-      run::Trace trace(experiment_->parameters());
+      run::Trace trace(experiment_->trained_parameters());
       train(count, trace, {.stop_after = steps_, .saves = false});
       add(counted(count, "replica"), count, trace);
     }

@@ -36,7 +36,7 @@ class Capture {
 
   std::string tail() const {
     const Index end = size();
-    std::string text(std::min<Index>(end, 1 << 16), '\0');
+    std::string text(std::min<Index>(end, 1 << 22), '\0');
     text.resize(std::max<Index>(0, ::pread(file_, text.data(), text.size(), end - text.size())));
     return text;
   }
@@ -75,16 +75,25 @@ std::string failure_in(int status) {
 }
 
 std::string wait_for_program(pid_t process, double timeout_seconds, const Capture& out,
-                             const Capture& err) {
+                             const Capture& err, const std::function<void()>& meanwhile) {
   constexpr Index kMostMebibytes = 64;
+  const auto stop = [&] {
+    ::kill(process, SIGKILL);
+    ::waitpid(process, nullptr, 0);
+  };
   int status = 0;
   for (const Stopwatch watch; ::waitpid(process, &status, WNOHANG) == 0;) {
     const bool late = watch.seconds() > timeout_seconds;
     if (late || out.size() + err.size() > kMostMebibytes << 20) {
-      ::kill(process, SIGKILL);
-      ::waitpid(process, nullptr, 0);
+      stop();
       return late ? fmt::format("did not end within {} s (train.timeout_seconds)", timeout_seconds)
                   : fmt::format("printed more than {} MiB", kMostMebibytes);
+    }
+    try {
+      meanwhile();
+    } catch (...) {
+      stop();
+      throw;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
@@ -119,12 +128,13 @@ std::vector<std::string> split_words(const std::string& command) {
   return words;
 }
 
-ProgramResult run_program(std::vector<std::string> words, double timeout_seconds) {
+ProgramResult run_program(std::vector<std::string> words, double timeout_seconds,
+                          const std::function<void()>& meanwhile) {
   const Capture out;
   const Capture err;
   const pid_t process =
       start_program(words, {{out.file(), STDOUT_FILENO}, {err.file(), STDERR_FILENO}}, false);
-  std::string failure = wait_for_program(process, timeout_seconds, out, err);
+  std::string failure = wait_for_program(process, timeout_seconds, out, err, meanwhile);
   return {std::move(failure), out.tail(), err.tail()};
 }
 

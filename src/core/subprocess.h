@@ -1,6 +1,7 @@
 // Runs another program, without a shell.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,8 +22,11 @@ struct ProgramResult {
   std::string err;
 };
 
-/// Kills it at the deadline. Throws an InputError if it cannot be started.
-ProgramResult run_program(std::vector<std::string> words, double timeout_seconds);
+/// Kills it at the deadline, or if `meanwhile` throws, which is called often. Throws an InputError
+/// if it cannot be started.
+ProgramResult run_program(
+    std::vector<std::string> words, double timeout_seconds,
+    const std::function<void()>& meanwhile = [] {});
 
 /// A program that runs beside tutti, with a pipe for its stdout or its stdin. Ctrl-C does not reach
 /// it: it ends with its pipe, or with this object.

@@ -9,6 +9,12 @@
 
 namespace tutti::engine {
 
+struct PhaseState {
+  /// The accepted steps that it has taken part in.
+  Index updates = 0;
+  optim::Plateau plateau;
+};
+
 struct RunState {
   /// The steps taken, refused ones too.
   Index step = 0;
@@ -27,7 +33,7 @@ struct RunState {
   /// A score is the monitored value, negated if need be so that higher is better.
   std::optional<double> best_score;
   Index best_step = 0;
-  optim::Plateau plateau;
+  std::vector<PhaseState> phases{PhaseState()};
   optim::Patience early_stop;
   /// Why the run ended before its last step; or empty.
   std::string stopped;
@@ -35,10 +41,11 @@ struct RunState {
 
 struct Checkpoint {
   RunState state;
+  /// Of all phases, the model's first.
   std::vector<float> weights;
   /// The optimizer's arrays, one after another.
   std::vector<float> optimizer;
-  /// Empty without train.ema_decay.
+  /// Of the model alone, as is `best`. Empty without train.ema_decay.
   std::vector<float> average;
   /// Empty until a validation has chosen some.
   std::vector<float> best;
@@ -46,7 +53,7 @@ struct Checkpoint {
   /// Not one that the recipe asks for, so the next takes its place.
   bool provisional = false;
 
-  /// What model files hold.
+  /// It starts with what model files hold.
   const std::vector<float>& model() const { return average.empty() ? weights : average; }
 };
 

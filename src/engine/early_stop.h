@@ -10,6 +10,8 @@ struct Monitor {
   /// Without the "valid." that recipes and logs put in front.
   std::string metric;
   bool higher_is_better = false;
+  /// It is none of the task's own.
+  bool external = false;
 
   /// Higher is better.
   double score(double value) const { return higher_is_better ? value : -value; }

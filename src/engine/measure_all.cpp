@@ -29,24 +29,25 @@ bool measure_share(const Validation& validation, const ValidationShare& share, E
   const auto wait_until = [&](Index left) {
     for (; std::ssize(scoring) > left; scoring.pop_front()) scoring.front().get();
   };
-  for (Index turn = 0; turn < turns; ++turn) {
-    Score score;
-    try {
+  try {
+    std::vector<Index> items;
+    for (Index turn = 0; turn < turns; ++turn) {
       go_on();
-      score = loaded.next()(evaluator, go_on);
-    } catch (const Interrupted&) {
-      return false;
+      Score score = loaded.next()(evaluator, go_on);
+      wait_until(threads - 1);
+      const Range slots = validation.slots(items.emplace_back(item(turn)));
+      const std::span row = scores.subspan(slots.first, slots.count);
+      scoring.push_back(std::async(std::launch::async, [row, heartbeat, score = std::move(score)] {
+        const Beating beating(heartbeat);
+        flush_denormals_in_this_thread();
+        std::ranges::copy(score(), row.begin());
+      }));
     }
-    wait_until(threads - 1);
-    const Range slots = validation.slots(item(turn));
-    const std::span row = scores.subspan(slots.first, slots.count);
-    scoring.push_back(std::async(std::launch::async, [row, heartbeat, score = std::move(score)] {
-      const Beating beating(heartbeat);
-      flush_denormals_in_this_thread();
-      std::ranges::copy(score(), row.begin());
-    }));
+    wait_until(0);
+    validation.complete(items, scores, threads, go_on);
+  } catch (const Interrupted&) {
+    return false;
   }
-  wait_until(0);
   return true;
 }
 

@@ -34,6 +34,10 @@ class Validation {
   Index total_slots() const { return slots(size() - 1).end(); }
   /// `planner` is only for making plans.
   virtual Measurement load(Index item, const Evaluator& planner) const = 0;
+  /// For work that is cheaper on many items at once. Each replica calls it once it has measured
+  /// `items`, and it may change their doubles among `scores`.
+  virtual void complete(std::span<const Index> /*items*/, std::span<double> /*scores*/,
+                        int /*threads*/, const std::function<void()>& /*go_on*/) const {}
   /// From the doubles of all items, in order. One of the metrics is `loss`.
   virtual Metrics summarise(std::span<const double> scores) const = 0;
   /// For the largest item.
@@ -44,12 +48,14 @@ class Task {
  public:
   virtual ~Task() = default;
 
+  /// Of all phases.
   virtual std::vector<float> initial_weights() const = 0;
 
   /// Builds a shard of `examples`, minimising `scale` times the loss. Returns the loss's terms.
+  /// The graph says how many of the phases take part.
   virtual Value build(Graph& graph, Index examples, double scale) const = 0;
   /// Names those terms. One of the metrics is `loss`.
-  virtual Metrics describe(std::span<const double> terms) const = 0;
+  virtual Metrics describe(std::span<const double> terms, int phases) const = 0;
   /// Makes metrics of what the graph has tallied, summed over some steps.
   virtual Metrics describe_counts(std::span<const Index> /*counts*/) const { return {}; }
 

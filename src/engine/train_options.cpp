@@ -10,12 +10,22 @@ namespace {
 constexpr Index kMaxBatchSize = Index{1} << 20;
 constexpr Index kMaxShards = 1024;
 
-Monitor read_monitor(const recipe::Table& train, const std::vector<Monitor>& monitors) {
+Monitor read_monitor(const recipe::Table& train, const Monitors& monitors) {
+  const std::string prefix = "valid.";
   std::vector<std::string> keys;
-  keys.reserve(monitors.size());
-  for (const Monitor& monitor : monitors) keys.push_back("valid." + monitor.metric);
+  keys.reserve(monitors.known.size());
+  for (const Monitor& monitor : monitors.known) keys.push_back(prefix + monitor.metric);
+  const std::string given = train.text("monitor", "valid.loss");
+  if (monitors.open && std::ranges::count(keys, given) == 0 && given.starts_with(prefix) &&
+      given.rfind('.') + 1 == prefix.size() && given != prefix) {
+    const bool higher = train.choice("monitor_mode", "max", {"max", "min"}) == "max";
+    return {given.substr(prefix.size()), higher, true};
+  }
   const std::string chosen = train.choice("monitor", "valid.loss", {keys.begin(), keys.end()});
-  return monitors[std::ranges::find(keys, chosen) - keys.begin()];
+  if (train.has("monitor_mode")) {
+    train.fail("monitor_mode", "is only for a score that --external gives; remove it");
+  }
+  return monitors.known[std::ranges::find(keys, chosen) - keys.begin()];
 }
 
 void read_checkpoints(const recipe::Table& train, TrainOptions& options) {
@@ -37,11 +47,15 @@ void read_checkpoints(const recipe::Table& train, TrainOptions& options) {
 
 }  // namespace
 
-TrainOptions::TrainOptions(const recipe::Table& recipe, const std::vector<Monitor>& monitors,
+Phase::Phase(std::string title, const recipe::Table& table, Index first)
+    : name(std::move(title)),
+      optimizer(table.table("optimizer")),
+      schedule(table.table("schedule"), optimizer.lr),
+      first_step(first) {}
+
+TrainOptions::TrainOptions(const recipe::Table& recipe, const Monitors& monitors,
                            std::optional<Index> fixed_length)
-    : seed(recipe.integer("seed", 0, recipe::kNotNegative)),
-      optimizer(recipe.table("optimizer")),
-      schedule(recipe.table("schedule"), optimizer.lr) {
+    : seed(recipe.integer("seed", 0, recipe::kNotNegative)), phases{Phase("", recipe)} {
   const recipe::Table train = recipe.table("train");
   batch_size = train.integer("batch_size", recipe::kRequired, {1, kMaxBatchSize});
   shards = train.integer("shards", std::min<Index>(4, batch_size), {1, kMaxShards});
@@ -73,6 +87,20 @@ TrainOptions::TrainOptions(const recipe::Table& recipe, const std::vector<Monito
   } else {
     train.missing("steps", R"( or "epochs")");
   }
+}
+
+bool TrainOptions::needs_validation() const {
+  return std::ranges::any_of(phases, &optim::Schedule::needs_validation, &Phase::schedule);
+}
+
+bool TrainOptions::depends_on_length() const {
+  return std::ranges::any_of(phases, &optim::Schedule::depends_on_length, &Phase::schedule);
+}
+
+Index TrainOptions::state_arrays() const {
+  Index most = 0;
+  for (const Phase& phase : phases) most = std::max(most, phase.optimizer.rule->state_arrays());
+  return most;
 }
 
 }  // namespace tutti::engine

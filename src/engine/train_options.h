@@ -10,14 +10,42 @@ namespace tutti::engine {
 
 constexpr double kUsualTimeoutSeconds = 300;
 
-struct TrainOptions {
-  /// With `fixed_length`, the recipe need not say how long to train, and is overruled if it does.
-  TrainOptions(const recipe::Table& recipe, const std::vector<Monitor>& monitors,
-               std::optional<Index> fixed_length = std::nullopt);
+/// How one network of a step learns. All phases find their gradients at the same weights.
+struct Phase {
+  /// From the `optimizer` and `schedule` in `table`.
+  Phase(std::string title, const recipe::Table& table, Index first = 1);
 
-  std::uint64_t seed;
+  /// What the log calls one of its metrics.
+  std::string key(const char* metric) const { return name.empty() ? metric : name + "." + metric; }
+
+  /// Of its network; empty for the model.
+  std::string name;
   optim::Optimizer optimizer;
   optim::Schedule schedule;
+  /// Earlier steps do without it, and its schedule starts here. No phase starts before the last.
+  Index first_step;
+};
+
+/// What `train.monitor` may name.
+struct Monitors {
+  std::vector<Monitor> known;
+  /// Whether any other name is taken for a score that comes from outside.
+  bool open = false;
+};
+
+struct TrainOptions {
+  /// With `fixed_length`, the recipe need not say how long to train, and is overruled if it does.
+  TrainOptions(const recipe::Table& recipe, const Monitors& monitors,
+               std::optional<Index> fixed_length = std::nullopt);
+
+  bool needs_validation() const;
+  bool depends_on_length() const;
+  /// The most that any phase's optimizer keeps.
+  Index state_arrays() const;
+
+  std::uint64_t seed;
+  /// The model's, and any that the task adds.
+  std::vector<Phase> phases;
 
   Index batch_size = 0;
   Index shards = 0;

@@ -26,11 +26,12 @@ StepCost Trainer::step_cost() const {
   const Batch batch = batching_.batch(1);
   const auto gathers = [](const Stretch& stretch) { return stretch.gathered.count > 0; };
   StepCost cost{
-      .sync_points =
-          batch.micro_batches * std::ranges::count_if(plans_.any().plan.stretches, gathers),
+      .sync_points = batch.micro_batches *
+                     std::ranges::count_if(plans_.any(batch.phases).plan.stretches, gathers),
       .gradient_bytes = bytes_of<std::int64_t>(parameters().flat_size()),
-      .statistics_bytes =
-          batch.micro_batches * bytes_of<double>(plans_.any().plan.gathered_size) / batch.shards};
+      .statistics_bytes = batch.micro_batches *
+                          bytes_of<double>(plans_.any(batch.phases).plan.gathered_size) /
+                          batch.shards};
   for (Index i = 0; i < batch.micro_batches * batch.shards; ++i) {
     const ShardPlan* shard = plans_.find(batch, i / batch.shards, i % batch.shards);
     if (shard == nullptr) continue;
@@ -83,6 +84,10 @@ void Trainer::prepare(bool resumes) {
   if (options_.early_stop && options_.early_stop->earliest(length()) > length().steps) {
     warn(R"(train.early_stop.after lies past the end of the run; a bare number counts epochs)");
   }
+  if (const Phase& last = options_.phases.back(); last.first_step > length().steps) {
+    warn(fmt::format("the {} would start at step {}, past the end of the run", last.name,
+                     last.first_step));
+  }
   check_memory();
   if (memory().host_peak() > available_memory()) {
     warn(fmt::format("validating or saving may need {}, and this process may hold only {}",
@@ -98,8 +103,8 @@ Outcome Trainer::train(Job& job, Observer& observer, const RunControls& controls
   RunContext run{task_, options_, batching_, plans_, controls, memory().loaders};
   with_advice([&] {
     if (!shares_model(placements_)) return;
-    run.shared_model = std::make_shared<ModelMemory>(options_, parameters().flat_size(), 0,
-                                                     *placements_.front().device);
+    run.shared_model =
+        std::make_shared<ModelMemory>(options_, parameters(), 0, *placements_.front().device);
   });
   // The last replica to start frees them.
   std::vector initial(placements_.size(), std::exchange(initial_weights_, nullptr));

@@ -33,6 +33,7 @@ Outcome TrainingLoop::train(std::shared_ptr<const std::vector<float>> initial_we
   } else {
     replica_.start(*std::exchange(initial_weights, nullptr));
   }
+  state_.phases.resize(run_.options.phases.size());
   now_at_step(state_.step);
   // To the end, or a time limit shorter than one validation would never let the run get further.
   if (!state_.closed) close_step([] { return false; });
@@ -111,7 +112,8 @@ bool TrainingLoop::rescale(const Batch& batch, const LoadedStep& loaded, StepRes
   // Only without a shift does an overflow say that the step is at fault.
   if (!result.refusal.empty() && shift > 0) repeat(0);
   if (!result.refusal.empty()) return repeated;
-  state_.gradient_shift = fitting_gradient_shift(run_.options, result.gradient_norm);
+  state_.gradient_shift =
+      fitting_gradient_shift(run_.options, std::ranges::max(result.gradient_norms));
   if (const Index sound = shift; state_.gradient_shift >= sound + kBitsWorthARepeat) {
     repeat(state_.gradient_shift);
     if (!result.refusal.empty()) repeat(sound);
@@ -142,10 +144,16 @@ bool TrainingLoop::after_step(const Requests& requests) {
 }
 
 void TrainingLoop::accept(const StepResult& result) {
-  replica_.update(run_.batching.batch(state_.step), result, lr(), state_.step - state_.refused);
+  Metrics metrics = run_.task.describe(result.terms, phases());
+  std::vector<PhaseUpdate> updates;
+  for (int i = 0; i < phases(); ++i) {
+    const Phase& phase = run_.options.phases[i];
+    const double norm = result.gradient_norms[i];
+    updates.push_back({phase.optimizer.clip_factor(norm), lr(i), ++state_.phases[i].updates});
+    metrics.push_back({phase.key("gradient_norm"), norm});
+  }
+  replica_.update(run_.batching.batch(state_.step), std::move(updates));
   state_.refused_in_a_row = 0;
-  Metrics metrics = run_.task.describe(result.terms);
-  metrics.push_back({"gradient_norm", result.gradient_norm});
   if (observer_ != nullptr)
     observer_->step_accepted(state_.step, value_of(metrics, "loss").value());
   for (std::size_t i = 0; i < state_.window.size(); ++i) {
@@ -202,7 +210,10 @@ void TrainingLoop::close_step(const std::function<bool()>& interrupted) {
                             : Replica::Measured{std::vector<double>()};
   if (failed) give_up(failure);
   state_.closed = scores.has_value();
-  if (!scores || (!milestone && !is_due(run_.options.log_every))) return;
+  // A new phase brings new metrics, so no row spans its start.
+  const bool logs =
+      is_due(run_.options.log_every) || run_.batching.batch(state_.step + 1).phases > phases();
+  if (!scores || (!milestone && !logs)) return;
 
   const Metrics validated = validation != nullptr ? validation->summarise(*scores) : Metrics{};
   LogRow row{state_.step, run_.batching.batch(state_.step).epoch, {}, validation != nullptr};
@@ -232,7 +243,7 @@ Metrics TrainingLoop::take_training_means() {
   if (means.empty()) means.push_back({"loss"});
   if (steps > 0)
     append(means, "", run_.task.describe_counts(std::exchange(state_.window_counts, {})));
-  means.push_back({"lr", lr()});
+  for (int i = 0; i < phases(); ++i) means.push_back({run_.options.phases[i].key("lr"), lr(i)});
   means.push_back({"refused_steps", static_cast<double>(state_.refused)});
   return means;
 }
@@ -242,7 +253,15 @@ bool TrainingLoop::weigh(const Metrics& validated) {
   const std::optional<double> value = value_of(validated, options.monitor.metric);
   std::optional<double> score;
   if (value && std::isfinite(*value)) score = options.monitor.score(*value);
-  options.schedule.note(state_.plateau, score);
+  // A new phase changes what the model aims at. By the old measures, it might never be best again.
+  if (!options.monitor.external && state_.best_score &&
+      state_.best_step < options.phases[phases() - 1].first_step) {
+    state_.best_score.reset();
+    state_.early_stop = {};
+    for (PhaseState& phase : state_.phases) phase.plateau.patience = {};
+  }
+  for (int i = 0; i < phases(); ++i)
+    options.phases[i].schedule.note(state_.phases[i].plateau, score);
   if (options.early_stop) {
     state_.stopped = options.early_stop->judge(state_.early_stop, score, options.monitor,
                                                state_.step, run_.batching.length());
@@ -254,8 +273,11 @@ bool TrainingLoop::weigh(const Metrics& validated) {
   return true;
 }
 
-double TrainingLoop::lr() const {
-  return run_.options.schedule.lr(state_.step, run_.batching.length(), state_.plateau);
+double TrainingLoop::lr(int phase) const {
+  const Phase& own = run_.options.phases[phase];
+  optim::RunLength length = run_.batching.length();
+  length.steps -= own.first_step - 1;
+  return own.schedule.lr(state_.step - own.first_step + 1, length, state_.phases[phase].plateau);
 }
 
 std::vector<float> TrainingLoop::sound_weights() {
@@ -276,6 +298,7 @@ void TrainingLoop::save_models(std::span<const float> weights, bool best) {
   const bool unjudged = run_.task.validation() == nullptr;
   if (unjudged) state_.best_step = state_.step;
   if (observer_ == nullptr) return;
+  weights = weights.first(run_.plans.parameters().range_of(0).count);
   observer_->save(Snapshot::Last, state_.step, weights);
   if (best || unjudged) observer_->save(Snapshot::Best, state_.step, weights);
   if (best) best_.assign(weights.begin(), weights.end());

@@ -35,7 +35,9 @@ class TrainingLoop {
   Metrics take_training_means();
   /// Steers the run by a validation, and returns whether the model is the best so far.
   bool weigh(const Metrics& validated);
-  double lr() const;
+  double lr(int phase) const;
+  /// How many take part in the step that was taken last.
+  int phases() const { return run_.batching.batch(state_.step).phases; }
 
   /// Only the first replica gets any.
   std::vector<float> sound_weights();

@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "core/file_progress.h"
 #include "core/floats.h"
+#include "core/resources.h"
 #include "core/terminal.h"
 #include "data/audio/io/audio_writer.h"
 #include "engine/distributed/share_out.h"
@@ -13,24 +12,6 @@
 #include "metrics/audio_scores.h"
 
 namespace tutti::evaluate {
-namespace {
-
-std::vector<ExternalScorer> read_scorers(const std::vector<std::string>& arguments,
-                                         const losses::LossSet& losses) {
-  std::set<std::string> taken(kEvaluationKeys.begin(), kEvaluationKeys.end());
-  for (const Metric& term : losses.describe(std::vector<double>(losses.term_count())))
-    taken.insert(term.name);
-  for (const metrics::AudioScore& score : metrics::kAudioScores) taken.insert(score.name);
-  taken.insert("si_sdr_gain");
-  std::vector<ExternalScorer> scorers(arguments.begin(), arguments.end());
-  for (const ExternalScorer& scorer : scorers) {
-    if (taken.insert(scorer.name()).second) continue;
-    throw InputError("--external {} has a name that is taken; choose another", scorer.name());
-  }
-  return scorers;
-}
-
-}  // namespace
 
 AudioEvaluation::AudioEvaluation(data::WholeFiles files, const losses::LossSet& losses,
                                  const recipe::Table& recipe, double timeout_seconds,
@@ -42,7 +23,7 @@ AudioEvaluation::AudioEvaluation(data::WholeFiles files, const losses::LossSet& 
       requests_(std::move(requests)),
       scores_(tracks_.files().size()),
       hashes_(tracks_.files().size()) {
-  if (!requests_.scorers.empty()) external_.emplace(read_scorers(requests_.scorers, losses_));
+  if (!requests_.scorers.empty()) external_.emplace(requests_.scorers, losses_);
   if (!requests_.folder.empty()) {
     saved_ = plan_saved_audio(requests_.folder, tracks_, recipe.table("data"),
                               {"evaluate", requests_.overwrite});
@@ -80,7 +61,7 @@ void AudioEvaluation::measure(Index file, infer::Enhancer& enhancer, Evaluator& 
                       run_into);
   }
   for (Index i = 0; external_ && spooled && i < examples.count; ++i) {
-    external_->add(examples.first + i, *spooled, {i * together, together});
+    external_->add(examples.first + i, spooled->tracks({i * together, together}));
   }
 }
 
@@ -128,7 +109,11 @@ void AudioEvaluation::run(const weights::SafetensorsReader& model,
     notice(fmt::format("wrote {} to {}", counted(std::ssize(saved_), "file"), requests_.folder));
   }
   if (!external_) return;
-  evaluation.add(external_->run(evaluation.details, timeout_seconds_));
+  std::vector<ScoredExample> examples(scores_.size());
+  for (Index i = 0; i < std::ssize(examples); ++i) examples[i] = {i, tracks_.files().path(i)};
+  notice(fmt::format("running --external on {}", counted(std::ssize(examples), "example")));
+  evaluation.add(external_->run(examples, {timeout_seconds_, available_cores()},
+                                ExternalScores::Silence::Refused));
   for (const ExternalScorer& scorer : external_->scorers()) {
     evaluation.origin.external[scorer.name()] = scorer.command();
   }

@@ -1,15 +1,13 @@
 #include "evaluate/external_scores.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <cstdlib>
-#include <future>
 
-#include "core/error.h"
-#include "core/resources.h"
+#include "core/heartbeat.h"
 #include "core/terminal.h"
 #include "data/audio/io/audio_writer.h"
+#include "evaluate/evaluation.h"
+#include "evaluate/score_cache.h"
 #include "metrics/audio_scores.h"
 
 namespace tutti::evaluate {
@@ -18,17 +16,29 @@ namespace {
 /// libsndfile's code for 16-bit samples, which are all that many scorers can read.
 constexpr int kSixteenBits = 2;
 
+std::set<std::string> taken_names(const losses::LossSet& losses) {
+  std::set<std::string> taken(kEvaluationKeys.begin(), kEvaluationKeys.end());
+  for (const Metric& term : losses.describe(std::vector<double>(losses.term_count())))
+    taken.insert(term.name);
+  for (const metrics::AudioScore& score : metrics::kAudioScores) taken.insert(score.name);
+  taken.insert({"si_sdr_gain", "files", "delay_ms"});
+  return taken;
+}
+
+/// `verdicts` are those on the estimates, and then any on the inputs.
 void report_failures(const std::string& name, const std::vector<ExternalScore>& verdicts,
-                     const ScoreDetails& details) {
+                     std::span<const ScoredExample> examples, ExternalScores::Silence silence) {
   constexpr std::size_t kShown = 5;
   std::vector<std::string> failures;
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i].score) continue;
-    failures.push_back(fmt::format("on {} ({}) it {}", details.files[i / 2].path,
-                                   i % 2 == 0 ? "enhanced" : "unprocessed", verdicts[i].failure));
+    const char* role = i < examples.size() ? " (enhanced)" : " (unprocessed)";
+    failures.push_back(fmt::format("on {}{} it {}", examples[i % examples.size()].name,
+                                   verdicts.size() > examples.size() ? role : "",
+                                   verdicts[i].failure));
   }
   if (failures.empty()) return;
-  if (failures.size() == verdicts.size()) {
+  if (failures.size() == verdicts.size() && silence == ExternalScores::Silence::Refused) {
     throw InputError("--external {} scored no file; {}", name, failures.front());
   }
   std::string text =
@@ -38,81 +48,86 @@ void report_failures(const std::string& name, const std::vector<ExternalScore>& 
   warn(text);
 }
 
+float peak_in(const data::Track& track) {
+  float peak = 0;
+  track.play([&](const data::Channels& piece) {
+    for (const data::Samples& channel : piece) {
+      for (const float sample : channel) peak = std::max(peak, std::abs(sample));
+    }
+  });
+  return peak;
+}
+
+void write_divided(const Path& path, const data::Track& track, float divisor) {
+  const int format = data::output_format(path, data::info_of(track, kSixteenBits));
+  data::write_audio(path, data::info_of(track, format), [&](const data::ChannelSink& sink) {
+    track.play([&](data::Channels piece) {
+      for (data::Samples& channel : piece) {
+        for (float& sample : channel) sample /= divisor;
+      }
+      sink(piece);
+      beat();
+    });
+  });
+}
+
 }  // namespace
 
 SpooledAudio::SpooledAudio(const data::Track& like)
     : noisy(like.rate, like.channels),
       enhanced(like.rate, like.channels),
-      clean(like.rate, like.channels),
-      peaks(like.channels) {}
+      clean(like.rate, like.channels) {}
 
 void SpooledAudio::add(const AudioPreview& piece) {
   noisy.add(piece.noisy.channels);
   enhanced.add(piece.enhanced.channels);
   clean.add(piece.clean.channels);
-  for (const data::Audio* signal : {&piece.noisy, &piece.enhanced, &piece.clean}) {
-    for (std::size_t c = 0; c < peaks.size(); ++c) {
-      for (const float sample : signal->channels[c])
-        peaks[c] = std::max(peaks[c], std::abs(sample));
-    }
-  }
 }
+
+ScoredTracks SpooledAudio::tracks(Range channels) const {
+  return {data::channels_of(clean.track(), channels), data::channels_of(enhanced.track(), channels),
+          data::channels_of(noisy.track(), channels)};
+}
+
+ExternalScores::ExternalScores(const std::vector<std::string>& arguments,
+                               const losses::LossSet& losses)
+    : scorers_(read_scorers(arguments, taken_names(losses))) {}
 
 Path ExternalScores::file(Index example, const char* role) const {
   return folder_ / fmt::format("{}-{}.wav", role, example);
 }
 
-void ExternalScores::add(Index example, const SpooledAudio& audio, Range channels) const {
-  // By one factor for all three, so that nothing clips and their levels still agree.
-  const float peak = std::max(
-      1.0F, std::ranges::max(std::span(audio.peaks).subspan(channels.first, channels.count)));
-  const auto write = [&](const char* role, const data::Spool& spool) {
-    const data::Track track = data::channels_of(spool.track(), channels);
-    const Path path = file(example, role);
-    const int format = data::output_format(path, data::info_of(track, kSixteenBits));
-    data::write_audio(path, data::info_of(track, format), [&](const data::ChannelSink& sink) {
-      track.play([&](data::Channels piece) {
-        for (data::Samples& channel : piece) {
-          for (float& sample : channel) sample /= peak;
-        }
-        sink(piece);
-      });
-    });
-  };
-  write("clean", audio.clean);
-  write("noisy", audio.noisy);
-  write("enhanced", audio.enhanced);
+void ExternalScores::add(Index example, const ScoredTracks& tracks) const {
+  std::vector signals{std::pair("enhanced", &tracks.enhanced)};
+  if (tracks.clean) signals.emplace_back("clean", &*tracks.clean);
+  if (tracks.noisy) signals.emplace_back("noisy", &*tracks.noisy);
+  // By one factor for all, so that nothing clips and their levels still agree.
+  float peak = 1;
+  for (const auto& signal : signals) peak = std::max(peak, peak_in(*signal.second));
+  for (const auto& [role, track] : signals) write_divided(file(example, role), *track, peak);
 }
 
-std::vector<ExternalScore> ExternalScores::scores_by(const ExternalScorer& scorer, Index examples,
-                                                     double timeout_seconds) const {
-  std::vector<ExternalScore> verdicts(2 * examples);
-  std::atomic<Index> next = 0;
-  const auto work = [&] {
-    for (Index i = next++; i < 2 * examples; i = next++) {
-      verdicts[i] = scorer.score(file(i / 2, "clean"),
-                                 file(i / 2, i % 2 == 0 ? "enhanced" : "noisy"), timeout_seconds);
-    }
-  };
-  std::vector<std::future<void>> workers(available_cores());
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
-  for (std::future<void>& worker : workers) worker.get();
-  return verdicts;
-}
-
-std::vector<Metrics> ExternalScores::run(const ScoreDetails& details,
-                                         double timeout_seconds) const {
-  std::vector<Metrics> scores(details.files.size());
+std::vector<Metrics> ExternalScores::run(std::span<const ScoredExample> examples,
+                                         const ScorerControls& controls, Silence silence) const {
+  std::vector<ScoredFiles> estimates;
+  std::vector<ScoredFiles> inputs;
+  for (const auto& [number, name] : examples) {
+    const Path clean = exists(file(number, "clean")) ? file(number, "clean") : Path();
+    estimates.push_back({clean, file(number, "enhanced")});
+    if (exists(file(number, "noisy"))) inputs.push_back({clean, file(number, "noisy")});
+  }
+  std::vector<Metrics> scores(examples.size());
   for (const ExternalScorer& scorer : scorers_) {
-    notice(fmt::format("running {} on {}, enhanced and unprocessed", scorer.name(),
-                       counted(std::ssize(scores), "example")));
     const std::vector<ExternalScore> verdicts =
-        scores_by(scorer, std::ssize(scores), timeout_seconds);
-    report_failures(scorer.name(), verdicts, details);
-    for (std::size_t i = 0; i < scores.size(); ++i) {
-      scores[i].push_back({scorer.name(), verdicts[2 * i].score});
-      scores[i].push_back({metrics::kInputPrefix + scorer.name(), verdicts[2 * i + 1].score});
+        score_with_cache(scorer, estimates, inputs, controls);
+    report_failures(scorer.name(), verdicts, examples, silence);
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      const char* prefix = i < scores.size() ? "" : metrics::kInputPrefix;
+      scores[i % scores.size()].push_back({prefix + scorer.name(), verdicts[i].score});
     }
+  }
+  for (const ScoredExample& example : examples) {
+    for (const char* role : {"clean", "enhanced", "noisy"}) remove(file(example.number, role));
   }
   return scores;
 }

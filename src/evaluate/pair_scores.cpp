@@ -4,11 +4,13 @@
 
 #include "core/file_progress.h"
 #include "core/parallel.h"
+#include "core/resources.h"
 #include "data/audio/clip.h"
 #include "data/audio/io/audio_writer.h"
 #include "data/audio/pair_fit.h"
 #include "data/corpus/pairing.h"
 #include "engine/distributed/share_out.h"
+#include "engine/train_options.h"
 #include "evaluate/scorer.h"
 
 namespace tutti::evaluate {
@@ -74,6 +76,42 @@ std::vector<Metrics> score_pairs(const std::vector<ClipPair>& pairs, const losse
     });
   });
   return scores;
+}
+
+std::vector<data::Clip> open_recordings(const std::string& path, Index rate) {
+  std::vector<data::Clip> clips;
+  for (const data::ListedFile& file : data::list_corpus_audio(data::Source{path})) {
+    clips.emplace_back(file.path, rate).cut_to(file.segment);
+  }
+  return clips;
+}
+
+std::vector<Metrics> score_externally(const std::vector<data::Clip>& references,
+                                      const std::vector<data::Clip>& estimates,
+                                      const ExternalScores& external) {
+  std::vector<ScoredExample> examples;
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
+    const auto whole = [](const data::Clip& clip) {
+      return data::held_if_short(data::track_of(clip));
+    };
+    const data::Track estimate = whole(estimates[i]);
+    const auto reference = references.empty() ? std::nullopt : std::optional(whole(references[i]));
+    for (Index c = 0; c < estimate.channels; ++c) {
+      ScoredTracks tracks{.enhanced = data::channels_of(estimate, {c, 1})};
+      if (reference) tracks.clean = data::channels_of(*reference, {c, 1});
+      external.add(std::ssize(examples), tracks);
+      examples.push_back({std::ssize(examples), estimates[i].label()});
+    }
+  }
+  const std::vector<Metrics> channels =
+      external.run(examples, {engine::kUsualTimeoutSeconds, available_cores()},
+                   ExternalScores::Silence::Refused);
+  std::vector<Metrics> files;
+  for (auto first = channels.begin(); const data::Clip& clip : estimates) {
+    files.push_back(mean_of({first, first + clip.info().channels}));
+    first += clip.info().channels;
+  }
+  return files;
 }
 
 std::vector<double> find_delays(const std::vector<ClipPair>& pairs) {

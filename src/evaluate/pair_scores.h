@@ -3,6 +3,7 @@
 
 #include "data/audio/clip.h"
 #include "engine/distributed/job.h"
+#include "evaluate/external_scores.h"
 #include "losses/loss_set.h"
 
 namespace tutti::evaluate {
@@ -22,6 +23,14 @@ std::vector<ClipPair> open_pairs(const std::string& reference_path,
 std::vector<Metrics> score_pairs(const std::vector<ClipPair>& pairs, const losses::LossSet& losses,
                                  const engine::OpenReplicas& devices,
                                  const std::optional<Destination>& file);
+
+/// The files in a folder, or a single one, which have no references.
+std::vector<data::Clip> open_recordings(const std::string& path, Index rate);
+
+/// For each estimate, the means over its channels. There is a reference for each, or for none.
+std::vector<Metrics> score_externally(const std::vector<data::Clip>& references,
+                                      const std::vector<data::Clip>& estimates,
+                                      const ExternalScores& external);
 
 /// In milliseconds. It warns of them, and of estimates that are upside down or of something else.
 std::vector<double> find_delays(const std::vector<ClipPair>& pairs);

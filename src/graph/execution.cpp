@@ -17,6 +17,7 @@ class Execution::StepPass final : public Pass {
   Stream& stream() override { return execution_.stream_; }
   const DeviceTraits& traits() const override { return execution_.plan_.traits; }
   Index shards() const override { return execution_.plan_.shards; }
+  int phase() const override { return step_.phase; }
   void hand_gradient(Value /*output*/, Value /*input*/) override {}
 
  private:

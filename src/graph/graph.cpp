@@ -34,7 +34,7 @@ Length Value::length() const {
 
 Index Value::count() const { return element_count(graph_->tensors()[id_].shape); }
 
-bool Value::needs_gradient() const { return graph_->tensors()[id_].needs_gradient; }
+bool Value::needs_gradient() const { return graph_->tensors()[id_].gradient_phases != 0; }
 
 Value Graph::input(Shape shape) {
   return add_tensor({.shape = std::move(shape), .source = Source::Input, .index = input_count_++});
@@ -42,7 +42,7 @@ Value Graph::input(Shape shape) {
 
 Value Graph::differentiable_input(Shape shape) {
   const Value value = input(std::move(shape));
-  tensors_.back().needs_gradient = true;
+  tensors_.back().gradient_phases = 1;
   tensors_.back().gradient_kept = true;
   return value;
 }
@@ -55,14 +55,20 @@ Value Graph::constant(std::vector<float> values, Shape shape) {
                      .index = static_cast<int>(constants_.size()) - 1});
 }
 
+void Graph::begin_phase() {
+  if (++phase_ == phases_) throw Error("the graph was made for {} phases", phases_);
+  frozen_.clear();
+}
+
 Value Graph::parameter(Parameter parameter) {
+  parameter.phase = phase_;
   parameter.frozen = std::ranges::any_of(
       frozen_, [&](const std::string& pattern) { return name_matches(pattern, parameter.name); });
   const Parameter& added = parameters_.add(std::move(parameter));
   return add_tensor({.shape = added.shape,
                      .source = Source::Parameter,
                      .index = static_cast<int>(parameters_.all().size()) - 1,
-                     .needs_gradient = is_training() && added.is_learnt()});
+                     .gradient_phases = is_training() && added.is_learnt() ? 1U << phase_ : 0});
 }
 
 Value Graph::tensor(Shape shape, Type type) {
@@ -102,10 +108,11 @@ Value Graph::add_tensor(Tensor tensor) {
 }
 
 void Graph::add_node(Node node) {
-  const bool needs_gradient = std::ranges::any_of(node.inputs, &Value::needs_gradient);
+  unsigned phases = 0;
+  for (const Value input : node.inputs) phases |= tensors_[input.id()].gradient_phases;
   for (const Value output : node.outputs) {
     tensors_[output.id()].index = static_cast<int>(nodes_.size());
-    tensors_[output.id()].needs_gradient = needs_gradient;
+    tensors_[output.id()].gradient_phases = phases;
     tensors_[output.id()].has_time = std::ranges::any_of(node.inputs, &Value::has_time);
     tensors_[output.id()].is_static = std::ranges::all_of(node.inputs, &Value::is_static);
   }

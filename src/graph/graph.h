@@ -43,6 +43,7 @@ class Value {
   /// Whether it follows from parameters and constants alone.
   bool is_static() const;
   Index count() const;
+  /// In any phase. A backward pass asks its Pass instead.
   bool needs_gradient() const;
 
  private:
@@ -76,7 +77,8 @@ class Graph {
     int view_of = -1;
     bool has_time = false;
     bool is_static = false;
-    bool needs_gradient = false;
+    /// A bit for each phase whose parameters it depends on.
+    unsigned gradient_phases = 0;
     bool kept = false;
     bool gradient_kept = false;
     std::shared_ptr<const Translation> translation;
@@ -88,7 +90,9 @@ class Graph {
     std::vector<Value> outputs;
   };
 
-  explicit Graph(Mode mode) : mode_(mode) {}
+  /// Each of the `phases` has its own parameters, objective and backward pass. They share the
+  /// forward pass, so an operation that lies in several must leave its tensors as they are.
+  explicit Graph(Mode mode, int phases = 1) : mode_(mode), phases_(phases) {}
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
@@ -105,6 +109,9 @@ class Graph {
 
   /// Later parameters are frozen if their names match one of these shell patterns.
   void freeze(std::vector<std::string> patterns) { frozen_ = std::move(patterns); }
+  /// Later parameters belong to the next phase.
+  void begin_phase();
+  int phases() const { return phases_; }
   /// In training mode, it needs a gradient if it is learnt.
   Value parameter(Parameter parameter);
   const Parameter& parameter_of(Value value) const {
@@ -138,7 +145,7 @@ class Graph {
 
   /// Makes `value` readable after a run.
   void keep(Value value);
-  /// Keeps `objective`, and starts the backward pass at its node, which must seed the gradients.
+  /// Keeps `objective`, and starts each backward pass at its node, which must seed the gradients.
   void minimise(Value objective);
 
   /// Whole numbers as doubles [examples, ...], which training sums exactly over all examples.
@@ -193,6 +200,8 @@ class Graph {
   const Op* producing_op(Value value) const;
 
   Mode mode_;
+  int phases_;
+  int phase_ = 0;
   std::vector<Tensor> tensors_;
   std::vector<Node> nodes_;
   std::vector<std::vector<float>> constants_;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -21,6 +22,22 @@ const Parameter& ParameterLayout::add(Parameter parameter) {
   parameter.range = {flat_size_, element_count(parameter.shape)};
   flat_size_ = round_up(parameter.range.end(), kFloatsAligned);
   return parameters_.emplace_back(std::move(parameter));
+}
+
+Range ParameterLayout::range_of(int phase) const {
+  const auto start_of = [&](int wanted) {
+    const auto first = std::ranges::lower_bound(parameters_, wanted, {}, &Parameter::phase);
+    return first == parameters_.end() ? flat_size_ : first->range.first;
+  };
+  return {start_of(phase), start_of(phase + 1) - start_of(phase)};
+}
+
+ParameterLayout ParameterLayout::of_phase(int phase) const {
+  ParameterLayout part;
+  for (const Parameter& parameter : parameters_) {
+    if (parameter.phase == phase) part.add(parameter);
+  }
+  return part;
 }
 
 Index ParameterLayout::count() const {

@@ -40,6 +40,8 @@ struct Parameter {
   bool frozen = false;
   /// In place of drawn values, it starts as this function of the place in it.
   std::function<double(Index)> start;
+  /// The phase of a step that learns it. Those of one phase lie together, and 0 is the model.
+  int phase = 0;
   /// Its place in the flat array.
   Range range;
 
@@ -54,6 +56,11 @@ class ParameterLayout {
   const std::vector<Parameter>& all() const { return parameters_; }
   /// The length of the flat array, with the zeros that align each parameter.
   Index flat_size() const { return flat_size_; }
+  int phases() const { return parameters_.empty() ? 1 : parameters_.back().phase + 1; }
+  /// The part of the flat array that a phase's parameters take.
+  Range range_of(int phase) const;
+  /// Those alone, laid out from 0.
+  ParameterLayout of_phase(int phase) const;
   /// The number of values, without statistics.
   Index count() const;
   /// Each parameter's values depend only on the seed and its name.

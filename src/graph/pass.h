@@ -19,6 +19,12 @@ class Pass {
   /// The number of slots in a all-gather buffer.
   virtual Index shards() const = 0;
 
+  /// Of a backward pass: the phase that it belongs to, and whether that has a use for a gradient.
+  virtual int phase() const = 0;
+  bool needs_gradient(Value value) const {
+    return (value.graph().tensors()[value.id()].gradient_phases >> phase() & 1U) != 0;
+  }
+
   template <class Kernel>
   void run(const Kernel& kernel, Extent extent) {
     launch(stream(), kernel, extent);

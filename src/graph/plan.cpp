@@ -43,8 +43,7 @@ class Tracer final : public Pass {
  public:
   explicit Tracer(Plan& plan) : plan_(plan), graph_(*plan.graph), idle_(plan) {
     plan_.data.assign(graph_.tensors().size(), -1);
-    plan_.gradients.assign(graph_.tensors().size(), -1);
-    passed_.assign(graph_.tensors().size(), false);
+    forget_gradients();
   }
 
   void trace() {
@@ -64,7 +63,7 @@ class Tracer final : public Pass {
         order.push_back(node);
       }
     }
-    if (graph_.objective_node() >= 0) trace_backward(order);
+    if (graph_.objective_node() >= 0) trace_backward({order.rbegin(), order.rend()});
     end_stretch();
     hold_inputs_and_results();
   }
@@ -72,35 +71,57 @@ class Tracer final : public Pass {
   Stream& stream() override { return idle_; }
   const DeviceTraits& traits() const override { return plan_.traits; }
   Index shards() const override { return plan_.shards; }
+  int phase() const override { return phase_; }
 
   void hand_gradient(Value output, Value input) override {
-    if (input.needs_gradient()) shares_.emplace_back(input.id(), gradient_block(output));
+    if (needs_gradient(input)) shares_.emplace_back(input.id(), gradient_block(output));
   }
 
  private:
-  void trace_backward(std::vector<int> order) {
-    // A parameter's gradient is complete when the first node that uses it has been passed.
-    std::vector<int> uses_left(graph_.tensors().size());
-    for (const int node : order) {
-      for (const Value input : graph_.nodes()[node].inputs) ++uses_left[input.id()];
+  void forget_gradients() {
+    plan_.gradients.assign(graph_.tensors().size(), -1);
+    passed_.assign(graph_.tensors().size(), false);
+  }
+
+  /// The last phase goes first, so that the flat gradient is finished from its end.
+  void trace_backward(const std::vector<int>& order) {
+    unfinished_ = graph_.parameters().flat_size();
+    for (int phase = graph_.phases() - 1; phase >= 0; --phase) {
+      phase_ = phase;
+      forget_gradients();
+      trace_phase(order);
     }
+    bucket_ = {0, unfinished_};
+  }
+
+  /// Of each tensor, by those nodes.
+  std::vector<int> count_uses(const std::vector<int>& nodes) const {
+    std::vector<int> uses(graph_.tensors().size());
+    for (const int node : nodes) {
+      for (const Value input : graph_.nodes()[node].inputs) ++uses[input.id()];
+    }
+    return uses;
+  }
+
+  void trace_phase(const std::vector<int>& order) {
+    // A parameter's gradient is complete when the first node that uses it has been passed.
+    std::vector<int> uses_left = count_uses(order);
     const std::vector<Parameter>& parameters = graph_.parameters().all();
     std::vector<bool> complete(parameters.size());
     for (std::size_t id = 0; id < uses_left.size(); ++id) {
       const Graph::Tensor& tensor = graph_.tensors()[id];
-      if (tensor.source == Graph::Source::Parameter) complete[tensor.index] = uses_left[id] == 0;
+      if (tensor.source != Graph::Source::Parameter) continue;
+      complete[tensor.index] = uses_left[id] == 0 || parameters[tensor.index].phase > phase_;
     }
     std::size_t incomplete = parameters.size();
-    unfinished_ = graph_.parameters().flat_size();
 
-    std::ranges::reverse(order);
     for (const int index : order) {
       const Graph::Node& node = graph_.nodes()[index];
       trace_node_backward(index);
       for (const Value input : node.inputs) {
         const Graph::Tensor& tensor = graph_.tensors()[input.id()];
         if (tensor.source != Graph::Source::Parameter || --uses_left[input.id()] > 0) continue;
-        complete[tensor.index] = true;
+        if (parameters[tensor.index].phase >= phase_) complete[tensor.index] = true;
         if (plan_.gradients[input.id()] >= 0) accumulate_soon(input.id());
       }
       while (incomplete > 0 && complete[incomplete - 1]) --incomplete;
@@ -109,7 +130,6 @@ class Tracer final : public Pass {
       }
     }
     accumulate_waiting();
-    bucket_ = {0, unfinished_};
   }
 
   /// A GPU takes many small parameters in one launch, and the CPU each while it is in the cache.
@@ -210,7 +230,7 @@ class Tracer final : public Pass {
     }
     if (how != Use::InputGradient) return use(data_block(value.id()));
     const int share = new_block(graph_.tensors()[value.id()]);
-    if (value.needs_gradient()) shares_.emplace_back(value.id(), share);
+    if (needs_gradient(value)) shares_.emplace_back(value.id(), share);
     return use(share);
   }
 
@@ -274,7 +294,7 @@ class Tracer final : public Pass {
   }
 
   void begin_step(Step::Kind kind, int index) {
-    plan_.steps.push_back({.kind = kind, .index = index});
+    plan_.steps.push_back({.kind = kind, .index = index, .phase = phase_});
   }
 
   /// The address is never followed; operations only add offsets to it.
@@ -289,6 +309,7 @@ class Tracer final : public Pass {
   Plan& plan_;
   const Graph& graph_;
   IdleStream idle_;
+  int phase_ = 0;
   /// The tensors and blocks of the gradients that the current step gives.
   std::vector<std::pair<int, int>> shares_;
   /// For each tensor, whether its own node has had its gradient, which nothing then reads again.

@@ -30,6 +30,8 @@ struct Step {
   Kind kind;
   /// The node; for the last two kinds, the tensor.
   int index;
+  /// Of the backward pass that it is part of.
+  int phase = 0;
   /// In the order in which the step asks for them; -1 where it is told that there is none.
   std::vector<int> blocks;
   std::vector<int> born;

@@ -1,7 +1,6 @@
 #include "infer/audio_model.h"
 
 #include "core/error.h"
-#include "data/audio/level_meter.h"
 
 namespace tutti::infer {
 
@@ -15,17 +14,19 @@ models::Model waveform_model(const recipe::Table& recipe, Index sample_rate,
                        std::move(weights));
 }
 
-double read_level_db(const recipe::Table& data) {
-  return data.number("level_db", data::kUsualLevelDb, {-200, 200});
+TrainedOn read_trained_on(const recipe::Table& data, const TrainedOn& otherwise) {
+  return {data.number("level_db", otherwise.level_db, {-200, 200}),
+          data.flag("extends_bandwidth", otherwise.extends_bandwidth)};
 }
 
 std::string model_recipe(const models::Model& model, const data::ChannelLayout& channels,
-                         double level_db) {
-  const std::string level = model.normalization() == models::Normalization::Running
-                                ? ""
-                                : fmt::format("level_db = {}\n", level_db);
+                         const TrainedOn& trained) {
+  std::string input = model.normalization() == models::Normalization::Running
+                          ? ""
+                          : fmt::format("level_db = {}\n", trained.level_db);
+  if (trained.extends_bandwidth) input += "extends_bandwidth = true\n";
   return fmt::format("task = \"enhance\"\n\n[data]\nsample_rate = {}\n{}{}\n[model]\n{}",
-                     model.signature().sample_rate, level, data::to_toml(channels),
+                     model.signature().sample_rate, input, data::to_toml(channels),
                      model.options());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/audio/channels.h"
+#include "data/audio/level_meter.h"
 #include "models/model.h"
 
 namespace tutti::infer {
@@ -12,11 +13,18 @@ models::Model waveform_model(const recipe::Table& recipe, Index sample_rate,
                              const data::ChannelLayout& channels, std::optional<Path> weights = {},
                              std::optional<Index> length = {});
 
-/// `data.level_db` of a model file: the level of the input that it was trained on.
-double read_level_db(const recipe::Table& data);
+/// What a model file's [data] records of the input that it was trained on.
+struct TrainedOn {
+  double level_db = data::kUsualLevelDb;
+  /// The input lacked treble, which the model puts back.
+  bool extends_bandwidth = false;
+};
+
+/// A key that `data` lacks is as in `otherwise`.
+TrainedOn read_trained_on(const recipe::Table& data, const TrainedOn& otherwise = {});
 
 /// The recipe that a model file carries.
 std::string model_recipe(const models::Model& model, const data::ChannelLayout& channels,
-                         double level_db);
+                         const TrainedOn& trained);
 
 }  // namespace tutti::infer

@@ -33,6 +33,11 @@ bool reads_twice(const Enhancer& enhancer, const CleaningOptions& options) {
   return !options.live && enhancer.model().normalization() != models::Normalization::Running;
 }
 
+Index output_rate(const Enhancer& enhancer, Index input_rate, Index wanted) {
+  if (wanted > 0) return wanted;
+  return enhancer.extends_bandwidth() ? std::max(input_rate, enhancer.sample_rate()) : input_rate;
+}
+
 Cleaner::Correction::Correction(const data::LevelMeter& meter, const Enhancer& enhancer)
     : offsets(enhancer.channels().count) {
   const std::optional<double> db = meter.level_db();
@@ -72,19 +77,24 @@ data::Channels Cleaner::Resamplers::finish(Index length) {
   return rest;
 }
 
-Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input)
+Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input,
+                 Index out_rate)
     : layout_(enhancer.channels()),
       rate_(input.rate),
       model_rate_(enhancer.sample_rate()),
+      out_rate_(out_rate > 0 ? out_rate : rate_),
       width_(layout_.mode == data::ChannelMode::Mix ? 1 : input.channels),
       dry_mix_(static_cast<float>(options.dry_mix)),
       to_model_(width_, rate_, model_rate_, options.live),
-      from_model_(width_, model_rate_, rate_, options.live),
-      upper_bands_(rate_ > model_rate_ ? std::vector(width_, UpperBand(rate_, model_rate_))
-                                       : std::vector<UpperBand>()),
-      round_trip_(std::ssize(upper_bands_), model_rate_, rate_, options.live),
+      from_model_(width_, model_rate_, out_rate_, options.live),
+      upper_bands_(std::min(rate_, out_rate_) > model_rate_
+                       ? std::vector(width_, UpperBand(out_rate_, model_rate_))
+                       : std::vector<UpperBand>()),
+      round_trip_(std::ssize(upper_bands_), model_rate_, out_rate_, options.live),
       lower_(upper_bands_.size()),
-      dry_(input.channels) {
+      to_output_(input.channels, rate_, out_rate_, options.live),
+      dry_(input.channels),
+      wet_(width_) {
   const Index count = width_ / layout_.count;
   Index chunk = 0;
   Index block = std::llround(options.block_seconds * model_rate_);
@@ -144,8 +154,11 @@ void Cleaner::add_upper_bands(data::Channels& cleaned, const data::Channels& inp
     upper_bands_[c].add_to(cleaned[c], input[c], lower[c]);
 }
 
-data::Channels Cleaner::output_of(data::Channels cleaned) {
-  const data::Channels dry = data::take_frames(dry_, data::frames_in(cleaned));
+data::Channels Cleaner::output_of(const data::Channels& more) {
+  data::append_frames(wet_, more);
+  const Index ready = std::min(data::frames_in(wet_), data::frames_in(dry_));
+  data::Channels cleaned = data::take_frames(wet_, ready);
+  const data::Channels dry = data::take_frames(dry_, ready);
   add_upper_bands(cleaned, model_channels(dry));
   if (layout_.mode == data::ChannelMode::Mix)
     cleaned = data::Channels(dry_.size(), cleaned.front());
@@ -160,21 +173,25 @@ data::Channels Cleaner::output_of(data::Channels cleaned) {
 
 data::Channels Cleaner::push(const data::Channels& input) {
   length_ += data::frames_in(input);
-  data::append_frames(dry_, input);
+  data::append_frames(dry_, to_output_.push(input));
   return output_of(run_model(to_model_.push(model_channels(input)), false));
 }
 
 data::Channels Cleaner::finish() {
   data::Channels rest =
       run_model(to_model_.finish(data::resampled_length(length_, rate_, model_rate_)), true);
-  data::append_frames(rest, from_model_.finish(length_));
-  data::append_frames(lower_, round_trip_.finish(length_));
-  return output_of(std::move(rest));
+  const Index length =
+      out_rate_ == rate_ ? length_ : data::resampled_length(length_, rate_, out_rate_);
+  data::append_frames(rest, from_model_.finish(length));
+  data::append_frames(lower_, round_trip_.finish(length));
+  data::append_frames(dry_, to_output_.finish(length));
+  return output_of(rest);
 }
 
 double Cleaner::latency() const {
-  return to_model_.latency() + from_model_.latency() +
-         static_cast<double>(examples_.front().latency()) / static_cast<double>(model_rate_);
+  const double of_model =
+      static_cast<double>(examples_.front().latency()) / static_cast<double>(model_rate_);
+  return std::max(to_model_.latency() + from_model_.latency() + of_model, to_output_.latency());
 }
 
 void check_cleaned(const data::Channels& output, const std::string& input) {

@@ -1,4 +1,4 @@
-// Cleans one recording as it arrives, at its own rate and with all its channels.
+// Cleans one recording as it arrives, with all its channels.
 #pragma once
 
 #include "data/audio/level_meter.h"
@@ -28,14 +28,20 @@ CleaningOptions fitted_to(const Enhancer& enhancer, CleaningOptions options,
 /// Whether a recording needs a first pass, for its level.
 bool reads_twice(const Enhancer& enhancer, const CleaningOptions& options);
 
+/// The `wanted` rate unless that is 0. Otherwise the input's, or the model's if it extends the
+/// bandwidth beyond that.
+Index output_rate(const Enhancer& enhancer, Index input_rate, Index wanted);
+
 class Cleaner {
  public:
-  /// The channels must suit the model's layout. `input` is opened only for a first pass.
-  Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input);
+  /// The channels must suit the model's layout. `input` is opened only for a first pass. An
+  /// `out_rate` of 0 is the input's.
+  Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input,
+          Index out_rate = 0);
 
   /// Gives what is ready, aligned with the input. The sizes of the pieces do not change the result.
   data::Channels push(const data::Channels& input);
-  /// The rest, so that as many frames came out as went in.
+  /// The rest, so that the output lasts as long as the input.
   data::Channels finish();
 
   /// When live: the most seconds by which the output trails the input.
@@ -68,11 +74,12 @@ class Cleaner {
   std::vector<data::LevelMeter> measure(const data::Track& input) const;
   data::Channels run_model(const data::Channels& frames, bool last);
   void add_upper_bands(data::Channels& cleaned, const data::Channels& input);
-  data::Channels output_of(data::Channels cleaned);
+  data::Channels output_of(const data::Channels& more);
 
   data::ChannelLayout layout_;
   Index rate_;
   Index model_rate_;
+  Index out_rate_;
   /// Of the examples, side by side.
   Index width_;
   float dry_mix_;
@@ -86,8 +93,10 @@ class Cleaner {
   std::vector<Correction> corrections_;
   std::vector<Chunker> examples_;
   Index length_ = 0;
-  /// The input whose output is yet to come.
+  /// At the output's rate: the input, and what the model made of it. Each may wait for the other.
+  Resamplers to_output_;
   data::Channels dry_;
+  data::Channels wet_;
 };
 
 /// Throws an Error that names the `input` if a sample is not finite.

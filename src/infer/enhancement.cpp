@@ -27,7 +27,7 @@ EnhancementResult run_through(const Enhancement& work, Enhancer& enhancer,
     work.pipe([&](const data::Channels& frames) { spool.add(frames); });
     track = spool.track();
   }
-  Cleaner cleaner(enhancer, options, track);
+  Cleaner cleaner(enhancer, options, track, work.out_rate);
   EnhancementResult result{.latency = cleaner.latency()};
   if (options.live && work.pipe) {
     notice(fmt::format("streaming with a latency of {:.1f} ms", 1000 * result.latency));
@@ -36,7 +36,8 @@ EnhancementResult run_through(const Enhancement& work, Enhancer& enhancer,
     const Stopwatch watch;
     const data::Channels output = clean();
     result.busy += watch.seconds();
-    result.length += static_cast<double>(data::frames_in(output)) / static_cast<double>(track.rate);
+    result.length +=
+        static_cast<double>(data::frames_in(output)) / static_cast<double>(work.out_rate);
     check_cleaned(output, name);
     if (data::frames_in(output) > 0) sink(output);
   };
@@ -58,6 +59,13 @@ void add_pace(Json& json, const EnhancementResult& result) {
 }
 
 }  // namespace
+
+data::AudioInfo at_rate(data::AudioInfo input, Index rate) {
+  if (rate != input.rate && input.frames > 0)
+    input.frames = data::resampled_length(input.frames, input.rate, rate);
+  input.rate = rate;
+  return input;
+}
 
 EnhancementResult enhance(const Enhancement& work, Enhancer& enhancer,
                           const CleaningOptions& options,

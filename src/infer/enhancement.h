@@ -16,7 +16,11 @@ struct Enhancement {
   /// Empty for a file.
   data::AudioProducer pipe;
   data::AudioWriter write;
+  Index out_rate = 0;
 };
+
+/// What the `input` becomes at that rate.
+data::AudioInfo at_rate(data::AudioInfo input, Index rate);
 
 struct EnhancementResult {
   Index clipped = 0;

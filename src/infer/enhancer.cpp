@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "data/audio/data_options.h"
-#include "infer/audio_model.h"
 #include "weights/model_file.h"
 #include "weights/state_dict.h"
 
@@ -25,7 +24,7 @@ Enhancer::Enhancer(const weights::SafetensorsReader& model_file, const recipe::T
     : device_(device),
       sample_rate_(data::read_sample_rate(recipe.table("data"), recipe::kRequired)),
       channels_(data::read_channel_layout(recipe.table("data"))),
-      level_db_(read_level_db(weights::recipe_of(model_file).table("data"))),
+      trained_(read_trained_on(weights::recipe_of(model_file).table("data"))),
       model_(waveform_model(recipe, sample_rate_, channels_)),
       weights_(upload(device, *device.make_stream(),
                       weights::read_state_dict(model_file, model_.parameters()))),
@@ -36,7 +35,7 @@ Enhancer::Enhancer(models::Model model, data::ChannelLayout channels, double lev
     : device_(trainer.device()),
       sample_rate_(model.signature().sample_rate),
       channels_(channels),
-      level_db_(level_db),
+      trained_{level_db},
       model_(std::move(model)),
       evaluator_(device_, trainer.weights()) {
   trainer.synchronize();

@@ -3,6 +3,7 @@
 
 #include "data/audio/channels.h"
 #include "graph/evaluator.h"
+#include "infer/audio_model.h"
 #include "infer/model_stream.h"
 #include "models/model.h"
 #include "weights/safetensors.h"
@@ -24,7 +25,8 @@ class Enhancer {
   const models::Model& model() const { return model_; }
   Index sample_rate() const { return sample_rate_; }
   /// Of the input that it was trained on.
-  double level_db() const { return level_db_; }
+  double level_db() const { return trained_.level_db; }
+  bool extends_bandwidth() const { return trained_.extends_bandwidth; }
   const data::ChannelLayout& channels() const { return channels_; }
 
   /// One whole example, at the model's rate.
@@ -43,7 +45,7 @@ class Enhancer {
   Device& device_;
   Index sample_rate_;
   data::ChannelLayout channels_;
-  double level_db_;
+  TrainedOn trained_;
   models::Model model_;
   Buffer weights_;
   Evaluator evaluator_;

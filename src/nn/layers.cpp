@@ -23,8 +23,7 @@ namespace {
 
 double bound_for(Index fan_in) { return 1 / std::sqrt(static_cast<double>(fan_in)); }
 
-Value declare_weight(const Builder& net, Parameter weight, bool weight_norm) {
-  if (!weight_norm) return net.parameter(weight);
+Value normalised_weight(const Builder& net, Parameter weight) {
   Parameter lengths{weight.name + "_g", Shape(weight.shape.size(), 1)};
   lengths.shape.front() = weight.shape.front();
   lengths.starts_as_norms = true;
@@ -34,6 +33,11 @@ Value declare_weight(const Builder& net, Parameter weight, bool weight_norm) {
   std::iota(within_rows.begin(), within_rows.end(), 1);
   const Value inverse_norms = ops::rsqrt(ops::sum(ops::square(directions), within_rows));
   return directions * (net.parameter(lengths) * inverse_norms);
+}
+
+Value declare_weight(const Builder& net, const Parameter& weight, bool weight_norm) {
+  if (!weight_norm) return net.parameter(weight);
+  return net.once(weight.name, [&] { return normalised_weight(net, weight); });
 }
 
 Value recurrent_layers(const Builder& net, Value x, const RecurrentOptions& o, ops::Cell cell) {

@@ -10,7 +10,7 @@ namespace tutti::run {
 
 constexpr int kCheckpointFormatVersion = 1;
 
-/// `seconds` is how long the run has trained.
+/// `layout` has the parameters of all phases, and `seconds` is how long the run has trained.
 void write_checkpoint(const Path& path, const engine::Checkpoint& checkpoint,
                       const RunDescription& run, const ParameterLayout& layout, double seconds);
 

@@ -20,8 +20,12 @@ Invocation::Invocation(engine::Job& job, DeviceChoice& devices, const recipe::Ta
   task_ = experiment.make_task();
   const engine::Trainer& trainer =
       trainer_.emplace(*task_, experiment.options(), std::move(placements));
-  notice(fmt::format("model: {}; {}, with {} in an epoch",
-                     counted(trainer.parameters().count(), "parameter"),
+  std::string sizes = counted(experiment.parameters().count(), "parameter");
+  for (int phase = 1; phase < trainer.parameters().phases(); ++phase) {
+    sizes += fmt::format(", and {} in the {}", trainer.parameters().of_phase(phase).count(),
+                         experiment.options().phases[phase].name);
+  }
+  notice(fmt::format("model: {}; {}, with {} in an epoch", sizes,
                      counted(trainer.length().steps, "step"), trainer.length().steps_per_epoch));
   data_ = agree_on_data(survey.files, index);
   run_ = agree_on_run(devices, recipe);

@@ -69,7 +69,7 @@ void check_length(const RunFiles& files, Index saved, const RunDescription& run,
   }
   if (run.steps == saved) return;
   notice(fmt::format("training now lasts {} steps instead of {}{}", run.steps, saved,
-                     experiment.options().schedule.depends_on_length()
+                     experiment.options().depends_on_length()
                          ? ", and the cosine schedule stretches to that"
                          : ""));
 }
@@ -143,13 +143,13 @@ Resumption find_resumption(const RunFiles& files, const RunDescription& run,
                     other));
   }
   notice("resuming from " + file->path().string());
-  Resumption from{.checkpoint = file->read(experiment.parameters()), .seconds = file->seconds()};
+  Resumption from{.checkpoint = file->read(experiment.trained_parameters()),
+                  .seconds = file->seconds()};
   if (finished && !status.contains("stopped_early"))
     from.finished_at = status.value("steps", Index{0});
   // Such a run cannot equal one that was longer from the start, so its annealed model stays a
   // candidate for the best.
-  if (experiment.options().schedule.depends_on_length() &&
-      from.checkpoint->state.step == file->run().steps)
+  if (experiment.options().depends_on_length() && from.checkpoint->state.step == file->run().steps)
     from.earlier_end = file->run().steps;
   return from;
 }

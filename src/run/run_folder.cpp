@@ -13,6 +13,7 @@ RunFolder::RunFolder(std::shared_ptr<const FolderLock> lock, RunDescription run,
       files_(lock_->pinned()),
       run_(std::move(run)),
       parameters_(experiment.parameters()),
+      trained_(experiment.trained_parameters()),
       keep_(experiment.options().keep_checkpoints),
       checkpoints_(files_.folder),
       reporter_(make_reporter(*lock_, parameters_, run_.steps)),
@@ -123,7 +124,7 @@ void RunFolder::checkpoint(const engine::Checkpoint& checkpoint) {
     // After a power cut, the log must reach at least as far as the checkpoint.
     sync_to_disk(files_.metrics);
     try {
-      write_checkpoint(checkpoints_.path_of(checkpoint.state.step), checkpoint, run_, parameters_,
+      write_checkpoint(checkpoints_.path_of(checkpoint.state.step), checkpoint, run_, trained_,
                        seconds());
     } catch (const Error& error) {
       throw Error("{}. Earlier checkpoints are whole; put that right, and go on with --resume",

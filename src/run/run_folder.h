@@ -47,7 +47,9 @@ class RunFolder final : public engine::Observer {
   std::shared_ptr<const FolderLock> lock_;
   RunFiles files_;
   RunDescription run_;
+  /// Of the model, and of all phases.
   const ParameterLayout& parameters_;
+  const ParameterLayout& trained_;
   std::optional<Index> keep_;
   CheckpointFolder checkpoints_;
   /// The step of a provisional checkpoint, or 0.

@@ -80,7 +80,9 @@ ScoredModel find_scored_model(const Path& target, recipe::Overrides overrides) {
   const Path file =
       model_path(asked.has("weights") ? asked.path("weights", recipe::kBuiltinPrefix) : target);
   std::vector<std::string> changes = source.additions;
-  if (stored.table("data").has("level_db")) overrides.unset.emplace_back("data.level_db");
+  for (const std::string key : {"level_db", "extends_bandwidth"}) {
+    if (stored.table("data").has(key)) overrides.unset.push_back("data." + key);
+  }
 
   const RunFiles run(is_directory(target) ? target : absolute(target).parent_path());
   std::error_code missing;

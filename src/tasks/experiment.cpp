@@ -24,6 +24,10 @@ constexpr auto kExperiments = std::to_array<ExperimentType>({
 
 }  // namespace
 
+void Experiment::validate_with(const std::vector<std::string>& scorers) {
+  if (!scorers.empty()) throw InputError("--external scores audio, and this recipe is for images");
+}
+
 std::vector<engine::Monitor> loss_monitors(const losses::LossSet& losses) {
   std::vector<engine::Monitor> monitors;
   for (const Metric& term : losses.describe(std::vector<double>(losses.term_count()))) {
@@ -48,7 +52,7 @@ Survey usable_data(Experiment& experiment, data::FileIndex& index) {
 
 void check_validation(Survey& survey, const engine::TrainOptions& options) {
   if (survey.valid_files > 0 || !survey.problems.empty()) return;
-  if (options.early_stop || options.schedule.needs_validation()) {
+  if (options.early_stop || options.needs_validation()) {
     survey.problems.push_back(
         fmt::format("{} needs validation data; add [data.valid] or data.valid_fraction",
                     options.early_stop ? "train.early_stop" : "the plateau schedule"));

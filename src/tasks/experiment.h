@@ -54,9 +54,15 @@ class Experiment {
 
   virtual const engine::TrainOptions& options() const = 0;
 
+  /// Before the survey: the NAME=COMMAND of each external scorer of validation. Throws an
+  /// InputError if the monitor is left without one.
+  virtual void validate_with(const std::vector<std::string>& scorers);
+
   /// Finds the data. All below needs this first, except in a benchmark.
   virtual Survey survey(data::FileIndex& index, data::Scrutiny scrutiny) = 0;
   virtual const ParameterLayout& parameters() const = 0;
+  /// The model's, and then those of any later phases.
+  virtual const ParameterLayout& trained_parameters() const { return parameters(); }
   /// Of a model on waveforms.
   virtual std::optional<infer::ModelCost> model_cost() const { return std::nullopt; }
   /// The part of the recipe that a model file carries.

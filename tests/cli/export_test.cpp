@@ -12,7 +12,7 @@ namespace {
 
 void write_audio_model(const Path& path, const std::string& options) {
   const Model model(parse_recipe(options, "r"), {.sample_rate = 8000});
-  write_model_file(path, model_recipe(model, {}, -24), model.parameters(),
+  write_model_file(path, model_recipe(model, {}, {-24}), model.parameters(),
                    model.initial_weights(0));
 }
 

@@ -18,7 +18,8 @@ const std::map<std::string, Budget> kBudgets{
     {"mixing", {2260, 14.3}},      {"quickstart", {1010, 0.74}}, {"resnet50", {650, 22}},
     {"unet", {330, 3.9}},          {"voicebank", {2260, 52}},    {"crn", {200, 0.82}},
     {"conv-tasnet", {1760, 7.5}},  {"gtcrn", {2690, 1.22}},      {"fastenhancer", {620, 2.4}},
-    {"mpsenet", {5400, 138}},      {"speech", {1350, 2.5}},
+    {"mpsenet", {5400, 138}},      {"speech", {1350, 2.5}},      {"adversarial", {3820, 3.7}},
+    {"bandwidth", {700, 0.35}},
 };
 
 nlohmann::json ledger(const std::string& recipe, const std::string& arguments) {

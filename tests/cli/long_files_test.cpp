@@ -271,7 +271,7 @@ TEST_F(EnhanceInPieces, BadUsageAndBadPipesAreNamed) {
            {"in.wav --out a.wav --stream --chunk-seconds 1", "has no chunks"},
            {"in.wav --out a.wav --raw s16le", "describes a pipe"},
            {"in.wav --out - --json", "both need stdout"},
-           {"in.wav --out - --raw s16le --rate 9000", "at 8000 Hz, which the output keeps"},
+           {"in.wav --out - --raw s16le --rate 9000", "at 8000 Hz; --rate and --channels describe"},
            {"in.wav - --out a.wav", "one recording"},
            {"- --out a/", "is a folder"},
            {"- --out a.wav --raw s16le", "needs --rate and --channels"},

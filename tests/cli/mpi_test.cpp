@@ -65,6 +65,18 @@ TEST_F(Mpi, ThreeProcessesGiveOneProcesssFilesAlsoAcrossAResume) {
   EXPECT_TRUE(ended_with(train(2, "--resume"), 0, "already finished"));
 }
 
+TEST_F(Mpi, AlsoWithADiscriminatorAndAnExternalMonitor) {
+  write_adversarial_recipe(folder);
+  const std::string run =
+      "train adversarial.toml --resume --external 'sum=sh -c \"cksum <$0\" {estimate}' "
+      "--set train.monitor=valid.sum --out ";
+  ASSERT_TRUE(ended_with(run_tutti(folder, run + "alone --replicas 1"), 0));
+  ASSERT_TRUE(
+      ended_with(Running(folder, launch() + program(2, run + "run --stop-after 2")).finish(), 75));
+  ASSERT_TRUE(ended_with(Running(folder, launch() + program(3, run + "run")).finish(), 0));
+  EXPECT_TRUE(same_results(folder, "alone", "run"));
+}
+
 TEST_F(Mpi, AndSoDoTwoHosts) {
   if (Running(folder, "unshare -Urnmu /sbin/ip link add one type veth peer name two")
           .finish()

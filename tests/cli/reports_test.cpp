@@ -169,6 +169,21 @@ TEST_F(Reports, AFinishedRunShowsItsBestModelAndItsWholeLog) {
   }
 }
 
+TEST_F(Reports, TheAudioComesFirstAndScoresStandBesideTheInputs) {
+  ASSERT_TRUE(ended_with(train(), 0));
+  EXPECT_LT(page().find("<audio"), page().find("Best model"));
+  const auto input_card = [&](const std::string& split) {
+    const Finished run = run_tutti(folder, fmt::format("score {0}/clean {0}/noisy --json", split));
+    return fmt::format("<small>input {:.4g}</small></dd>", run.json()["si_sdr"].get<double>());
+  };
+  EXPECT_TRUE(contains(page(), input_card("valid")));
+  EXPECT_TRUE(contains(page(), R"(<path class="input")"));
+  EXPECT_FALSE(contains(page(), "Test scores"));
+  const std::string test = R"('data.test={clean="train/clean", noisy="train/noisy"}')";
+  ASSERT_TRUE(ended_with(run_tutti(folder, "evaluate run --set " + test), 0));
+  EXPECT_TRUE(contains(page().substr(page().find("Test scores")), input_card("train")));
+}
+
 TEST_F(Reports, GoingBackToAnEarlierCheckpointLeavesNothingStale) {
   ASSERT_TRUE(ended_with(train("--stop-after 19"), 75));
   ASSERT_GT(best_step(), 5);

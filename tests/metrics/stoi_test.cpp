@@ -1,8 +1,5 @@
 #include "metrics/stoi.h"
 
-#include <numbers>
-#include <random>
-
 #include "support/samples.h"
 
 namespace tutti::test {
@@ -19,22 +16,6 @@ BothForms intelligibility(const Samples& reference, const Samples& estimate, Ind
   Intelligibility score(loudest, rate, std::ssize(reference));
   score.add(reference, estimate);
   return {score.stoi(), score.estoi()};
-}
-
-// Noise that swells and pauses three times a second, alone and in steady noise. The generator is
-// simple enough to repeat in Python.
-std::pair<Samples, Samples> swelling_noise(Index rate) {
-  std::minstd_rand speech(1);
-  std::minstd_rand noise(12345);
-  const auto draw = [](std::minstd_rand& from) { return from() / 2147483647.0 - 0.5; };
-  Samples clean(rate * 3 / 2);
-  Samples noisy(clean.size());
-  for (Index i = 0; i < std::ssize(clean); ++i) {
-    const double swell = std::sin(6 * std::numbers::pi * static_cast<double>(i) / rate) + 0.5;
-    clean[i] = static_cast<float>(draw(speech) * std::max(0.0, swell));
-    noisy[i] = static_cast<float>(clean[i] + 0.5 * draw(noise));
-  }
-  return {clean, noisy};
 }
 
 TEST(Stoi, AgreesWithPystoiAtEveryRate) {

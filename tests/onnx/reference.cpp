@@ -91,7 +91,7 @@ void write_reference(const std::vector<std::string>& arguments) {
   if (task.audio) {
     const ChannelLayout channels = read_channel_layout(recipe.table("data"));
     const Model model = waveform_model(recipe, 1000, channels);
-    write_random_model(model_file, model, model_recipe(model, channels, -24));
+    write_random_model(model_file, model, model_recipe(model, channels, {-24}));
     Enhancer enhancer(SafetensorsReader(model_file), cpu);
     for (const std::string& length : std::span(arguments).subspan(2)) {
       std::ranges::move(audio_cases(enhancer, std::stol(length)), std::back_inserter(cases));

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numbers>
+#include <random>
 
 #include "core/error.h"
 #include "core/random.h"
@@ -26,6 +27,20 @@ Samples sine(Index count, double cycles_per_sample, double amplitude) {
     values[i] = static_cast<float>(amplitude * std::sin(phase));
   }
   return values;
+}
+
+std::pair<Samples, Samples> swelling_noise(Index rate) {
+  std::minstd_rand speech(1);
+  std::minstd_rand noise(12345);
+  const auto draw = [](std::minstd_rand& from) { return from() / 2147483647.0 - 0.5; };
+  Samples clean(rate * 3 / 2);
+  Samples noisy(clean.size());
+  for (Index i = 0; i < std::ssize(clean); ++i) {
+    const double swell = std::sin(6 * std::numbers::pi * static_cast<double>(i) / rate) + 0.5;
+    clean[i] = static_cast<float>(draw(speech) * std::max(0.0, swell));
+    noisy[i] = static_cast<float>(clean[i] + 0.5 * draw(noise));
+  }
+  return {clean, noisy};
 }
 
 testing::AssertionResult all_near(std::span<const float> got, std::span<const float> wanted,

@@ -18,6 +18,9 @@ using std::string_literals::operator""s;  // NOLINT(misc-unused-using-decls)
 
 Samples uniform_noise(Index count, std::uint64_t seed, double amplitude = 1);
 Samples sine(Index count, double cycles_per_sample, double amplitude = 0.5);
+/// Noise that swells and pauses three times a second, alone and in steady noise. The generator is
+/// simple enough to repeat in Python.
+std::pair<Samples, Samples> swelling_noise(Index rate);
 
 /// No value differs by more than `tolerance`, and none is NaN.
 testing::AssertionResult all_near(std::span<const float> got, std::span<const float> wanted,

@@ -15,7 +15,9 @@ class TamperedTask final : public Task {
   Value build(Graph& graph, Index examples, double scale) const override {
     return task_.build(graph, examples, scale);
   }
-  Metrics describe(std::span<const double> terms) const override { return task_.describe(terms); }
+  Metrics describe(std::span<const double> terms, int phases) const override {
+    return task_.describe(terms, phases);
+  }
   Metrics describe_counts(std::span<const Index> counts) const override {
     return task_.describe_counts(counts);
   }
@@ -139,6 +141,19 @@ batch_size = 7
 shards = 5
 epochs = 2
 log_every = 1
+)");
+}
+
+Path write_adversarial_recipe(const ScratchFolder& folder) {
+  write_ragged_recipe(folder);
+  return folder.write("adversarial.toml", R"(
+extends = "ragged.toml"
+[loss.adversarial]
+after = 2
+periods = [2, 7]
+period_channels = [2, 3]
+fft_sizes = [32]
+spectrogram_channels = 2
 )");
 }
 

@@ -41,5 +41,7 @@ Record train_with_a_pause(const Path& recipe, const std::vector<std::string>& se
 /// A tiny Demucs on pairs in `folder`. An epoch is a batch of 7 and one of 2, over five shards, and
 /// there are two validation files: uneven shards, empty shards and idle replicas.
 Path write_ragged_recipe(const ScratchFolder& folder);
+/// That, and beside it adversarial.toml, which adds tiny discriminators from the second step on.
+Path write_adversarial_recipe(const ScratchFolder& folder);
 
 }  // namespace tutti::test

@@ -37,6 +37,8 @@ void add_sweeps(Cases& cases, Index rows, Index channels) {
       [](const Inputs& in) { return add(relu(add_bias(in[0], in[1])), in[2]); });
   put("layer norm", {x, each}, [](const Inputs& in) { return layer_norm(in[0], in[1], 1e-5); });
   put("prelu", {x, each}, [](const Inputs& in) { return ops::prelu(in[0], in[1]); });
+  put("bias and leaky relu", {x, each},
+      [](const Inputs& in) { return leaky_relu(add_bias(in[0], in[1]), 0.2F); });
   put("silu", {x, each}, [](const Inputs& in) { return silu(add_bias(in[0], in[1])); });
   put("instance norm and silu", {x, each, each},
       [](const Inputs& in) { return silu(normalise_by_example(in[0], in[1], in[2], 1e-5)); });

@@ -46,6 +46,8 @@ class AudioAugmentation {
   virtual double usual_probability() const { return 1; }
   /// Whether it does harm that the model should undo.
   virtual bool degrades() const { return false; }
+  /// Whether that is to take away the top of the band.
+  virtual bool cuts_treble() const { return false; }
   /// Whether all examples of a batch get the same random numbers.
   virtual bool spans_batch() const { return false; }
   /// Whether it moves samples in time, draws on other examples, or may leave nothing to score.

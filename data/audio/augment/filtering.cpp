@@ -56,6 +56,7 @@ class Lowpass final : public AudioAugmentation {
 
   double usual_probability() const override { return 0.25; }
   bool degrades() const override { return !filters_target_; }
+  bool cuts_treble() const override { return degrades(); }
 
  private:
   double top_;

@@ -180,7 +180,12 @@ Index write_audio(const Destination& to, const AudioInfo& info, const AudioProdu
       return partial;
     });
     if (has_channel_map(info.format)) set_channel_map(file.get(), path, info);
-    const bool copies = original && can_copy_metadata(InputFile(*original), sound.format);
+    // The chunks of these may hold a timecode or markers, which would be wrong at another rate.
+    const int container = sound.format & SF_FORMAT_TYPEMASK;
+    const bool counts_samples =
+        is_wav(sound.format) || container == SF_FORMAT_RF64 || container == SF_FORMAT_AIFF;
+    const bool copies = original && can_copy_metadata(InputFile(*original), sound.format) &&
+                        (!counts_samples || probe_audio(*original).rate == info.rate);
     if (original && !copies) set_text_tags(file.get(), read_text_tags(*original));
     if (const auto rate = original ? bit_rate_of(*original, info) : std::nullopt)
       set_bit_rate(file.get(), info, *rate);

@@ -26,7 +26,7 @@ int float_wav_format();
 int fitting_format(const Path& path, const AudioInfo& info);
 
 /// All or nothing. Integer formats clip rather than wrap; returns how many samples did.
-/// It keeps the metadata and the bit rate of an `original`, which has the same rate and length.
+/// It keeps the metadata and the bit rate of an `original`, which lasts as long.
 Index write_audio(const Destination& to, const AudioInfo& info, const AudioProducer& produce,
                   const std::optional<Path>& original = {});
 Index write_audio(const Destination& to, const Audio& audio, int format);

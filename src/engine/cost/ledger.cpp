@@ -56,10 +56,10 @@ Ledger ledger_of(const Task& task, const TrainOptions& options, int replicas) {
   if (loaded.failure) std::rethrow_exception(loaded.failure);
   replica.feed(batch, loaded.inputs);
   replica.queue_step(batch, loaded.inputs, true, [] { return Requests{}; });
-  replica.update(batch, {}, options.optimizer.lr, 1);
+  replica.update(batch, std::vector<PhaseUpdate>(batch.phases));
 
   Ledger ledger = recorder.ledger();
-  const Plan& plan = plans.any().plan;
+  const Plan& plan = plans.any(batch.phases).plan;
   for (const Stretch& stretch : plan.stretches) {
     if (stretch.gathered.count == 0) continue;
     ledger[waiting_operation(plan, stretch)].sync_points += batch.micro_batches;

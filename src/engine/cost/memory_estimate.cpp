@@ -19,15 +19,6 @@ Range own_shards(const TrainOptions& options, const Placement& placement) {
                             placement.communicator->size());
 }
 
-Index optimizer_scratch_bytes(const TrainOptions& options, const ParameterLayout& parameters) {
-  Index most = 0;
-  for (const Parameter& parameter : parameters.all()) {
-    if (parameter.is_learnt())
-      most = std::max(most, options.optimizer.rule->scratch_values(parameter));
-  }
-  return bytes_of<float>(most);
-}
-
 /// What comes on top of the plans and the model.
 struct Extras {
   Index for_shard = 0;
@@ -38,7 +29,7 @@ struct Extras {
 
 Index fullest_device(const TrainOptions& options, const ShardPlans& plans,
                      std::span<const Placement> placements, const Extras& extras) {
-  const Index model = ModelMemory::bytes_needed(options, plans.parameters().flat_size());
+  const Index model = ModelMemory::bytes_needed(options, plans.parameters());
   std::map<std::string, Index> by_device;
   Index most = 0;
   for (const Placement& placement : placements) {
@@ -66,9 +57,9 @@ Index step_bytes(const Batch& batch, const ShardPlans& plans, Range shards) {
 }
 
 /// A checkpoint's arrays are there three times: as fetched, in PyTorch's layout, and as the file.
-Index saving_bytes(const TrainOptions& options, Index values) {
-  const Index arrays = (options.ema_decay ? 3 : 2) + options.optimizer.rule->state_arrays();
-  return 3 * arrays * bytes_of<float>(values);
+Index saving_bytes(const TrainOptions& options, const ParameterLayout& parameters) {
+  return 3 * bytes_of<float>((1 + options.state_arrays()) * parameters.flat_size() +
+                             (options.ema_decay ? 2 : 1) * parameters.range_of(0).count);
 }
 
 }  // namespace
@@ -103,7 +94,7 @@ MemoryEstimate estimate_memory(const Task& task, const TrainOptions& options,
   const Index steps = batching.length().steps;
   estimate.loaders =
       loader_count(replicas, step_bytes(batch, plans, own_shards(options, placements.front())));
-  const Index values = plans.parameters().flat_size();
+  const Index values = plans.parameters().range_of(0).count;
   // The first replica keeps a copy of the best weights.
   estimate.host_bytes = resident_memory() + kLaterCodeBytes + bytes_of<float>(values);
   for (const Placement& placement : placements) {
@@ -113,7 +104,7 @@ MemoryEstimate estimate_memory(const Task& task, const TrainOptions& options,
   const Index at_once = replicas * (std::min(estimate.loaders, kMaxValidationThreads) + 1);
   const Index scoring =
       validation != nullptr ? std::min(at_once, validation->size()) * item.item_bytes : 0;
-  estimate.passing_bytes = std::max(scoring, saving_bytes(options, values));
+  estimate.passing_bytes = std::max(scoring, saving_bytes(options, plans.parameters()));
 
   // The processes of one host may share its memory, and the estimate may be low.
   const Index spare = std::max<Index>(available_memory() - estimate.host_peak(), 0);

@@ -22,17 +22,24 @@ Batching::Batching(const TrainOptions& options, Index epoch_size)
 Batch Batching::batch(Index step) const {
   const Index first = (step - 1) % length_.steps_per_epoch * options_.batch_size;
   const Index count = std::min(options_.batch_size, epoch_size_ - first);
+  const auto has_begun = [&](const Phase& phase) { return phase.first_step <= step; };
   return {.epoch = (step - 1) / length_.steps_per_epoch + 1,
           .positions = {first, count},
           .micro_batches = std::min(options_.accumulate, count),
-          .shards = options_.shards};
+          .shards = options_.shards,
+          .phases = static_cast<int>(std::ranges::count_if(options_.phases, has_begun))};
 }
 
 std::vector<Batch> Batching::distinct_batches() const {
-  const Batch first = batch(1);
-  const Batch last = batch(std::min(length_.steps, length_.steps_per_epoch));
-  if (last.positions.count == first.positions.count) return {first};
-  return {first, last};
+  Batch first = batch(1);
+  Batch last = batch(std::min(length_.steps, length_.steps_per_epoch));
+  std::vector<Batch> batches;
+  for (; first.phases <= std::ssize(options_.phases); ++first.phases) {
+    last.phases = first.phases;
+    batches.push_back(first);
+    if (last.positions.count != first.positions.count) batches.push_back(last);
+  }
+  return batches;
 }
 
 std::vector<Index> Batching::examples(Index epoch, Range positions) const {

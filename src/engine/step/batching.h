@@ -16,6 +16,8 @@ struct Batch {
   /// Only those that hold examples.
   Index micro_batches;
   Index shards;
+  /// How many take part in its step.
+  int phases = 1;
 
   Range micro_batch(Index micro) const { return positions.piece(micro, micro_batches); }
   /// May be empty, but the first shard never is.
@@ -33,7 +35,7 @@ class Batching {
   const optim::RunLength& length() const { return length_; }
   /// Steps count from 1.
   Batch batch(Index step) const;
-  /// One batch of each size that the run has.
+  /// One batch of each size that the run has, with each number of phases from the first step's on.
   std::vector<Batch> distinct_batches() const;
   std::vector<Index> examples(Index epoch, Range positions) const;
 

@@ -10,7 +10,10 @@ namespace tutti::engine {
 Index fitting_gradient_shift(const TrainOptions& options, double norm) {
   // For a shard's own gradient, and for the next step's.
   constexpr double kHeadroom = 16;
-  const double tolerance = options.optimizer.rule->tolerance(options.optimizer.lr);
+  double tolerance = INFINITY;
+  for (const Phase& phase : options.phases) {
+    tolerance = std::min(tolerance, phase.optimizer.rule->tolerance(phase.optimizer.lr));
+  }
   const double limit = fixed_point::limit(options.shards * options.accumulate);
   if (tolerance >= fixed_point::kUnit) return 0;
   // Further bits cost nothing now, and these put the rounding under a float's own.

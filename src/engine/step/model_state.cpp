@@ -15,25 +15,45 @@ Range overlap(Range a, Range b) {
 }
 
 /// In whole pieces of the norm, so that the number of replicas does not change its sums.
-Range part_of(Index values, int rank, int replicas) {
-  const Range pieces = Range{0, ceil_div(values, optim::kNormPiece)}.piece(rank, replicas);
-  const Index first = std::min(pieces.first * optim::kNormPiece, values);
-  return {first, std::min(pieces.end() * optim::kNormPiece, values) - first};
+Range part_of(Range whole, int rank, int replicas) {
+  const Range pieces = Range{0, ceil_div(whole.count, optim::kNormPiece)}.piece(rank, replicas);
+  const Index first = std::min(pieces.first * optim::kNormPiece, whole.count);
+  return {whole.first + first, std::min(pieces.end() * optim::kNormPiece, whole.count) - first};
+}
+
+/// 0 unless its optimizer takes it as a whole.
+Index scratch_values(const TrainOptions& options, const Parameter& parameter) {
+  const optim::UpdateRule& rule = *options.phases[parameter.phase].optimizer.rule;
+  return parameter.is_learnt() ? rule.scratch_values(parameter) : 0;
+}
+
+Index average_bytes(const TrainOptions& options, const ParameterLayout& parameters) {
+  return options.ema_decay ? bytes_of<float>(parameters.range_of(0).count) : 0;
 }
 
 }  // namespace
 
-ModelMemory::ModelMemory(const TrainOptions& options, Index values, Index header, Device& device)
-    : weights(device.allocate(bytes_of<float>(values))),
-      sums(device.allocate(bytes_of<std::int64_t>(header + values))),
-      optimizer(device.allocate(options.optimizer.rule->state_arrays() * weights.bytes())),
-      average(options.ema_decay ? device.allocate(weights.bytes()) : Buffer()),
-      norm_scratch(device.allocate(bytes_of<double>(ceil_div(values, optim::kNormPiece)))),
+Index optimizer_scratch_bytes(const TrainOptions& options, const ParameterLayout& parameters) {
+  Index most = 0;
+  for (const Parameter& each : parameters.all())
+    most = std::max(most, scratch_values(options, each));
+  return bytes_of<float>(most);
+}
+
+ModelMemory::ModelMemory(const TrainOptions& options, const ParameterLayout& parameters,
+                         Index header, Device& device)
+    : weights(device.allocate(bytes_of<float>(parameters.flat_size()))),
+      sums(device.allocate(bytes_of<std::int64_t>(header + parameters.flat_size()))),
+      optimizer(device.allocate(options.state_arrays() * weights.bytes())),
+      average(options.ema_decay ? device.allocate(average_bytes(options, parameters)) : Buffer()),
+      norm_scratch(device.allocate(
+          bytes_of<double>(parameters.flat_size() / optim::kNormPiece + parameters.phases()))),
       gradient(sums.as<std::int64_t>() + header) {}
 
-Index ModelMemory::bytes_needed(const TrainOptions& options, Index values) {
-  const Index arrays = (options.ema_decay ? 2 : 1) + options.optimizer.rule->state_arrays();
-  return bytes_of<std::int64_t>(values) + arrays * bytes_of<float>(values);
+Index ModelMemory::bytes_needed(const TrainOptions& options, const ParameterLayout& parameters) {
+  const Index values = parameters.flat_size();
+  return bytes_of<std::int64_t>(values) + (1 + options.state_arrays()) * bytes_of<float>(values) +
+         average_bytes(options, parameters);
 }
 
 ModelState::ModelState(const TrainOptions& options, const ParameterLayout& parameters,
@@ -43,25 +63,28 @@ ModelState::ModelState(const TrainOptions& options, const ParameterLayout& param
       memory_(std::move(memory)),
       shared_(shared),
       collectives_(collectives),
-      values_(parameters.flat_size()),
-      part_(shared ? part_of(values_, collectives.rank(), collectives.size()) : Range{0, values_}) {
-  Index scratch = 0;
+      values_(parameters.flat_size()) {
+  for (int phase = 0; phase < std::ssize(options.phases); ++phase) {
+    const Range whole = parameters.range_of(phase);
+    parts_.push_back(
+        {whole, shared ? part_of(whole, collectives.rank(), collectives.size()) : whole});
+  }
   for (const Parameter& parameter : parameters.all()) {
     const auto [first, count] = parameter.range;
-    const Range own = overlap({first, round_up(count, kFloatsAligned)}, part_);
+    const Range own =
+        overlap({first, round_up(count, kFloatsAligned)}, parts_[parameter.phase].own);
     if (!parameter.is_learnt() || own.count == 0) continue;
-    if (const Index needed = options.optimizer.rule->scratch_values(parameter); needed > 0) {
-      if (own.first != first) continue;
-      learnt_.push_back({parameter.range, parameter.shape.front()});
-      scratch = std::max(scratch, needed);
-    } else if (!learnt_.empty() && learnt_.back().rows == 0 &&
-               learnt_.back().range.end() == first) {
-      learnt_.back().range.count += own.count;
+    std::vector<Piece>& learnt = parts_[parameter.phase].learnt;
+    if (scratch_values(options, parameter) > 0) {
+      if (own.first == first) learnt.push_back({parameter.range, parameter.shape.front()});
+    } else if (!learnt.empty() && learnt.back().rows == 0 && learnt.back().range.end() == first) {
+      learnt.back().range.count += own.count;
     } else {
-      learnt_.push_back({own});
+      learnt.push_back({own});
     }
   }
-  if (scratch > 0) scratch_ = device.allocate(bytes_of<float>(scratch));
+  if (const Index bytes = optimizer_scratch_bytes(options, parameters); bytes > 0)
+    scratch_ = device.allocate(bytes);
 }
 
 void ModelState::load(std::span<const float> weights, std::span<const float> optimizer,
@@ -80,41 +103,59 @@ void ModelState::load(std::span<const float> weights, std::span<const float> opt
 
 void ModelState::clear_gradient() {
   thread_barrier();
-  collectives_.stream().zero(memory_->gradient + part_.first, bytes_of<std::int64_t>(part_.count));
+  for (const PhasePart& part : parts_) {
+    collectives_.stream().zero(memory_->gradient + part.own.first,
+                               bytes_of<std::int64_t>(part.own.count));
+  }
   thread_barrier();
 }
 
-void ModelState::queue_squared_norm(double* result) {
-  auto* pieces = memory_->norm_scratch.as<double>();
-  optim::queue_squared_pieces(collectives_.stream(), memory_->gradient + part_.first, part_.count,
-                              pieces + part_.first / optim::kNormPiece);
+void ModelState::queue_squared_norms(std::span<double> results) {
+  Stream& stream = collectives_.stream();
+  const auto pieces_of = [&](std::size_t phase) {
+    return memory_->norm_scratch.as<double>() + parts_[phase].whole.first / optim::kNormPiece +
+           phase;
+  };
+  for (std::size_t phase = 0; phase < results.size(); ++phase) {
+    const auto& [whole, own, learnt] = parts_[phase];
+    optim::queue_squared_pieces(stream, memory_->gradient + own.first, own.count,
+                                pieces_of(phase) + (own.first - whole.first) / optim::kNormPiece);
+  }
   thread_barrier();
-  optim::queue_sum_of_pieces(collectives_.stream(), pieces, ceil_div(values_, optim::kNormPiece),
-                             result);
+  for (std::size_t phase = 0; phase < results.size(); ++phase) {
+    optim::queue_sum_of_pieces(stream, pieces_of(phase),
+                               ceil_div(parts_[phase].whole.count, optim::kNormPiece),
+                               results.data() + phase);
+  }
 }
 
-void ModelState::update(double gradient_scale, double lr, Index number) {
+void ModelState::update(std::span<const PhaseUpdate> updates) {
   Stream& stream = collectives_.stream();
   const Label label(stream, "optimizer");
   auto* weights = memory_->weights.as<float>();
-  for (const auto& [range, rows] : learnt_) {
-    const auto [first, count] = range;
-    options_.optimizer.rule->apply(stream, {.weights = weights + first,
-                                            .gradient = memory_->gradient + first,
-                                            .state = memory_->optimizer.as<float>() + first,
-                                            .state_stride = values_,
-                                            .count = count,
-                                            .gradient_scale = gradient_scale * fixed_point::kUnit,
-                                            .lr = lr,
-                                            .number = number,
-                                            .rows = rows,
-                                            .scratch = scratch_.as<float>()});
+  for (std::size_t phase = 0; phase < updates.size(); ++phase) {
+    const auto [gradient_scale, lr, number] = updates[phase];
+    const optim::UpdateRule& rule = *options_.phases[phase].optimizer.rule;
+    for (const auto& [range, rows] : parts_[phase].learnt) {
+      const auto [first, count] = range;
+      rule.apply(stream, {.weights = weights + first,
+                          .gradient = memory_->gradient + first,
+                          .state = memory_->optimizer.as<float>() + first,
+                          .state_stride = values_,
+                          .count = count,
+                          .gradient_scale = gradient_scale * fixed_point::kUnit,
+                          .lr = lr,
+                          .number = number,
+                          .rows = rows,
+                          .scratch = scratch_.as<float>()});
+    }
   }
   thread_barrier();
   if (!options_.ema_decay) return;
   // Only now, since the running statistics in this part may have come from another replica.
-  optim::queue_average(stream, weights + part_.first, memory_->average.as<float>() + part_.first,
-                       part_.count, *options_.ema_decay, number);
+  const auto [first, count] = parts_.front().own;
+  optim::queue_average(stream, weights + first, memory_->average.as<float>() + first, count,
+                       *options_.ema_decay, updates.front().number);
   thread_barrier();
 }
 

@@ -12,18 +12,31 @@ namespace tutti::engine {
 
 struct ModelMemory {
   /// `header` words lie in front of the gradient.
-  ModelMemory(const TrainOptions& options, Index values, Index header, Device& device);
+  ModelMemory(const TrainOptions& options, const ParameterLayout& parameters, Index header,
+              Device& device);
   /// What the constructor allocates, to within alignment.
-  static Index bytes_needed(const TrainOptions& options, Index values);
+  static Index bytes_needed(const TrainOptions& options, const ParameterLayout& parameters);
 
   Buffer weights;
   Buffer sums;
   Buffer optimizer;
-  /// Empty unless the recipe asks for one.
+  /// Of the first phase. Empty unless the recipe asks for one.
   Buffer average;
   Buffer norm_scratch;
   std::int64_t* gradient;
   std::array<std::mutex, 64> gradient_locks;
+};
+
+/// For the optimizers of one replica.
+Index optimizer_scratch_bytes(const TrainOptions& options, const ParameterLayout& parameters);
+
+/// What an accepted step does in one phase.
+struct PhaseUpdate {
+  /// What the gradient is multiplied by.
+  double gradient_scale = 0;
+  double lr = 0;
+  /// Counts the phase's updates, from 1.
+  Index number = 1;
 };
 
 /// One replica's hold on the memory. All replicas must make the same calls that change it.
@@ -41,8 +54,9 @@ class ModelState {
             std::span<const float> average);
   void clear_gradient();
   /// These two need the whole gradient, so a collective must lie between the shards and them.
-  void queue_squared_norm(double* result);
-  void update(double gradient_scale, double lr, Index number);
+  /// Each is for as many phases as it is given.
+  void queue_squared_norms(std::span<double> results);
+  void update(std::span<const PhaseUpdate> updates);
 
  private:
   /// What the optimizer takes in one call.
@@ -50,6 +64,15 @@ class ModelState {
     Range range;
     /// 0 unless it is one whole parameter.
     Index rows = 0;
+  };
+
+  /// Of the flat arrays.
+  struct PhasePart {
+    Range whole;
+    /// What this replica writes.
+    Range own;
+    /// What is learnt of that. A whole parameter belongs to the part that it starts in.
+    std::vector<Piece> learnt;
   };
 
   /// Waits for the others that share the memory.
@@ -60,10 +83,7 @@ class ModelState {
   bool shared_;
   Collectives& collectives_;
   Index values_;
-  /// Of the flat arrays: what this replica writes.
-  Range part_;
-  /// What is learnt of that. A whole parameter belongs to the part that it starts in.
-  std::vector<Piece> learnt_;
+  std::vector<PhasePart> parts_;
   Buffer scratch_;
 };
 

@@ -50,8 +50,8 @@ Replica::Layout::Layout(const TrainOptions& options, const ShardPlans& plans)
       counts{terms.end(), plans.count_width()},
       requests{counts.end(), std::ssize(kRequests)},
       roll_call(requests.end()),
-      squared_norm(roll_call + 1),
-      gradient{round_up(squared_norm + 1, kAlignment / bytes_of<std::int64_t>(1)),
+      squared_norms{roll_call + 1, std::ssize(options.phases)},
+      gradient{round_up(squared_norms.end(), kAlignment / bytes_of<std::int64_t>(1)),
                plans.parameters().flat_size()} {}
 
 Replica::Replica(const RunContext& run, const Placement& placement,
@@ -64,7 +64,7 @@ Replica::Replica(const RunContext& run, const Placement& placement,
       model_(options_, plans_.parameters(),
              run.shared_model
                  ? run.shared_model
-                 : std::make_shared<ModelMemory>(options_, layout_.gradient.count,
+                 : std::make_shared<ModelMemory>(options_, plans_.parameters(),
                                                  layout_.gradient.first, *placement.device),
              run.shared_model != nullptr, *placement.device, collectives_),
       own_header_(model_.is_shared()
@@ -98,9 +98,10 @@ void Replica::start(std::span<const float> weights, std::span<const float> optim
   for (int run = 0; run < plans_.any().plan.traits.warm_up_runs; ++run) {
     shards_.warm_up();
     collectives_.thread_barrier("a barrier during the warm-up");
-    queue_norm();
-    update_statistics(1);
-    model_.update(0, 0, 1);
+    const auto phases = static_cast<int>(options_.phases.size());
+    queue_norms(phases);
+    update_statistics(1, phases);
+    model_.update(std::vector<PhaseUpdate>(phases));
     reset();
     collectives_.thread_barrier("a barrier before the first step");
   }
@@ -123,10 +124,11 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
     collectives_.queue_all_reduce_aside(sums({layout_.gradient.first + bucket.first, bucket.count}),
                                         kGradientSum);
   };
+  const ShardPlan& shard = plans_.any(batch.phases);
   for (Index micro = 0; micro < batch.micro_batches; ++micro) {
     if (micro > 0) shards_.feed(batch, micro, inputs[micro]);
     shards_.run(batch, micro, inputs[micro],
-                sums(layout_.terms).data() + micro * plans_.any().terms.count(),
+                sums(layout_.terms).data() + micro * shard.terms.count(),
                 micro + 1 == batch.micro_batches && !model_.is_shared() ? sum_bucket : nullptr);
   }
   stream().wait_for(collectives_.aside());
@@ -135,13 +137,13 @@ void Replica::queue_step(const Batch& batch, const StepInputs& inputs, bool chec
     if (wanted.*kRequests[i]) launch(stream(), StoreWord{&sums(layout_.requests)[i], 1}, 1);
   }
   launch(stream(), StoreWord{header_ + layout_.roll_call, 1}, 1);
-  const Index unsummed = model_.is_shared() ? 0 : plans_.any().plan.stretches.back().gradient.end();
+  const Index unsummed = model_.is_shared() ? 0 : shard.plan.stretches.back().gradient.end();
   const Index end = layout_.gradient.first + unsummed;
   collectives_.queue_all_reduce(sums({layout_.sent.first, end - layout_.sent.first}), kGradientSum,
                                 layout_.sent.count);
   collectives_.check_with({});
   if (profile_ != nullptr) profile_->record_all_reduce(collectives_, "the last sum, with waiting");
-  queue_norm();
+  queue_norms(batch.phases);
   record("gradient norm");
 }
 
@@ -152,11 +154,13 @@ StepResult Replica::judge(const Batch& batch) {
                   &header[layout_.sent.first])) {
     collectives_.corrupted("a sum of the step");
   }
-  const Index count = plans_.any().terms.count();
-  StepResult result{
-      .terms = std::vector<double>(count),
-      .counts = Words(&header[layout_.counts.first], &header[layout_.counts.end()]),
-      .gradient_norm = std::sqrt(std::bit_cast<double>(header[layout_.squared_norm])) / gain_};
+  const Index count = plans_.any(batch.phases).terms.count();
+  StepResult result{.terms = std::vector<double>(count),
+                    .counts = Words(&header[layout_.counts.first], &header[layout_.counts.end()])};
+  for (int phase = 0; phase < batch.phases; ++phase) {
+    const auto squared = std::bit_cast<double>(header[layout_.squared_norms.first + phase]);
+    result.gradient_norms.push_back(std::sqrt(squared) / gain_);
+  }
   for (std::size_t i = 0; i < kRequests.size(); ++i) {
     result.requests.*kRequests[i] = header[layout_.requests.first + i] != 0;
   }
@@ -180,11 +184,12 @@ void Replica::read_faults(const Words& header, StepResult& result) const {
                                plans_.parameters().all()[parameter].name, shards_.gradient_limit());
 }
 
-void Replica::update(const Batch& batch, const StepResult& result, double lr, Index number) {
+void Replica::update(const Batch& batch, std::vector<PhaseUpdate> updates) {
   const Label label(stream(), "step");
   record(kTheRest);
-  update_statistics(batch.micro_batches);
-  model_.update(options_.optimizer.clip_factor(result.gradient_norm) / gain_, lr, number);
+  update_statistics(batch.micro_batches, batch.phases);
+  for (PhaseUpdate& each : updates) each.gradient_scale /= gain_;
+  model_.update(updates);
   stream().zero(header_, bytes_of<std::int64_t>(layout_.gradient.first));
   record("optimizer");
 }
@@ -262,13 +267,15 @@ std::span<std::int64_t> Replica::sums(Range range) const {
   return {header_ + range.first, static_cast<std::size_t>(range.count)};
 }
 
-void Replica::queue_norm() {
+void Replica::queue_norms(int phases) {
   const Label label(stream(), "gradient norm");
-  model_.queue_squared_norm(reinterpret_cast<double*>(header_ + layout_.squared_norm));
+  model_.queue_squared_norms({reinterpret_cast<double*>(header_ + layout_.squared_norms.first),
+                              static_cast<std::size_t>(phases)});
 }
 
-void Replica::update_statistics(Index micro_batches) {
-  if (!model_.is_shared() || collectives_.rank() == 0) shards_.update_statistics(micro_batches);
+void Replica::update_statistics(Index micro_batches, int phases) {
+  if (!model_.is_shared() || collectives_.rank() == 0)
+    shards_.update_statistics(micro_batches, phases);
 }
 
 void Replica::record(const char* work) {

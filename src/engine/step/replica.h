@@ -24,7 +24,8 @@ struct StepResult {
   std::vector<double> terms;
   /// What the graph tallies, over the global batch.
   Words counts;
-  double gradient_norm = 0;
+  /// Of each phase that took part.
+  std::vector<double> gradient_norms;
   /// Why the step must be refused; empty if it can be accepted.
   std::string refusal;
   /// The first shard whose gradient was at fault, or 0.
@@ -59,8 +60,8 @@ class Replica {
                   const std::function<Requests()>& requests);
   /// The one place where the host waits.
   StepResult judge(const Batch& batch);
-  /// `number` counts the accepted steps, from 1.
-  void update(const Batch& batch, const StepResult& result, double lr, Index number);
+  /// One for each of the batch's phases.
+  void update(const Batch& batch, std::vector<PhaseUpdate> updates);
   void discard();
 
   struct Measured {
@@ -100,16 +101,16 @@ class Replica {
     Range requests;
     /// Each replica adds 1, so that a link that delivers only zeros fails the check too.
     Index roll_call;
-    /// A double, written after the sum.
-    Index squared_norm;
+    /// A double for each phase, written after the sum.
+    Range squared_norms;
     Range gradient;
   };
 
   Stream& stream() { return collectives_.stream(); }
   std::span<std::int64_t> sums(Range range) const;
   std::vector<float> download(const Buffer& buffer);
-  void queue_norm();
-  void update_statistics(Index micro_batches);
+  void queue_norms(int phases);
+  void update_statistics(Index micro_batches, int phases);
   void record(const char* work);
   void read_faults(const Words& header, StepResult& result) const;
 

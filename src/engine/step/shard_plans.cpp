@@ -10,12 +10,13 @@ ShardPlans::ShardPlans(const Task& task, const TrainOptions& options, const Batc
   for (const Batch& batch : batching.distinct_batches()) {
     for (Index micro = 0; micro < batch.micro_batches; ++micro) {
       for (Index shard = 0; shard < batch.shards; ++shard) {
-        const std::pair key(batch.shard(micro, shard).count, batch.share(micro));
-        if (key.first == 0) continue;
+        const Index examples = batch.shard(micro, shard).count;
+        if (examples == 0) continue;
+        const std::tuple key(batch.phases, examples, batch.share(micro));
         if (!plans_.contains(key)) {
-          auto graph = std::make_unique<Graph>(Graph::Mode::Training);
+          auto graph = std::make_unique<Graph>(Graph::Mode::Training, batch.phases);
           graph->sync_batch_norm(options.sync_batch_norm && batch.shards > 1);
-          const Value terms = task.build(*graph, key.first, key.second);
+          const Value terms = task.build(*graph, examples, batch.share(micro));
           plans_.emplace(key, ShardPlan{make_plan(std::move(graph), traits, batch.shards), terms});
         }
         const ShardPlan* plan = &plans_.at(key);
@@ -27,7 +28,7 @@ ShardPlans::ShardPlans(const Task& task, const TrainOptions& options, const Batc
 
 const ShardPlan* ShardPlans::find(const Batch& batch, Index micro, Index shard) const {
   const Index examples = batch.shard(micro, shard).count;
-  return examples == 0 ? nullptr : &plans_.at({examples, batch.share(micro)});
+  return examples == 0 ? nullptr : &plans_.at({batch.phases, examples, batch.share(micro)});
 }
 
 Index ShardPlans::count_width() const {

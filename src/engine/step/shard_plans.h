@@ -21,9 +21,11 @@ class ShardPlans {
   /// Null for an empty shard.
   const ShardPlan* find(const Batch& batch, Index micro, Index shard) const;
 
-  /// All plans agree on their parameters, terms and collectives. So even a replica whose shards are
-  /// all empty knows what to take part in.
-  const ShardPlan& any() const { return plans_.begin()->second; }
+  /// All plans of as many phases agree on their parameters, terms and collectives. So even a
+  /// replica whose shards are all empty knows what to take part in.
+  const ShardPlan& any(int phases) const { return plans_.lower_bound({phases, 0, 0})->second; }
+  /// With all phases.
+  const ShardPlan& any() const { return plans_.rbegin()->second; }
   const ParameterLayout& parameters() const { return any().plan.graph->parameters(); }
   /// How many numbers each example tallies.
   Index count_width() const;
@@ -36,8 +38,8 @@ class ShardPlans {
   Workload workload() const;
 
  private:
-  /// By number of examples and weight in the loss.
-  std::map<std::pair<Index, double>, ShardPlan> plans_;
+  /// By number of phases, number of examples and weight in the loss.
+  std::map<std::tuple<int, Index, double>, ShardPlan> plans_;
   std::vector<std::vector<const ShardPlan*>> by_shard_;
   Index micro_batches_;
 };

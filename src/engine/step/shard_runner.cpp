@@ -93,10 +93,10 @@ void ShardRunner::run(const Batch& batch, Index micro, const MicroInputs& inputs
     // The shards are fed on their own streams, before and after.
     join(stream);
     stream.replay(reinterpret_cast<std::uintptr_t>(kind),
-                  [&] { run_together(inputs, advance, {}); });
+                  [&] { run_together(batch, inputs, advance, {}); });
     fork();
   } else {
-    run_together(inputs, advance, finished);
+    run_together(batch, inputs, advance, finished);
   }
   if (gathered_copies_.bytes() == 0) return;
   stream.copy(gathered_copies_.as<std::byte>() + micro * gathered_.bytes(), gathered_.as<void>(),
@@ -114,8 +114,8 @@ void ShardRunner::add_counts(const Execution& run) const {
 }
 
 // From the summed all-gather buffers, so a replica whose shards were all empty keeps up too.
-void ShardRunner::update_statistics(Index micro_batches) {
-  const Plan& plan = plans_.any().plan;
+void ShardRunner::update_statistics(Index micro_batches, int phases) {
+  const Plan& plan = plans_.any(phases).plan;
   const Label label(collectives_.stream(), "running statistics");
   for (Index micro = 0; micro < micro_batches; ++micro) {
     std::set<int> updated;
@@ -123,7 +123,7 @@ void ShardRunner::update_statistics(Index micro_batches) {
       const int block = plan.data[gathered.id()];
       if (block < 0 || !updated.insert(statistic.id()).second) continue;
       const Index first =
-          micro * plan.gathered_size + plan.blocks[block].offset / bytes_of<double>(1);
+          (micro * gathered_.bytes() + plan.blocks[block].offset) / bytes_of<double>(1);
       apply(collectives_.stream(), gathered_copies_.as<double>() + first, plan.shards, weights_);
     }
   }
@@ -137,7 +137,7 @@ std::vector<std::optional<Index>> ShardRunner::replay(const Batch& batch, Index 
     const Execution run = execution(batch, micro, shards_[place]);
     run.run(run.plan().stretches[stretch], &inspections[place]);
   };
-  run_together(inputs, advance, {});
+  run_together(batch, inputs, advance, {});
   std::vector<std::optional<Index>> faults;
   faults.reserve(inspections.size());
   for (const Inspection& inspection : inspections) faults.push_back(inspection.first_fault());
@@ -168,12 +168,12 @@ std::optional<Index> ShardRunner::probe(const Batch& batch, Index micro, Index s
   return inspection.first_fault();
 }
 
-void ShardRunner::run_together(const MicroInputs& inputs,
+void ShardRunner::run_together(const Batch& batch, const MicroInputs& inputs,
                                const std::function<void(std::size_t, std::size_t)>& advance,
                                const std::function<void(Range)>& finished) {
   collectives_.stream().zero(gathered_.as<void>(), gathered_.bytes());
   fork();
-  const std::vector<Stretch>& stretches = plans_.any().plan.stretches;
+  const std::vector<Stretch>& stretches = plans_.any(batch.phases).plan.stretches;
   for (std::size_t i = 0; i < stretches.size(); ++i) {
     for (std::size_t place = 0; place < inputs.size(); ++place) {
       if (inputs[place]) advance(place, i);

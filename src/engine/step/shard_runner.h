@@ -34,7 +34,7 @@ class ShardRunner {
            const std::function<void(Range)>& finished);
 
   /// Takes the step's batch statistics into the running ones.
-  void update_statistics(Index micro_batches);
+  void update_statistics(Index micro_batches, int phases);
 
   // These two explain a refused step. Each gives the first step of a plan that is at fault.
 
@@ -67,7 +67,7 @@ class ShardRunner {
                       Stream& stream) const;
   Execution execution(const Batch& batch, Index micro, const Shard& shard) const;
   /// Calls `advance(place in shards_, stretch)` for each shard that has inputs, stretch by stretch.
-  void run_together(const MicroInputs& inputs,
+  void run_together(const Batch& batch, const MicroInputs& inputs,
                     const std::function<void(std::size_t, std::size_t)>& advance,
                     const std::function<void(Range)>& finished);
   void add_counts(const Execution& run) const;

@@ -24,11 +24,11 @@ struct Convolve {
   }
 
   void backward(Pass& pass) const {
-    if (weight.needs_gradient()) {
+    if (pass.needs_gradient(weight)) {
       run_convolution(pass, {shape, Product::WeightGradient}, pass.read(x), pass.gradient(y),
                       pass.input_gradient(weight));
     }
-    if (!x.needs_gradient()) return;
+    if (!pass.needs_gradient(x)) return;
     // The CPU's faster methods cannot add to what is there.
     const auto [dx, accumulate] = pass.traits().gpu_kernels
                                       ? pass.input_gradient_sum(x)

@@ -46,7 +46,7 @@ struct Matmul {
   void backward(Pass& pass) const {
     if (is_direct(pass)) return transposed_backward(pass, adjoint(), parts[0], weight, y);
     const float* dy = pass.gradient(y);
-    float* dw = weight.needs_gradient() ? pass.input_gradient(weight) : nullptr;
+    float* dw = pass.needs_gradient(weight) ? pass.input_gradient(weight) : nullptr;
     for (Index first = 0; const Value x : parts) {
       const Index width = x.extent(-1);
       if (dw != nullptr) {
@@ -57,7 +57,7 @@ struct Matmul {
                             .b = {pass.read(x), width},
                             .c = {dw + first, inputs}});
       }
-      if (x.needs_gradient()) {
+      if (pass.needs_gradient(x)) {
         const auto [dx, accumulate] = pass.input_gradient_sum(x);
         pass.stream().gemm({.m = rows,
                             .n = width,

@@ -62,11 +62,11 @@ void run_convolution(Pass& pass, const ConvolutionPass& work, const float* a, co
 }
 
 void transposed_backward(Pass& pass, const Convolution& shape, Value x, Value weight, Value y) {
-  if (weight.needs_gradient()) {
+  if (pass.needs_gradient(weight)) {
     run_convolution(pass, {shape, Product::WeightGradient}, pass.gradient(y), pass.read(x),
                     pass.input_gradient(weight));
   }
-  if (x.needs_gradient()) {
+  if (pass.needs_gradient(x)) {
     run_convolution(pass, {shape}, pass.gradient(y), pass.read(weight), pass.input_gradient(x));
   }
 }

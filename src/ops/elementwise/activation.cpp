@@ -30,7 +30,7 @@ struct AddBias : Biased {
 
   void backward(Pass& pass) const {
     pass.hand_gradient(y, x);
-    if (!bias.needs_gradient()) return;
+    if (!pass.needs_gradient(bias)) return;
     sum_columns(pass, SumColumns{pass.gradient(y), channels}, rows, channels,
                 pass.input_gradient(bias));
   }
@@ -72,7 +72,24 @@ struct ReluAdd : Relu {
 
   void backward(Pass& pass) const {
     pass.hand_gradient(y, skip);
-    if (x.needs_gradient() || bias.needs_gradient()) pass_back(pass, [&] { return sum(pass); });
+    if (pass.needs_gradient(x) || pass.needs_gradient(bias))
+      pass_back(pass, [&] { return sum(pass); });
+  }
+};
+
+struct LeakyRelu : Biased {
+  static constexpr const char* kName = LeakyRectifier::kName;
+  LeakyRectifier function;
+
+  void forward(Pass& pass) const {
+    pass.run(LeakyReluForward{sum(pass), pass.write(y), function}, {rows, channels});
+  }
+
+  void backward(Pass& pass) const {
+    if (!pass.needs_gradient(bias)) return Pointwise<LeakyRectifier>{function, x, y}.backward(pass);
+    const LeakyReluBackward kernel{pass.read(y), pass.gradient(y), pass.input_gradient(x), channels,
+                                   function};
+    sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
   }
 };
 
@@ -87,7 +104,8 @@ struct Glu : Biased {
   void backward(Pass& pass) const {
     const GluBackward kernel{
         {pass.read(x), pass.read(bias), channels}, pass.gradient(y), pass.input_gradient(x)};
-    if (!bias.needs_gradient()) return pass.run(GluBackwardWithoutSums{kernel}, {rows, channels});
+    if (!pass.needs_gradient(bias))
+      return pass.run(GluBackwardWithoutSums{kernel}, {rows, channels});
     sum_columns(pass, kernel, rows, channels, pass.input_gradient(bias));
   }
 };
@@ -115,6 +133,14 @@ Value fused_relu(Value x) {
   }
   if (const std::optional<Value> fused = fuse_relu_with_add(x)) return *fused;
   return pointwise(Rectifier{}, x);
+}
+
+Value fused_leaky_relu(Value x, LeakyRectifier function) {
+  const auto* biased = x.graph().producer<AddBias>(x);
+  if (biased == nullptr) return pointwise(function, x);
+  const LeakyRelu op{biased_of(biased->x, biased->bias, x.extent(-1)), function};
+  x.graph().add(op, {op.x, op.bias}, {op.y});
+  return op.y;
 }
 
 Value fused_glu(Value x) {
@@ -149,8 +175,7 @@ Value relu(Value x) { return activation(fused_relu(x), x, relu, "Relu"); }
 Value leaky_relu(Value x, float slope) {
   if (!(slope >= 0)) throw InputError("leaky_relu needs a slope of at least 0, not {}", slope);
   return framewise(
-      pointwise(LeakyRectifier{slope}, x), {x},
-      [=](const Values& in) { return leaky_relu(in[0], slope); },
+      fused_leaky_relu(x, {slope}), {x}, [=](const Values& in) { return leaky_relu(in[0], slope); },
       [=](Onnx& o) {
         return o.node("LeakyRelu", {o.of(x)}, {{"alpha", slope}});
       });

@@ -1,5 +1,5 @@
-// Biases and activations. ReLU and GLU fuse with an add_bias before them, and ReLU with an add on
-// either side too, so that each costs one pass over memory in each direction.
+// Biases and activations. The ReLUs and GLU fuse with an add_bias before them, and ReLU with an add
+// on either side too, so that each costs one pass over memory in each direction.
 #pragma once
 
 #include <optional>

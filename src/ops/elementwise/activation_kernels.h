@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "ops/elementwise/pointwise_kernels.h"
 #include "ops/elementwise/relu_signs_kernels.h"
 
 namespace tutti::ops {
@@ -69,6 +70,33 @@ struct ReluAddForward {
 };
 TUTTI_SHARE_KERNEL(ReluAddForward<KeepNothing>);
 TUTTI_SHARE_KERNEL(ReluAddForward<KeepSigns>);
+
+struct LeakyReluForward {
+  PlusBias input;
+  float* y;
+  LeakyRectifier function;
+  TUTTI_KERNEL void operator()(const auto& at) const {
+    at.store(y, input.stride, lanewise([&](float x) { return function.value(x); }, input(at)));
+  }
+};
+TUTTI_SHARE_KERNEL(LeakyReluForward);
+
+struct LeakyReluBackward {
+  static constexpr Form kForm = Form::ColumnSums;
+  const float* y;
+  const float* dy;
+  float* dx;
+  Index channels;
+  LeakyRectifier function;
+  float* partials;
+  TUTTI_KERNEL auto operator()(const auto& at) const {
+    const auto passed = lanewise([&](float out, float d) { return function.gradient(out, d); },
+                                 at.load(y, channels), at.load(dy, channels));
+    at.store(dx, channels, passed);
+    return std::array{passed};
+  }
+};
+TUTTI_SHARE_KERNEL(LeakyReluBackward);
 
 /// The two halves of a GLU's input. `channels` counts those of y; x has twice as many.
 struct GluInput {

@@ -31,8 +31,8 @@ struct Binary {
              layout.extent());
   }
   void backward(Pass& pass) const {
-    if (sides[0].needs_gradient()) pass_back<0>(pass);
-    if (sides[1].needs_gradient()) pass_back<1>(pass);
+    if (pass.needs_gradient(sides[0])) pass_back<0>(pass);
+    if (pass.needs_gradient(sides[1])) pass_back<1>(pass);
   }
 
   template <int kSide>

@@ -21,7 +21,7 @@ struct InDoubles {
   }
   void backward(Pass& pass) const {
     const auto share = [&](std::optional<Value> of) {
-      return of && of->needs_gradient() ? pass.input_gradient<double>(*of) : nullptr;
+      return of && pass.needs_gradient(*of) ? pass.input_gradient<double>(*of) : nullptr;
     };
     pass.run(DoubleArithmeticBackward{operands(pass), pass.gradient<double>(y), share(a), share(b)},
              y.count());

@@ -23,10 +23,10 @@ struct Scale {
 
   void backward(Pass& pass) const {
     const float* dy = pass.gradient(y);
-    if (x.needs_gradient()) {
+    if (pass.needs_gradient(x)) {
       pass.run(ScaleRows{dy, read_levels(pass), pass.input_gradient(x), width}, {rows, width});
     }
-    if (levels.needs_gradient()) {
+    if (pass.needs_gradient(levels)) {
       pass.run(
           LevelGradient{pass.read(x), dy, read_levels(pass), pass.input_gradient(levels), width},
           rows);

@@ -76,7 +76,8 @@ struct WithoutSync : RunningFactors {
   void backward(Pass& pass) const {
     float* corrections = pass.scratch(2 * channels());
     float* d_sum = skip ? pass.input_gradient(*skip) : nullptr;
-    if (gathered || skip || offset || slopes || weight.needs_gradient() || bias.needs_gradient()) {
+    if (gathered || skip || offset || slopes || pass.needs_gradient(weight) ||
+        pass.needs_gradient(bias)) {
       parameter_gradients(pass, d_sum, nullptr, gathered ? corrections : nullptr);
     }
     if (!passes_gradient()) return;

@@ -23,10 +23,10 @@ struct LayerNorm {
   void backward(Pass& pass) const {
     const NormalisedValues scores{pass.read(x), pass.read(moments), width};
     const float* dy = pass.gradient(y);
-    if (x.needs_gradient()) {
+    if (pass.needs_gradient(x)) {
       pass.run(LayerNormRowsBackward{scores, pass.read(gains), dy, pass.input_gradient(x)}, rows);
     }
-    if (gains.needs_gradient()) {
+    if (pass.needs_gradient(gains)) {
       sum_columns(pass, LayerNormGainGradient{scores, dy}, rows, width, pass.input_gradient(gains));
     }
   }

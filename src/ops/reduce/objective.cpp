@@ -12,6 +12,7 @@ struct Objective {
   std::vector<double> weights;
   Value terms;
   std::optional<WeightRamp> ramp;
+  std::vector<int> phases;
 
   void forward(Pass& pass) const {
     auto* to = pass.write<double>(terms);
@@ -23,7 +24,11 @@ struct Objective {
 
   void backward(Pass& pass) const {
     std::size_t term = 0;
-    for (const Value part : parts) {
+    for (auto phase = phases.begin(); const Value part : parts) {
+      if (*phase++ != pass.phase()) {
+        term += part.count();
+        continue;
+      }
       auto* seed = pass.input_gradient<double>(part);
       for (Index i = 0; i < part.count(); ++i, ++term) {
         if (ramp) {
@@ -41,7 +46,8 @@ struct Objective {
 }  // namespace
 
 Value objective(const std::vector<Value>& parts, std::vector<double> weights,
-                std::optional<WeightRamp> ramp) {
+                std::optional<WeightRamp> ramp, std::vector<int> phases) {
+  phases.resize(parts.size());
   Graph& graph = parts.at(0).graph();
   Index count = 0;
   for (const Value part : parts) count += part.count();
@@ -49,7 +55,8 @@ Value objective(const std::vector<Value>& parts, std::vector<double> weights,
   expect_shapes(count == std::ssize(weights), Objective::kName, {terms});
   std::vector<Value> inputs = parts;
   if (ramp) inputs.push_back(ramp->progress);
-  graph.add(Objective{parts, std::move(weights), terms, std::move(ramp)}, inputs, {terms});
+  graph.add(Objective{parts, std::move(weights), terms, std::move(ramp), std::move(phases)}, inputs,
+            {terms});
   if (terms.needs_gradient()) graph.minimise(terms);
   graph.keep(terms);
   return terms;

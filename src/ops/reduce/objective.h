@@ -14,8 +14,9 @@ struct WeightRamp {
 };
 
 /// Lines up the doubles of `parts` in one kept vector, and makes the graph minimise that vector's
-/// dot product with `weights`.
+/// dot product with `weights`. `phases` says which phase minimises each part, with -1 for none;
+/// without them, the first takes all.
 Value objective(const std::vector<Value>& parts, std::vector<double> weights,
-                std::optional<WeightRamp> ramp = {});
+                std::optional<WeightRamp> ramp = {}, std::vector<int> phases = {});
 
 }  // namespace tutti::ops

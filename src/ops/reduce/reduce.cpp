@@ -66,7 +66,7 @@ struct ExampleDot {
   }
   void backward(Pass& pass) const {
     const auto give = [&](Value own, std::optional<Value> other) {
-      if (!own.needs_gradient()) return;
+      if (!pass.needs_gradient(own)) return;
       pass.run(ScaleExamples{pass.gradient<double>(y), other ? pass.read(*other) : nullptr,
                              pass.input_gradient(own), length()},
                {y.count(), length()});

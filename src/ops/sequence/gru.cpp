@@ -38,7 +38,7 @@ struct Gru : TimeLoop {
     run_steps(pass, kernel, weight, {pass.read(weight), width});
     for (const auto& [which, gradient] :
          {std::pair(input_bias, d_projected), {bias, d_recurrent}}) {
-      if (!which.needs_gradient()) continue;
+      if (!pass.needs_gradient(which)) continue;
       sum_columns(pass, SumColumns{gradient, 3 * width}, examples * time, 3 * width,
                   pass.input_gradient(which));
     }

@@ -89,7 +89,7 @@ struct TimeLoop {
 
   /// One product over all steps. `shifted` holds the hidden state that each step began with.
   void weight_gradient(Pass& pass, Value weight, const float* d_gates, const float* shifted) const {
-    if (!weight.needs_gradient()) return;
+    if (!pass.needs_gradient(weight)) return;
     pass.stream().gemm({.m = weight.extent(0),
                         .n = width,
                         .k = examples * time,

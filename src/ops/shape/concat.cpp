@@ -27,10 +27,10 @@ struct Concat {
     const float* joined = pass.gradient(y);
     if (left * right == 1)
       return pass.run(SplitPairs{joined, pass.input_gradient(a), pass.input_gradient(b)}, rows);
-    if (a.needs_gradient()) {
+    if (pass.needs_gradient(a)) {
       pass.run(CopyRows{joined, left + right, pass.input_gradient(a), left}, {rows, left});
     }
-    if (b.needs_gradient()) {
+    if (pass.needs_gradient(b)) {
       pass.run(CopyRows{joined + left, left + right, pass.input_gradient(b), right}, {rows, right});
     }
   }

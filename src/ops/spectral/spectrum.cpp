@@ -41,11 +41,11 @@ struct ApplyMask {
 
   void backward(Pass& pass) const {
     const float* dy = pass.gradient(y);
-    if (spectrum.needs_gradient()) {
+    if (pass.needs_gradient(spectrum)) {
       pass.run(MaskPlanes{dy, pass.read(mask), pass.input_gradient(spectrum), width},
                {rows, width});
     }
-    if (mask.needs_gradient()) {
+    if (pass.needs_gradient(mask)) {
       pass.run(PlanarMaskGradient{pass.read(spectrum), dy, pass.input_gradient(mask), width},
                {rows, width});
     }
@@ -62,7 +62,7 @@ struct ComplexMultiply {
   }
   void backward(Pass& pass) const {
     for (const auto& [own, other] : {std::pair(a, b), std::pair(b, a)}) {
-      if (!own.needs_gradient()) continue;
+      if (!pass.needs_gradient(own)) continue;
       pass.run(
           MultiplyPlanes{pass.gradient(y), pass.read(other), pass.input_gradient(own), width, -1},
           {rows, width});

@@ -50,8 +50,8 @@ double round_tick(double span) {
 }
 
 ChartAxis value_axis(const Chart& chart) {
-  double low = INFINITY;
-  double high = -low;
+  double low = chart.input.value_or(INFINITY);
+  double high = chart.input.value_or(-INFINITY);
   for (const auto* curve : {&chart.train, &chart.valid}) {
     for (const CurvePoint& point : *curve) {
       low = std::min(low, point.value);
@@ -148,6 +148,11 @@ std::string chart_html(const Chart& chart, Index last_step, Index best_step) {
     if (curve->empty()) continue;
     svg += curve_svg(*curve, kind, x, y);
     keys += fmt::format(R"( <span class="key {0}">{0}</span>)", kind);
+  }
+  if (chart.input) {
+    svg += fmt::format(R"(<path class="input" d="M{} {:.1f}H{}"/>)", kPlotLeft,
+                       y.place(*chart.input), kPlotRight);
+    keys += R"( <span class="key input">input</span>)";
   }
   return fmt::format(R"(<figure class="card"><figcaption><b>{0}</b>{1}{2}</figcaption>)"
                      R"(<svg viewBox="0 0 360 220" role="img" aria-label="{0}">{3}</svg></figure>)"

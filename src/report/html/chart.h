@@ -1,6 +1,7 @@
 // Curves over the steps of a run, as SVG.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Chart {
   std::string name;
   std::vector<CurvePoint> train;
   std::vector<CurvePoint> valid;
+  /// The score of the unprocessed input, which is drawn as a level.
+  std::optional<double> input;
 };
 
 /// A long curve is drawn as the means of runs of points, in a band from their least to their

@@ -44,8 +44,8 @@ std::string compared_html(const GalleryItem& shown) {
   std::string html = fmt::format(R"(<div class="card"><h3>{}</h3><p>)", file_name_html(shown));
   for (const Metric& metric : shown.metrics) {
     if (metric.name.find('.') != std::string::npos) continue;
-    html += fmt::format(R"(<span class="score">{} <b>{}</b></span> )", html_text(metric.name),
-                        html_number(metric.value));
+    html += fmt::format(R"(<span class="score">{} <b>{}</b>{}</span> )", html_text(metric.name),
+                        html_number(metric.value), input_html(shown.metrics, metric.name));
   }
   html += shown.audio.rate > 0 ? R"(</p><div class="panels">)" : R"(</p><div class="masks">)";
   for (const Panel& panel : shown.panels) {

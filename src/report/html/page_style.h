@@ -37,6 +37,7 @@ body > .card { margin-bottom: .75rem }
 .tiles, .charts, .panels, .masks, .classified { display: grid; gap: .75rem; margin: 0 }
 .tiles { grid-template-columns: repeat(auto-fill, minmax(9rem, 1fr)) }
 .tiles dd { margin: 0; font-size: 1.35rem; font-weight: 600 }
+.tiles small { display: block; font-size: .85rem; font-weight: 400 }
 .charts { grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)) }
 .panels { grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)) }
 .masks { grid-template-columns: repeat(3, 1fr); max-width: 54rem }
@@ -51,6 +52,7 @@ svg .y { text-anchor: end; dominant-baseline: central }
 .best { stroke: var(--faint); stroke-dasharray: 4 3 }
 .train { color: var(--train) }
 .valid { color: var(--valid) }
+.input { color: var(--good); stroke: currentColor; stroke-width: 1.4 }
 .key { margin-left: .4rem; font-size: .85rem; white-space: nowrap }
 .key::before { content: ""; display: inline-block; width: .9rem; margin-right: .25rem;
   border-top: 2px solid; vertical-align: middle }

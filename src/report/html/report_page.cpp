@@ -5,11 +5,14 @@
 #include <algorithm>
 
 #include "core/duration.h"
+#include "core/terminal.h"
+#include "metrics/audio_scores.h"
 #include "report/html/chart.h"
 #include "report/html/gallery_html.h"
 #include "report/html/markup.h"
 #include "report/html/page_style.h"
 #include "report/samples/sample_folder.h"
+#include "run/saved_evaluation.h"
 
 namespace tutti::report {
 namespace {
@@ -37,7 +40,8 @@ void add_to_charts(std::vector<Chart>& charts, const Json& row) {
 /// The loss, the scores, the parts of losses, and then what only training has.
 int chart_rank(const Chart& chart) {
   if (chart.name == "loss") return 0;
-  if (chart.name.find('.') != std::string::npos) return 2;
+  if (chart.name.find('.') != std::string::npos)
+    return chart.name.starts_with("discriminator.") ? 3 : 2;
   return chart.valid.empty() ? 3 : 1;
 }
 
@@ -69,22 +73,44 @@ std::string status_html(const Json& status, const Json& last_row, Index step) {
   return html;
 }
 
-std::string best_html(const Json& row, Index best_step) {
-  if (best_step == 0) return "";
+/// A card for each score, without the parts of losses.
+std::string tiles_html(const Metrics& metrics) {
   std::string tiles;
-  for (const auto& item : row.items()) {
-    if (!item.key().starts_with("valid.") || std::ranges::count(item.key(), '.') != 1) continue;
-    const Json& value = item.value();
-    tiles += fmt::format(
-        R"(<div class="card"><dt>{}</dt><dd>{}</dd></div>)", html_text(unprefixed(item.key())),
-        html_number(value.is_number() ? std::optional(value.get<double>()) : std::nullopt));
+  for (const auto& [name, value] : metrics) {
+    if (name.find('.') != std::string::npos) continue;
+    tiles += fmt::format(R"(<div class="card"><dt>{}</dt><dd>{}{}</dd></div>)", html_text(name),
+                         html_number(value), input_html(metrics, name));
   }
-  return fmt::format(
-      "<h2>Best model: step {}</h2>{}\n", best_step,
-      tiles.empty()
-          ? R"(<p class="note">Without validation data, the latest is the best.</p>)"
-          : fmt::format(R"(<p class="note">On the validation data.</p><dl class="tiles">{}</dl>)",
-                        tiles));
+  return fmt::format(R"(<dl class="tiles">{}</dl>)", tiles);
+}
+
+std::string best_html(const Json& row, Index best_step, Metrics scores) {
+  if (best_step == 0) return "";
+  bool validated = false;
+  for (const auto& item : row.items()) {
+    if (!item.key().starts_with("valid.")) continue;
+    validated = true;
+    scores.push_back({unprefixed(item.key())});
+    if (item.value().is_number()) scores.back().value = item.value().get<double>();
+  }
+  return fmt::format("<h2>Best model: step {}</h2><p class=\"note\">{}\n", best_step,
+                     validated ? "On the validation data.</p>" + tiles_html(scores)
+                               : "Without validation data, the latest is the best.</p>");
+}
+
+/// What `evaluate` has saved for the model that is now the best.
+std::string tests_html(const run::RunFiles& files) {
+  std::string html;
+  for (const Path& path : run::evaluation_paths(files, "test")) {
+    const std::optional<evaluate::Evaluation> test = run::read_evaluation(path);
+    if (!test || !exists(files.best) || test->origin.model != evaluate::fingerprint_of(files.best))
+      continue;
+    html += fmt::format("<p class=\"note\">On {} from {}.</p>{}\n",
+                        counted(std::ssize(test->details.files), "example"),
+                        html_text(fmt::format("{}", fmt::join(test->origin.sources, ", "))),
+                        tiles_html(test->means));
+  }
+  return html.empty() ? "" : "<h2>Test scores</h2>" + html;
 }
 
 std::string curves_html(const std::vector<Chart>& charts, Index last_step, Index best_step) {
@@ -110,7 +136,11 @@ std::string machine_html(const Json& status) {
 
 std::string report_page(const run::RunFiles& files, const Json& status) {
   const Index best_step = status.value("best_step", Index{0});
-  const RunHistory history = read_history(files, best_step);
+  RunHistory history = read_history(files, best_step);
+  const std::optional<Gallery> gallery = read_samples(files.samples);
+  const Metrics input = gallery ? gallery->input : Metrics();
+  for (Chart& chart : history.charts)
+    chart.input = value_of(input, metrics::kInputPrefix + chart.name);
   const Index step = status.value("step", history.last_row.value("step", Index{0}));
   std::string html = fmt::format(
       R"(<!DOCTYPE html>
@@ -122,9 +152,12 @@ std::string report_page(const run::RunFiles& files, const Json& status) {
 )",
       html_text(canonical(files.folder).filename().string()), kPageStyle);
   html += status_html(status, history.last_row, step);
-  html += best_html(history.best_row, best_step);
+  const bool audio = gallery && gallery->items.front().audio.rate > 0;
+  if (gallery && audio) html += items_html(*gallery);
+  html += best_html(history.best_row, best_step, input);
+  html += tests_html(files);
   html += curves_html(history.charts, std::max(step, best_step), best_step);
-  if (const std::optional<Gallery> gallery = read_samples(files.samples)) {
+  if (gallery && !audio) {
     html += confusion_html(*gallery);
     html += items_html(*gallery);
   }

@@ -5,8 +5,8 @@
 
 namespace tutti::report {
 
-/// From the folder's log, recipe and samples alone, so it needs neither a model nor an earlier
-/// invocation. `status` is as in run.json.
+/// From the folder's log, recipe, samples and saved scores, so it needs neither a model nor an
+/// earlier invocation. `status` is as in run.json.
 std::string report_page(const run::RunFiles& files, const Json& status);
 
 }  // namespace tutti::report

@@ -7,6 +7,7 @@
 #include "data/audio/io/audio_pipe.h"
 #include "data/image/augment/resize.h"
 #include "data/image/io/image_file.h"
+#include "metrics/audio_scores.h"
 #include "report/samples/spectrogram.h"
 
 namespace tutti::report {
@@ -72,6 +73,16 @@ void add_masks_panels(const evaluate::ImagePreview& preview, GalleryItem& shown,
                   panel("predicted", preview.predicted)};
 }
 
+Metrics input_means(const evaluate::ScoreDetails& details) {
+  std::vector<Metrics> files(details.files.size());
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    std::ranges::copy_if(
+        details.files[i].metrics, std::back_inserter(files[i]),
+        [](const Metric& each) { return each.name.starts_with(metrics::kInputPrefix); });
+  }
+  return mean_of(files);
+}
+
 }  // namespace
 
 Gallery make_gallery(Index step, const evaluate::Scoring& scoring, std::span<const double> scores,
@@ -84,6 +95,7 @@ Gallery make_gallery(Index step, const evaluate::Scoring& scoring, std::span<con
                   .items = std::vector<GalleryItem>(count),
                   .classes = std::move(details.classes),
                   .confusion = std::move(details.confusion)};
+  gallery.input = input_means(details);
   std::set<Index> legend;
   for (Index i = 0; i < count; ++i) {
     // Spread out, since neighbours tend to share a speaker or a class.

@@ -39,6 +39,8 @@ struct Gallery {
   std::vector<Index> legend;
   /// Over the whole validation.
   std::vector<evaluate::Confusion> confusion;
+  /// Likewise, for audio: the scores of the unprocessed input.
+  Metrics input;
 };
 
 /// `evaluator` holds the model of `step`, and `scores` what its validation measured.

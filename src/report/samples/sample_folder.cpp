@@ -40,15 +40,21 @@ Json write_item(const Path& folder, Index number, const GalleryItem& shown) {
   return json;
 }
 
+Metrics metrics_in(const Json& object) {
+  Metrics metrics;
+  for (const auto& item : object.items()) {
+    metrics.push_back({item.key()});
+    if (item.value().is_number()) metrics.back().value = item.value().get<double>();
+  }
+  return metrics;
+}
+
 GalleryItem read_item(const Path& folder, Index number, const Json& json) {
   GalleryItem shown{.path = json.at("path"),
                     .audio = {.frames = json.value("frames", Index{0}),
                               .rate = json.value("rate", Index{0}),
                               .channels = json.value("channels", Index{0})}};
-  for (const auto& item : json.at("metrics").items()) {
-    shown.metrics.push_back({item.key()});
-    if (item.value().is_number()) shown.metrics.back().value = item.value().get<double>();
-  }
+  shown.metrics = metrics_in(json.at("metrics"));
   for (const char* name : kPanelNames) {
     if (!json.at("pictures").contains(name)) continue;
     const auto read = [&](const char* extension) {
@@ -81,6 +87,7 @@ void write_samples(const Path& folder, const Gallery& gallery) {
     index["examples"].push_back(write_item(folder, i, gallery.items[i]));
   }
   if (!gallery.classes.empty()) index["classes"] = gallery.classes;
+  if (!gallery.input.empty()) index["input"] = with_metrics(Json::object(), gallery.input);
   if (!gallery.legend.empty()) index["legend"] = gallery.legend;
   for (const evaluate::Confusion& cell : gallery.confusion) {
     index["confusion"].push_back({cell.truth, cell.predicted, cell.count});
@@ -93,7 +100,8 @@ std::optional<Gallery> read_samples(const Path& folder) {
     const Json index = Json::parse(read_file(folder / kSampleIndex, kMaxSampleBytes));
     Gallery gallery{.step = index.at("step").get<Index>(),
                     .classes = index.value("classes", std::vector<std::string>()),
-                    .legend = index.value("legend", std::vector<Index>())};
+                    .legend = index.value("legend", std::vector<Index>()),
+                    .input = metrics_in(index.value("input", Json::object()))};
     for (const Json& json : index.at("examples")) {
       gallery.items.push_back(read_item(folder, std::ssize(gallery.items), json));
     }

@@ -72,12 +72,40 @@ double input_level_db(const EnhanceRecipe& recipe, const data::Split& split) {
   return levels.empty() ? data::kUsualLevelDb : levels[levels.size() / 2];
 }
 
+/// Whether some input lacks treble that its target has.
+bool restores_treble(const data::DataOptions& options, const data::Split& split) {
+  const auto cuts = [](const data::AugmentStep& step) {
+    return step.probability > 0 && step.change->cuts_treble();
+  };
+  const auto is_narrow = [&](const data::Recording& pair) {
+    return pair.noisy &&
+           pair.noisy->info().rate < std::min(pair.clean.info().rate, options.sample_rate);
+  };
+  return std::ranges::any_of(options.train.augment, cuts) ||
+         std::ranges::any_of(split.recordings, is_narrow);
+}
+
 class EnhanceExperiment final : public Experiment {
  public:
   EnhanceExperiment(recipe::Table table, EnhanceRecipe recipe)
       : table_(std::move(table)), recipe_(std::move(recipe)) {}
 
   const engine::TrainOptions& options() const override { return recipe_.train; }
+
+  void validate_with(const std::vector<std::string>& scorers) override {
+    if (!scorers.empty()) external_.emplace(scorers, recipe_.losses);
+    const engine::Monitor& monitor = recipe_.train.monitor;
+    if (!monitor.external || (external_ && std::ranges::count(external_->scorers(), monitor.metric,
+                                                              &evaluate::ExternalScorer::name) > 0))
+      return;
+    std::string own;
+    for (const engine::Monitor& each : enhance_monitors(recipe_.losses))
+      own += ", valid." + each.metric;
+    table_.table("train").fail("monitor",
+                               fmt::format("is valid.{0}, which needs --external {0}=COMMAND at "
+                                           "every start and resume. Without that there are {1}",
+                                           monitor.metric, own.substr(2)));
+  }
 
   Survey survey(data::FileIndex& index, data::Scrutiny scrutiny) override {
     const data::Corpus& corpus = corpus_.emplace(data::index_corpus(recipe_.data, index, scrutiny));
@@ -92,7 +120,12 @@ class EnhanceExperiment final : public Experiment {
     }
     if (survey.problems.empty() &&
         recipe_.model.value().normalization() != models::Normalization::Running) {
-      level_db_ = input_level_db(recipe_, corpus.train);
+      training_.level_db = input_level_db(recipe_, corpus.train);
+    }
+    training_.extends_bandwidth = restores_treble(recipe_.data, corpus.train);
+    if (external_ && survey.valid_files == 0 && survey.problems.empty()) {
+      survey.problems.emplace_back(
+          "--external needs validation data; add [data.valid] or data.valid_fraction");
     }
     check_validation(survey, recipe_.train);
     list_files(corpus.train, "train", survey.files);
@@ -102,12 +135,14 @@ class EnhanceExperiment final : public Experiment {
 
   const ParameterLayout& parameters() const override { return recipe_.model.value().parameters(); }
 
+  const ParameterLayout& trained_parameters() const override { return recipe_.trained; }
+
   std::optional<infer::ModelCost> model_cost() const override {
     return infer::cost_of(recipe_.model.value());
   }
 
   std::string model_recipe() const override {
-    return infer::model_recipe(recipe_.model.value(), recipe_.data.channels, level_db_);
+    return infer::model_recipe(recipe_.model.value(), recipe_.data.channels, training_);
   }
 
   std::vector<TrainingSample> samples(Index count) const override {
@@ -131,7 +166,8 @@ class EnhanceExperiment final : public Experiment {
 
   std::unique_ptr<engine::Task> make_task() override {
     if (!corpus_) return std::make_unique<GeneratedTask>(recipe_);
-    auto task = std::make_unique<EnhanceTask>(recipe_, std::move(*corpus_), level_db_);
+    auto task = std::make_unique<EnhanceTask>(recipe_, std::move(*corpus_), training_.level_db,
+                                              external_ ? &*external_ : nullptr);
     scoring_ = task->validation();
     return task;
   }
@@ -180,7 +216,8 @@ class EnhanceExperiment final : public Experiment {
   EnhanceRecipe recipe_;
   const evaluate::Scoring* scoring_ = nullptr;
   std::optional<data::Corpus> corpus_;
-  double level_db_ = data::kUsualLevelDb;
+  std::optional<evaluate::ExternalScores> external_;
+  infer::TrainedOn training_;
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ struct EnhanceRecipe {
   engine::TrainOptions train;
   /// The steps over which the terms that cannot see the estimate's sign come in.
   Index phase_warmup_steps;
+  /// Of the model, and then of any discriminator.
+  ParameterLayout trained;
 };
 
 }  // namespace tutti::tasks

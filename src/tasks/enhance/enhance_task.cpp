@@ -13,7 +13,11 @@
 namespace tutti::tasks {
 
 std::vector<float> WaveformTask::initial_weights() const {
-  return recipe_.model ? recipe_.model->initial_weights(recipe_.train.seed) : std::vector<float>();
+  const std::uint64_t seed = recipe_.train.seed;
+  std::vector<float> weights =
+      recipe_.model ? recipe_.model->initial_weights(seed) : std::vector<float>();
+  std::ranges::copy(recipe_.trained.of_phase(1).initial_weights(seed), std::back_inserter(weights));
+  return weights;
 }
 
 Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
@@ -28,8 +32,8 @@ Value WaveformTask::build(Graph& graph, Index examples, double scale) const {
   return recipe_.losses.build_for_training(estimate, clean, scale, recipe_.data.sample_rate, ramp);
 }
 
-Metrics WaveformTask::describe(std::span<const double> terms) const {
-  return recipe_.losses.describe(terms);
+Metrics WaveformTask::describe(std::span<const double> terms, int phases) const {
+  return recipe_.losses.describe_training(terms, phases);
 }
 
 engine::ShardInputs WaveformTask::pack(const std::vector<data::Example>& examples, Index step,
@@ -65,7 +69,8 @@ data::Segments segments_of(const EnhanceRecipe& recipe, data::Split split) {
            .batch_size = recipe.train.batch_size}};
 }
 
-EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus, double level_db)
+EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus, double level_db,
+                         const evaluate::ExternalScores* external)
     : WaveformTask(recipe),
       cache_(corpus.cache),
       valid_bytes_(corpus.valid.decoded_bytes(std::ssize(corpus.valid.recordings))),
@@ -80,7 +85,8 @@ EnhanceTask::EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus, doubl
   }
   if (corpus.valid.recordings.empty()) return;
   validation_ = std::make_unique<EnhanceValidation>(
-      recipe.model.value(), recipe.losses, data::WholeFiles(std::move(corpus.valid)), level_db);
+      recipe.model.value(), recipe.losses, data::WholeFiles(std::move(corpus.valid)), level_db,
+      ExternalValidation{external, recipe.train.timeout_seconds});
 }
 
 Index EnhanceTask::limit_cache(Index bytes, Index examples) const {

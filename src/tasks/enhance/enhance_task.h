@@ -7,6 +7,7 @@
 #include "data/audio/examples.h"
 #include "data/audio/level_meter.h"
 #include "engine/task.h"
+#include "evaluate/external_scores.h"
 #include "evaluate/scoring.h"
 #include "tasks/enhance/enhance_recipe.h"
 
@@ -19,7 +20,7 @@ class WaveformTask : public engine::Task {
 
   std::vector<float> initial_weights() const override;
   Value build(Graph& graph, Index examples, double scale) const override;
-  Metrics describe(std::span<const double> terms) const override;
+  Metrics describe(std::span<const double> terms, int phases) const override;
   std::string size_keys() const override { return "data.segment_seconds or the model's size"; }
 
  protected:
@@ -37,7 +38,8 @@ data::Segments segments_of(const EnhanceRecipe& recipe, data::Split split);
 class EnhanceTask final : public WaveformTask {
  public:
   EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus,
-              double level_db = data::kUsualLevelDb);
+              double level_db = data::kUsualLevelDb,
+              const evaluate::ExternalScores* external = nullptr);
 
   Index epoch_size() const override { return segments_.size(); }
   engine::ShardInputs load(Index step, Index epoch, std::span<const Index> examples) const override;

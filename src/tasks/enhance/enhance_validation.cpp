@@ -12,18 +12,8 @@
 namespace tutti::tasks {
 namespace {
 
-std::optional<double> input_si_sdr(const evaluate::AudioPreview& audio) {
-  std::vector<Metrics> channels(audio.clean.channels.size());
-  for (std::size_t c = 0; c < channels.size(); ++c) {
-    channels[c] = {{"si_sdr", metrics::si_sdr(audio.clean.channels[c], audio.noisy.channels[c])}};
-  }
-  return mean_of(channels).front().value;
-}
-
-Metrics scores_with_gain(const evaluate::AudioPreview& audio) {
-  return evaluate::with_gain(
-      metrics::audio_scores(audio.clean.channels, audio.enhanced.channels, audio.clean.rate),
-      input_si_sdr(audio));
+Metrics audio_scores_of(const data::Audio& clean, const data::Audio& other) {
+  return metrics::audio_scores(clean.channels, other.channels, clean.rate);
 }
 
 void append_slots(std::vector<double>& slots, const Metrics& metrics) {
@@ -50,25 +40,80 @@ std::vector<evaluate::AudioPreview> read_examples(const data::WholeTracks& track
 
 }  // namespace
 
-std::vector<engine::Monitor> enhance_monitors() {
-  std::vector<engine::Monitor> monitors;
-  monitors.reserve(metrics::kAudioScores.size() + 1);
+std::vector<engine::Monitor> enhance_monitors(const losses::LossSet& losses) {
+  std::vector<engine::Monitor> monitors = loss_monitors(losses);
+  const Index first = std::ssize(monitors);
   for (const metrics::AudioScore& score : metrics::kAudioScores) {
     monitors.push_back({score.name, score.higher_is_better});
   }
-  monitors.insert(monitors.begin() + 1, {"si_sdr_gain", true});
+  monitors.insert(monitors.begin() + first + 1, {"si_sdr_gain", true});
   return monitors;
 }
 
 EnhanceValidation::EnhanceValidation(const models::Model& model, const losses::LossSet& losses,
-                                     data::WholeFiles files, double level_db)
+                                     data::WholeFiles files, double level_db,
+                                     ExternalValidation external)
     : model_(model),
       losses_(losses),
       tracks_(std::move(files)),
       level_db_(level_db),
       chunk_seconds_(infer::default_chunk_seconds(model, model.signature().sample_rate)),
-      metrics_(loss_monitors(losses)) {
-  std::ranges::move(enhance_monitors(), std::back_inserter(metrics_));
+      external_(external),
+      inputs_(tracks_.files().size()) {
+  const std::string input = metrics::kInputPrefix;
+  for (const engine::Monitor& monitor : enhance_monitors(losses))
+    metrics_.push_back(monitor.metric);
+  for (const metrics::AudioScore& score : metrics::kAudioScores)
+    metrics_.push_back(input + score.name);
+  if (external_.scores == nullptr) return;
+  for (const evaluate::ExternalScorer& scorer : external_.scores->scorers()) {
+    metrics_.insert(metrics_.end(), {scorer.name(), input + scorer.name()});
+  }
+  try_scorers();
+}
+
+void EnhanceValidation::try_scorers() const {
+  constexpr Index kTried = 4;
+  constexpr Index kLongestSeconds = 30;
+  const Index count = std::min(tracks_.size(), kTried);
+  std::vector<evaluate::ScoredExample> examples;
+  for (Index i = 0; i < count; ++i) {
+    const Index file = i * tracks_.size() / count;
+    const Index length =
+        std::min(tracks_.split().recordings[file].clean.length(), kLongestSeconds * files().rate());
+    const evaluate::AudioPreview audio = read_examples(tracks_, file, length).front();
+    external_.scores->add(i, {data::track_of(audio.clean), data::track_of(audio.noisy)});
+    examples.push_back({i, files().path(tracks_.examples(file).first)});
+  }
+  external_.scores->run(examples, {external_.timeout_seconds, 1},
+                        evaluate::ExternalScores::Silence::Refused);
+}
+
+void EnhanceValidation::append_example(std::vector<double>& slots, const Metrics& enhanced,
+                                       const Metrics& input) const {
+  const std::size_t first = slots.size();
+  append_slots(slots, enhanced);
+  append_slots(slots, input);
+  slots.resize(first + width());
+}
+
+void EnhanceValidation::complete(std::span<const Index> items, std::span<double> scores,
+                                 int threads, const std::function<void()>& go_on) const {
+  if (external_.scores == nullptr) return;
+  std::vector<evaluate::ScoredExample> examples;
+  for (const Index file : items) {
+    const Range own = tracks_.examples(file);
+    for (Index i = own.first; i < own.end(); ++i) examples.push_back({i, files().path(i)});
+  }
+  // A replica may have only files that no scorer can take.
+  const std::vector<Metrics> given =
+      external_.scores->run(examples, {external_.timeout_seconds, threads, go_on},
+                            evaluate::ExternalScores::Silence::Allowed);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    std::vector<double> slots;
+    append_slots(slots, given[i]);
+    std::ranges::copy_backward(slots, scores.begin() + (examples[i].number + 1) * width());
+  }
 }
 
 Range EnhanceValidation::slots(Index file) const {
@@ -113,11 +158,20 @@ engine::Measurement EnhanceValidation::whole(Index file, const Evaluator& planne
           data::separated(evaluator.read(estimate), std::ssize(audio.clean.channels));
       losses.push_back(losses_.describe(evaluator.read<double>(terms)));
     }
-    return [examples, losses] {
+    return [this, examples, losses, first = tracks_.examples(file).first] {
       std::vector<double> slots;
-      for (std::size_t i = 0; i < losses.size(); ++i) {
-        append_slots(slots, losses[i]);
-        append_slots(slots, scores_with_gain((*examples)[i]));
+      for (Index i = 0; i < std::ssize(losses); ++i) {
+        const auto& [noisy, enhanced, clean] = (*examples)[i];
+        Metrics& input = inputs_[first + i];
+        if (input.empty()) input = audio_scores_of(clean, noisy);
+        Metrics own = losses[i];
+        std::ranges::move(
+            evaluate::with_gain(audio_scores_of(clean, enhanced), value_of(input, "si_sdr")),
+            std::back_inserter(own));
+        append_example(slots, own, input);
+        if (external_.scores == nullptr) continue;
+        external_.scores->add(
+            first + i, {data::track_of(clean), data::track_of(enhanced), data::track_of(noisy)});
       }
       return slots;
     };
@@ -125,14 +179,24 @@ engine::Measurement EnhanceValidation::whole(Index file, const Evaluator& planne
 }
 
 engine::Measurement EnhanceValidation::in_pieces(Index file) const {
-  return [this, tracks = tracks_.open(file)](Evaluator& evaluator,
-                                             const std::function<void()>& go_on) -> engine::Score {
+  return [this, file, tracks = tracks_.open(file)](
+             Evaluator& evaluator, const std::function<void()>& go_on) -> engine::Score {
     infer::Enhancer enhancer(model_, tracks_.split().channels, level_db_, evaluator);
+    std::optional<evaluate::SpooledAudio> spooled;
+    if (external_.scores != nullptr) spooled.emplace(tracks.clean);
+    const auto hear = [&](const evaluate::AudioPreview& piece) {
+      if (spooled) spooled->add(piece);
+      go_on();
+    };
+    const std::vector<evaluate::ExampleScores> examples = evaluate::evaluate_file(
+        tracks, enhancer, {.chunk_seconds = chunk_seconds_}, losses_, evaluator, hear);
+    const Index together = tracks_.split().channels.count;
     std::vector<double> slots;
-    for (const evaluate::ExampleScores& scores : evaluate::evaluate_file(
-             tracks, enhancer, {.chunk_seconds = chunk_seconds_}, losses_, evaluator,
-             [&](const evaluate::AudioPreview& /*piece*/) { go_on(); })) {
-      append_slots(slots, scores.enhanced);
+    for (Index i = 0; i < std::ssize(examples); ++i) {
+      append_example(slots, examples[i].enhanced, examples[i].input);
+      if (spooled)
+        external_.scores->add(tracks_.examples(file).first + i,
+                              spooled->tracks({i * together, together}));
     }
     return [slots] { return slots; };
   };
@@ -174,7 +238,10 @@ Metrics EnhanceValidation::summarise(std::span<const double> scores) const {
   std::vector<Metrics> examples;
   for (evaluate::ScoreDetails::File& file : details(scores).files)
     examples.push_back(std::move(file.metrics));
-  return mean_of(examples);
+  Metrics means = mean_of(examples);
+  std::erase_if(means,
+                [](const Metric& mean) { return mean.name.starts_with(metrics::kInputPrefix); });
+  return means;
 }
 
 evaluate::ScoreDetails EnhanceValidation::details(std::span<const double> scores) const {
@@ -182,8 +249,8 @@ evaluate::ScoreDetails EnhanceValidation::details(std::span<const double> scores
   for (Index i = 0; i < files().size(); ++i) {
     Metrics& metrics =
         details.files.emplace_back(evaluate::ScoreDetails::File{files().path(i)}).metrics;
-    for (const engine::Monitor& each : metrics_) {
-      metrics.push_back({each.metric, scores[0] != 0 ? std::optional(scores[1]) : std::nullopt});
+    for (const std::string& name : metrics_) {
+      metrics.push_back({name, scores[0] != 0 ? std::optional(scores[1]) : std::nullopt});
       scores = scores.subspan(2);
     }
   }

@@ -69,7 +69,7 @@ class ImageExperiment final : public Experiment {
         model_(benchmark && benchmark->loss_only ? std::nullopt
                                                  : std::optional(fit_model(data_.format))),
         losses_(recipe.table("loss"), losses::Estimate::Logits),
-        train_(recipe, monitors_of(task, losses_),
+        train_(recipe, {monitors_of(task, losses_)},
                benchmark ? std::optional(benchmark->steps) : std::nullopt),
         cache_(std::make_shared<data::PictureCache>(data_.cache_bytes)) {}
 

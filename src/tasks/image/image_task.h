@@ -24,7 +24,9 @@ class LabelledTask : public engine::Task {
 
   std::vector<float> initial_weights() const override;
   Value build(Graph& graph, Index examples, double scale) const override;
-  Metrics describe(std::span<const double> terms) const override { return losses_.describe(terms); }
+  Metrics describe(std::span<const double> terms, int /*phases*/) const override {
+    return losses_.describe(terms);
+  }
   Metrics describe_counts(std::span<const Index> counts) const override {
     return scores_of(*signature_.task, counts);
   }

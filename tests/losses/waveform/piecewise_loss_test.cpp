@@ -15,6 +15,7 @@ TEST_P(LossInPieces, GivesTheTermsAndGradientOfTheWhole) {
     huber = { delta = 0.1 }
     si_sdr = { weight = 0.01 }
     snr = { weight = 0.01 }
+    phase = { fft_size = 32, hop_size = 7, weight = 0.01 }
     stft = { fft_sizes = [64, 33], hop_sizes = [7, 40], win_lengths = [40, 33] }
     [loss.other]
     type = "stft"

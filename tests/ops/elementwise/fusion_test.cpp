@@ -60,6 +60,13 @@ Value norm(Statistics kind, Value x, Value weight, Value bias, Then then = Then:
 
 constexpr std::array kStatistics{Statistics::AllShards, Statistics::OneShard, Statistics::Running};
 
+TEST_P(FusedOps, ALeakyReluTakesInTheBiasBeforeIt) {
+  check_fusion(device(), {{{2, 9, 4}, {4}}, {}, {far_from_zero(72, 3)}}, 1,
+               [](const Inputs& in, Between between) {
+                 return leaky_relu(between(add_bias(in[0], in[1])), 0.1F);
+               });
+}
+
 TEST_P(FusedOps, BatchNormTakesInTheAddAndTheReluAfterIt) {
   for (const Statistics kind : kStatistics) {
     for (const bool skip_first : {false, true}) {

@@ -28,5 +28,15 @@ TEST_P(WaveformLossSameBits, WithMelFiltersAndABand) {
                    {3});
 }
 
+TEST_P(WaveformLossSameBits, WithStoiAndPhases) {
+  const ScratchFolder folder;
+  const Path recipe = write_ragged_recipe(folder);
+  folder.write_pairs("train", {3300, 4000, 3600});
+  expect_same_bits(GetParam(), recipe,
+                   {"loss={l1={}, stoi={}, phase={fft_size=32, weight=0.01}}",
+                    "data.segment_seconds=0.42", "train.phase_warmup_steps=0", "model.resample=1"},
+                   {3});
+}
+
 }  // namespace
 }  // namespace tutti::test
