@@ -11,6 +11,7 @@
 #include "report/html/gallery_html.h"
 #include "report/html/markup.h"
 #include "report/html/page_style.h"
+#include "report/json_metrics.h"
 #include "report/samples/sample_folder.h"
 #include "run/saved_evaluation.h"
 
@@ -86,13 +87,9 @@ std::string tiles_html(const Metrics& metrics) {
 
 std::string best_html(const Json& row, Index best_step, Metrics scores) {
   if (best_step == 0) return "";
-  bool validated = false;
-  for (const auto& item : row.items()) {
-    if (!item.key().starts_with("valid.")) continue;
-    validated = true;
-    scores.push_back({unprefixed(item.key())});
-    if (item.value().is_number()) scores.back().value = item.value().get<double>();
-  }
+  const Metrics valid = metrics_in(row, "valid.");
+  const bool validated = !valid.empty();
+  scores.insert(scores.end(), valid.begin(), valid.end());
   return fmt::format("<h2>Best model: step {}</h2><p class=\"note\">{}\n", best_step,
                      validated ? "On the validation data.</p>" + tiles_html(scores)
                                : "Without validation data, the latest is the best.</p>");

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/json.h"
+#include "report/json_metrics.h"
 
 namespace tutti::report {
 namespace {
@@ -38,15 +38,6 @@ Json write_item(const Path& folder, Index number, const GalleryItem& shown) {
     json["pictures"][panel.name] = {panel.size.height, panel.size.width};
   }
   return json;
-}
-
-Metrics metrics_in(const Json& object) {
-  Metrics metrics;
-  for (const auto& item : object.items()) {
-    metrics.push_back({item.key()});
-    if (item.value().is_number()) metrics.back().value = item.value().get<double>();
-  }
-  return metrics;
 }
 
 GalleryItem read_item(const Path& folder, Index number, const Json& json) {
