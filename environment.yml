@@ -10,7 +10,6 @@ dependencies:
   - ninja
   - pkg-config
   - onednn
-  - fftw
   - openmpi
   - libsndfile>=1.1
   - mpg123
@@ -32,3 +31,4 @@ dependencies:
   - libabseil
   - libprotobuf
   - libonnx
+  - ladspa

@@ -80,10 +80,20 @@ function(tutti_add_all_kernels target file launcher)
 endfunction()
 
 # Hidden visibility alone would still export every template of the standard library that is used.
+# With UNDEFINED, the program that loads it may supply some names.
 function(tutti_export_only target symbols)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${symbols}; local: *; };\n")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
-  target_link_options(${target} PRIVATE
-    LINKER:--version-script=${script} LINKER:--no-undefined LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--as-needed)
+  if(NOT "UNDEFINED" IN_LIST ARGN)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+endfunction()
+
+# On an older CPU, the loader then says what is wrong, where there would be an illegal instruction.
+function(tutti_require_cpu target)
+  if(TUTTI_CPU_ARCH MATCHES "^x86-64-v[234]$")
+    target_link_options(${target} PRIVATE LINKER:-z,${TUTTI_CPU_ARCH})
+  endif()
 endfunction()

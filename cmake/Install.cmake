@@ -2,8 +2,11 @@
 # program finds its modules in ../lib wherever the prefix is moved.
 
 install(TARGETS tutti RUNTIME DESTINATION bin)
-install(TARGETS tutti_loss EXPORT tutti LIBRARY DESTINATION lib PUBLIC_HEADER DESTINATION include/tutti)
-foreach(target tutti tutti_loss tutti_cuda_module tutti_mpi_module)
+install(TARGETS tutti_loss tutti_c EXPORT tutti LIBRARY DESTINATION lib PUBLIC_HEADER DESTINATION include/tutti)
+if(TARGET tutti_ladspa)
+  install(TARGETS tutti_ladspa LIBRARY DESTINATION lib/ladspa)
+endif()
+foreach(target tutti tutti_loss tutti_c tutti_ladspa tutti_cuda_module tutti_mpi_module)
   if(NOT TARGET ${target})
     continue()
   endif()
@@ -13,10 +16,7 @@ foreach(target tutti tutti_loss tutti_cuda_module tutti_mpi_module)
   set_target_properties(${target} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib")
-  # On an older CPU, the loader then says what is wrong, where there would be an illegal instruction.
-  if(TUTTI_CPU_ARCH MATCHES "^x86-64-v[234]$")
-    target_link_options(${target} PRIVATE LINKER:-z,${TUTTI_CPU_ARCH})
-  endif()
+  tutti_require_cpu(${target})
   if(target MATCHES "_module$")
     install(TARGETS ${target} LIBRARY DESTINATION lib)
   endif()
@@ -27,6 +27,8 @@ write_basic_package_version_file(tutti-config-version.cmake COMPATIBILITY SameMa
 install(EXPORT tutti FILE tutti-targets.cmake NAMESPACE tutti:: DESTINATION lib/cmake/tutti)
 install(FILES cmake/tutti-config.cmake ${PROJECT_BINARY_DIR}/tutti-config-version.cmake
         DESTINATION lib/cmake/tutti)
+configure_file(cmake/tutti.pc.in tutti.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tutti.pc DESTINATION lib/pkgconfig)
 
 install(FILES completions/tutti.bash DESTINATION share/bash-completion/completions RENAME tutti)
 install(FILES completions/_tutti DESTINATION share/zsh/site-functions)

@@ -5,14 +5,16 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The tutti developers")
 set(CPACK_PACKAGE_DESCRIPTION "It trains from TOML recipes, on the CPU or on several GPUs and hosts, without
-Python, and cleans recordings with the result. The STFT loss also comes as a
-C++ library. NVIDIA's libraries and Open MPI are loaded only when needed.")
+Python, and cleans recordings with the result. A C library and a LADSPA plugin
+clean speech in other programs. NVIDIA's libraries and Open MPI are loaded only
+when needed.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 file(CONFIGURE OUTPUT deb/triggers CONTENT "activate-noawait ldconfig\n")
 file(CONFIGURE OUTPUT deb/shlibs
-     CONTENT "libtutti_loss ${PROJECT_VERSION_MAJOR} tutti (>= ${PROJECT_VERSION})\n")
+     CONTENT "libtutti_loss ${PROJECT_VERSION_MAJOR} tutti (>= ${PROJECT_VERSION})
+libtutti ${PROJECT_VERSION_MAJOR} tutti (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${PROJECT_BINARY_DIR}/deb/triggers ${PROJECT_BINARY_DIR}/deb/shlibs)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)

@@ -5,9 +5,9 @@ set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 file(RENAME ${prefix}/share/zsh/site-functions ${prefix}/share/zsh/vendor-completions)
 
 # A package must not look for libraries in the folders of the machine that built it.
-set(library ${prefix}/lib/libtutti_loss.so.${CPACK_PACKAGE_VERSION})
+file(GLOB libraries ${prefix}/lib/*.so.${CPACK_PACKAGE_VERSION} ${prefix}/lib/ladspa/*.so)
 file(GLOB modules ${prefix}/lib/*_module.so)
-foreach(file ${prefix}/bin/tutti ${library} ${modules})
+foreach(file ${prefix}/bin/tutti ${libraries} ${modules})
   file(RPATH_SET FILE ${file} NEW_RPATH "$ORIGIN/../lib")
 endforeach()
 
@@ -15,7 +15,7 @@ endforeach()
 set(scratch ${CPACK_TOPLEVEL_DIRECTORY}/shlibdeps)
 file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)  # marks where $ORIGIN starts
 file(WRITE ${scratch}/debian/control "")
-execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 ${prefix}/bin/tutti ${library}
+execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 ${prefix}/bin/tutti ${libraries}
                 WORKING_DIRECTORY ${scratch} OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "shlibs:Depends=" "" CPACK_DEBIAN_PACKAGE_DEPENDS "${found}")

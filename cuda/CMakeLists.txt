@@ -14,4 +14,3 @@ tutti_export_only(tutti_cuda_module tutti_cuda_backend)
 # As on the CPU, nothing fuses multiplications and additions on its own, and denormals are zero.
 target_compile_options(tutti_cuda_module PRIVATE
   --fmad=false --ftz=true --expt-relaxed-constexpr $<$<BOOL:${TUTTI_WERROR}>:--Werror=all-warnings>)
-add_dependencies(tutti tutti_cuda_module)

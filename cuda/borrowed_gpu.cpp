@@ -36,21 +36,24 @@ class Borrowed final : public BorrowedGpu {
     work();
   }
 
-  Stream& after(CUstream_st* theirs) override {
-    if (!follower_) {
-      reached_ = make_event();
-      follower_.emplace(device_);
-    }
-    check(cudaEventRecord(reached_.get(), theirs), "cudaEventRecord on the caller's stream");
-    check(cudaStreamWaitEvent(follower_->handle(), reached_.get(), 0), "cudaStreamWaitEvent");
-    return *follower_;
-  }
+  void order(CUstream_st* theirs, Stream& ours) override { chain(theirs, handle_of(ours)); }
+  void order(Stream& ours, CUstream_st* theirs) override { chain(handle_of(ours), theirs); }
 
  private:
+  static cudaStream_t handle_of(Stream& stream) {
+    return dynamic_cast<CudaStream&>(stream).handle();
+  }
+
+  // A wait is for the event's last record at the time of the call, so one event serves all.
+  void chain(cudaStream_t first, cudaStream_t second) {
+    if (!reached_) reached_ = make_event();
+    check(cudaEventRecord(reached_.get(), first), "cudaEventRecord beside the caller's stream");
+    check(cudaStreamWaitEvent(second, reached_.get(), 0), "cudaStreamWaitEvent");
+  }
+
   int index_;
   CudaDevice device_;
   Event reached_;
-  std::optional<CudaStream> follower_;
 };
 
 }  // namespace

@@ -19,8 +19,10 @@ class BorrowedGpu {
   virtual bool holds(const void* address) const = 0;
   /// Makes this the thread's current GPU, for `work` only.
   virtual void visit(const std::function<void()>& work) = 0;
-  /// Within a visit: a stream that waits for all that the other program's holds now.
-  virtual Stream& after(CUstream_st* theirs) = 0;
+  /// Within a visit: what the second stream gets from now on waits for all that the first holds
+  /// now. The host does not wait. `ours` is one of this device's.
+  virtual void order(CUstream_st* theirs, Stream& ours) = 0;
+  virtual void order(Stream& ours, CUstream_st* theirs) = 0;
 };
 
 /// Within the module.

@@ -44,6 +44,7 @@ class LossSet {
   /// Null without one. It is no part of what `build` gives.
   const Adversarial* adversarial() const { return adversarial_.get(); }
 
+  const std::vector<LossTerm>& terms() const { return terms_; }
   Index term_count() const { return std::ssize(terms_); }
   Index shortest_signal() const;
   bool moves_silence() const { return moves_silence_; }

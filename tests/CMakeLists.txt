@@ -27,8 +27,8 @@ set(parts device cpu ops losses library engine infer tasks)
 set(tested tutti_report tutti_library)
 if(TUTTI_SANITIZE STREQUAL "thread")
   # Only these have threads that share anything.
-  set(parts device engine tasks)
-  set(tested tutti_tasks)
+  set(parts device library engine tasks)
+  set(tested tutti_tasks tutti_library)
 endif()
 target_link_libraries(tutti_test_support PUBLIC
   ${tested} tutti_cpu tutti_cuda PkgConfig::sndfile GTest::gtest_main)
@@ -39,16 +39,27 @@ add_executable(tutti_device_tests ${sources})
 target_link_libraries(tutti_device_tests PRIVATE tutti_test_support)
 gtest_discover_tests(tutti_device_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
-tutti_sources(sources core recipe graph weights models optim metrics data run report cli parsers)
+tutti_sources(sources core recipe graph weights models optim metrics sound capi data run report cli parsers)
 add_executable(tutti_tests ${sources})
-target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_onnx)
+target_link_libraries(tutti_tests PRIVATE tutti_test_support tutti_capi tutti_onnx)
 target_compile_definitions(tutti_tests PRIVATE ${recipes})
 add_dependencies(tutti_tests tutti)
 gtest_discover_tests(tutti_tests DISCOVERY_MODE PRE_TEST)
 
+# It has a malloc of its own, as the sanitizers do.
+if(TARGET tutti_ladspa AND NOT TUTTI_SANITIZE)
+  tutti_sources(sources ladspa)
+  add_executable(tutti_plugin_tests ${sources})
+  target_link_libraries(tutti_plugin_tests PRIVATE tutti_test_support)
+  target_include_directories(tutti_plugin_tests SYSTEM PRIVATE ${TUTTI_LADSPA_INCLUDE})
+  target_compile_definitions(tutti_plugin_tests PRIVATE TUTTI_PLUGIN="$<TARGET_FILE:tutti_ladspa>")
+  add_dependencies(tutti_plugin_tests tutti tutti_ladspa)
+  gtest_discover_tests(tutti_plugin_tests DISCOVERY_MODE PRE_TEST)
+endif()
+
 # This also shows that inference links without training.
 add_executable(tutti_onnx_reference onnx/reference.cpp)
-target_link_libraries(tutti_onnx_reference PRIVATE tutti_infer tutti_cpu)
+target_link_libraries(tutti_onnx_reference PRIVATE tutti_convert tutti_cpu)
 
 # Only scripts/fuzz links it, but every build compiles it.
 add_library(tutti_fuzzer_entry OBJECT fuzz/fuzzer.cpp)

@@ -25,8 +25,8 @@ double filled_share(const Clip& clip) {
   const Index count = std::min(clip.length(), 4 * clip.rate());
   if (count < 2 * kBandFrame) return 1;
   const Samples samples = clip.read(0, {(clip.length() - count) / 2, count});
-  alignas(64) std::array<float, kBandFrame> frame{};
-  alignas(64) std::array<Complex, kBandBins> bins{};
+  std::array<float, kBandFrame> frame{};
+  std::array<Complex, kBandBins> bins{};
   std::array<double, kBandBins> power{};
   for (Index first = 0; first + kBandFrame <= count; first += kBandFrame) {
     for (Index t = 0; t < kBandFrame; ++t) {

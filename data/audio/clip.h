@@ -3,8 +3,8 @@
 #pragma once
 
 #include "data/audio/audio_facts.h"
-#include "data/audio/channels.h"
 #include "data/corpus/listed_file.h"
+#include "sound/channels.h"
 
 namespace tutti::data {
 

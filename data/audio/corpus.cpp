@@ -27,7 +27,8 @@ class Indexer {
     }
     open_each(options.clean, options.noisy, options.pairing, options.selection,
               [&](Recording recording, Index entry) {
-                split.channels.check(recording.clean.path(), recording.clean.info());
+                split.channels.check(recording.clean.path().string(),
+                                     recording.clean.info().channels);
                 recording.weight = options.weights[entry];
                 split.recordings.push_back(std::move(recording));
               });

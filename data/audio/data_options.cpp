@@ -134,10 +134,6 @@ std::vector<Source> DataOptions::sources() const {
   return all;
 }
 
-Index read_sample_rate(const recipe::Table& data, std::optional<Index> fallback) {
-  return data.integer("sample_rate", fallback, {kMinSampleRate, kMaxSampleRate});
-}
-
 Index read_cache_bytes(const recipe::Table& data) {
   return data.integer("cache_mb", 1024, {0, 1 << 24}) << 20;
 }

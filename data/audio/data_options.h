@@ -52,7 +52,6 @@ struct DataOptions {
   std::vector<Source> sources() const;
 };
 
-Index read_sample_rate(const recipe::Table& data, std::optional<Index> fallback);
 Index read_cache_bytes(const recipe::Table& data);
 
 /// Reads only the rate, the segment and the channels, and lets the other keys be.

@@ -57,11 +57,6 @@ class ResamplingReader {
 
 }  // namespace
 
-void Track::play(const ChannelSink& sink, Index frames) const {
-  const TrackReader read = open();
-  for (Index done = 0; done < length; done += frames) sink(read(std::min(frames, length - done)));
-}
-
 Track track_of(const Clip& clip) {
   return {clip.rate(), clip.info().channels, clip.length(), [clip] {
             return [reader = std::make_shared<ResamplingReader>(clip)](Index count) {
@@ -89,33 +84,6 @@ Track track_of(Audio audio) {
 Track held_if_short(Track track) {
   if (track.length > kPieceFrames) return track;
   return track_of(Audio{track.rate, track.open()(track.length)});
-}
-
-Track channels_of(Track track, Range channels) {
-  track.channels = channels.count;
-  track.open = [open = track.open, channels] {
-    return [read = open(), channels](Index count) { return channels_of(read(count), channels); };
-  };
-  return track;
-}
-
-void append_frames(Channels& queue, const Channels& frames) {
-  for (std::size_t c = 0; c < frames.size(); ++c) {
-    queue[c].insert(queue[c].end(), frames[c].begin(), frames[c].end());
-  }
-}
-
-Channels take_frames(Channels& queue, Index count) {
-  Channels taken(queue.size());
-  for (std::size_t c = 0; c < queue.size(); ++c) {
-    taken[c].assign(queue[c].begin(), queue[c].begin() + count);
-    queue[c].erase(queue[c].begin(), queue[c].begin() + count);
-  }
-  return taken;
-}
-
-Channels channels_of(const Channels& all, Range channels) {
-  return {all.begin() + channels.first, all.begin() + channels.end()};
 }
 
 }  // namespace tutti::data

@@ -1,32 +1,10 @@
-// A signal that may be too long to hold, and is read from its start as often as need be.
+// Tracks that are read from files, or from decoded audio.
 #pragma once
 
 #include "data/audio/clip.h"
+#include "sound/track.h"
 
 namespace tutti::data {
-
-/// The most frames that are scored at once: 33 s at 16 kHz.
-constexpr Index kPieceFrames = Index{1} << 19;
-
-/// Gives the next `count` frames.
-using TrackReader = std::function<Channels(Index count)>;
-using ChannelSink = std::function<void(const Channels&)>;
-
-struct Track {
-  Index rate = 0;
-  Index channels = 0;
-  Index length = 0;
-  std::function<TrackReader()> open;
-
-  double seconds() const { return static_cast<double>(length) / static_cast<double>(rate); }
-  /// Hands on all of it, in pieces of at most `frames`.
-  void play(const ChannelSink& sink, Index frames) const;
-  /// Whole if it is one piece. Otherwise in small ones, which keep the memory from varying with the
-  /// length.
-  void play(const ChannelSink& sink) const {
-    play(sink, length > kPieceFrames ? kPieceFrames / 8 : kPieceFrames);
-  }
-};
 
 /// Its readers give zeros past the end.
 Track track_of(const Clip& clip);
@@ -38,12 +16,5 @@ inline AudioInfo info_of(const Track& track, int format) {
 
 /// A track of one piece is decoded now, and never again.
 Track held_if_short(Track track);
-Track channels_of(Track track, Range channels);
-
-/// A queue of frames.
-void append_frames(Channels& queue, const Channels& frames);
-Channels take_frames(Channels& queue, Index count);
-inline Index frames_in(const Channels& channels) { return std::ssize(channels.front()); }
-Channels channels_of(const Channels& all, Range channels);
 
 }  // namespace tutti::data

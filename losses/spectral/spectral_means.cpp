@@ -1,5 +1,8 @@
 // Frames go through all stages a tile at a time: a cache's worth on the CPU, the whole shard on a
 // GPU. The backward pass gets the estimate's spectrum, and what the comparison keeps.
+//
+// With the plainest options, the CPU does all in one sweep instead. That keeps the slope of each
+// mean by the samples, a sixth of the memory, and the backward pass only weighs the slopes.
 #include "losses/spectral/spectral_means.h"
 
 #include <algorithm>
@@ -27,6 +30,8 @@ struct Analysis {
   // Kept for the backward pass, if there is one.
   std::optional<Value> spectrum;
   std::optional<Value> kept;
+  /// In their place after one sweep: [2, examples, time].
+  std::optional<Value> slopes;
 
   double per_element() const { return 1 / static_cast<double>(all_frames * comparison.elements()); }
 };
@@ -47,13 +52,17 @@ struct SpectralMeans {
   std::vector<Analysis> analyses;
   /// The means of each resolution.
   Index width;
+  float eps;
+
+  bool in_one_sweep(const Pass& pass) const {
+    return width == kSpectralMeans && !pass.traits().gpu_kernels;
+  }
 
   /// The transform of the largest tile.
   Fft tile_shape(Pass& pass, const Analysis& analysis) const {
     const Index size = analysis.fft_size;
-    const Index limit = pass.traits().tile_bytes;
-    if (limit == 0) return {size, estimate.extent(0) * analysis.frames};
-    return {size, std::clamp<Index>(limit / bytes_of<float>(size), 1, analysis.frames)};
+    if (pass.traits().tile_bytes == 0) return {size, estimate.extent(0) * analysis.frames};
+    return {size, pass.traits().tile_frames(size, analysis.frames)};
   }
 
   template <class F>
@@ -80,7 +89,11 @@ struct SpectralMeans {
     auto* all_means = pass.write<double>(means);
     const Workspace work = workspace(pass);
     for (std::size_t r = 0; r < analyses.size(); ++r) {
-      compare(pass, analyses[r], work, all_means + r * width);
+      if (in_one_sweep(pass)) {
+        sweep(pass, analyses[r], all_means + r * width);
+      } else {
+        compare(pass, analyses[r], work, all_means + r * width);
+      }
     }
   }
 
@@ -89,8 +102,44 @@ struct SpectralMeans {
     const auto* d_means = pass.gradient<double>(means);
     const Workspace work = workspace(pass);
     for (std::size_t r = 0; r < analyses.size(); ++r) {
-      add_gradient(pass, analyses[r], work, d_means + r * width, d_estimate);
+      const Analysis& analysis = analyses[r];
+      if (in_one_sweep(pass)) {
+        pass.run(AddWeightedSlopes{pass.read(analysis.slopes.value()), d_means + r * width,
+                                   d_estimate, estimate.extent(1), estimate.count(),
+                                   means.extent(1), analysis.per_element()},
+                 estimate.extent(0));
+      } else {
+        add_gradient(pass, analysis, work, d_means + r * width, d_estimate);
+      }
     }
+  }
+
+  void sweep(Pass& pass, const Analysis& analysis, double* out) const {
+    const Index examples = estimate.extent(0);
+    const float* got = pass.read(estimate);
+    const float* wanted = pass.read(reference);
+    const float* window = pass.read(analysis.window);
+    auto* sums = pass.scratch<double>(examples * width);
+    float* slopes = analysis.slopes
+                        ? pass.zeroed(pass.write(*analysis.slopes), analysis.slopes->count())
+                        : nullptr;
+    for (Index example = 0; example < examples; ++example) {
+      const Index first = example * estimate.extent(1) + analysis.start;
+      pass.stream().compare_stfts(
+          {.fft_size = analysis.fft_size,
+           .hop = analysis.hop,
+           .window_length = analysis.window.count(),
+           .frames = analysis.frames,
+           .eps = eps,
+           .window = window,
+           .estimate = got + first,
+           .reference = wanted + first,
+           .sums = sums + example * width,
+           .error_slope = analysis.slopes ? slopes + first : nullptr,
+           .log_slope = analysis.slopes ? slopes + estimate.count() + first : nullptr});
+    }
+    pass.run(ops::AddPartialSums{sums, out, 1, width, means.extent(1), analysis.per_element()},
+             examples * width);
   }
 
   /// Room for one tile of any resolution.
@@ -101,6 +150,7 @@ struct SpectralMeans {
   };
 
   Workspace workspace(Pass& pass) const {
+    if (in_one_sweep(pass)) return {};
     Index samples = 0;
     Index bins = 0;
     Index scratch = 0;
@@ -205,6 +255,7 @@ Analysis analyse(Value signal, const Resolution& resolution, const SpectralOptio
     const Fft all{size, signal.extent(0) * analysis.frames};
     analysis.spectrum = graph.tensor({all.count, all.bin_stride(), 2});
     analysis.kept = graph.tensor({all.count, analysis.comparison.kept_floats()});
+    analysis.slopes = graph.tensor({2, signal.extent(0), signal.extent(1) + 2 * options.padding()});
   }
   return analysis;
 }
@@ -231,7 +282,8 @@ Value spectral_means(Value estimate, Value reference, const SpectralOptions& opt
       .reference = ops::reflect_pad(reference, options.padding()),
       .means = graph.tensor({estimate.extent(0), std::ssize(options.resolutions) * options.means()},
                             Type::Double),
-      .width = options.means()};
+      .width = options.means(),
+      .eps = options.eps};
   std::vector<Value> inputs{op.estimate, op.reference};
   std::vector<Value> outputs{op.means};
   for (const Resolution& resolution : options.resolutions) {
@@ -239,7 +291,8 @@ Value spectral_means(Value estimate, Value reference, const SpectralOptions& opt
         op.analyses.emplace_back(analyse(estimate, resolution, options, piece));
     inputs.push_back(analysis.window);
     if (const auto& filters = analysis.comparison.filters()) inputs.push_back(*filters);
-    if (analysis.spectrum) outputs.insert(outputs.end(), {*analysis.spectrum, *analysis.kept});
+    if (analysis.spectrum)
+      outputs.insert(outputs.end(), {*analysis.spectrum, *analysis.kept, *analysis.slopes});
   }
   graph.add(op, std::move(inputs), std::move(outputs));
   return op.means;

@@ -1,4 +1,4 @@
-// The stages of the STFT comparison. A row is one frame of a tile, except in OverlapAdd.
+// The stages of the STFT comparison. A row is one frame of a tile, except in the last two.
 #pragma once
 
 #include <array>
@@ -150,5 +150,32 @@ struct OverlapAdd {
   }
 };
 TUTTI_SHARE_KERNEL(OverlapAdd);
+
+// A row is one example. `slopes` has those of the error's sum, and then those of the log
+// distance's.
+struct AddWeightedSlopes {
+  static constexpr Form kForm = Form::Rows;
+  const float* slopes;
+  const double* d_means;
+  float* gradient;
+  Index time;
+  Index values;
+  Index means_stride;
+  double per_element;
+
+  template <class Team>
+  TUTTI_KERNEL void operator()(Index row, const Team& team) const {
+    const double* d = d_means + row * means_stride;
+    const auto error_weight = static_cast<float>(d[kErrorPower] * per_element);
+    const auto log_weight = static_cast<float>(d[kLogDistance] * per_element);
+    const float* from = slopes + row * time;
+    float* to = gradient + row * time;
+    team.each(time, [&](Index t) {
+      to[t] = maths::mul_add(error_weight, from[t],
+                             maths::mul_add(log_weight, from[values + t], to[t]));
+    });
+  }
+};
+TUTTI_SHARE_KERNEL(AddWeightedSlopes);
 
 }  // namespace tutti::losses

@@ -4,26 +4,25 @@
 #include "cli/cleaning_flags.h"
 #include "cli/device_flags.h"
 #include "cli/pipe_flags.h"
+#include "convert/conversions.h"
+#include "convert/enhancement.h"
 #include "core/file_progress.h"
 #include "core/leftover.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
 #include "engine/distributed/share_out.h"
-#include "infer/conversions.h"
-#include "infer/enhancement.h"
 #include "run/run_files.h"
 
 namespace tutti::cli {
 namespace {
 
-void check_inputs(const std::vector<infer::Enhancement>& works, const infer::Enhancer& enhancer,
+void check_inputs(const std::vector<convert::Enhancement>& works, const infer::Enhancer& enhancer,
                   const infer::CleaningOptions& options) {
-  for (const infer::Enhancement& work : works) {
-    enhancer.channels().check(work.input == "-" ? "stdin" : work.input,
-                              data::info_of(work.track, 0));
+  for (const convert::Enhancement& work : works) {
+    enhancer.channels().check(work.input == "-" ? "stdin" : work.input, work.track.channels);
   }
 
-  const auto may_be_long = [&](const infer::Enhancement& work) {
+  const auto may_be_long = [&](const convert::Enhancement& work) {
     return work.pipe || work.track.seconds() > options.chunk_seconds;
   };
   if (std::ranges::any_of(works, may_be_long) && enhancer.why_not_streamable()) {
@@ -54,7 +53,7 @@ class Enhance final : public Command {
     arguments.required("--out", "PATH", out_,
                        "A file, or - for stdout; or a folder that mirrors the inputs, if it ends "
                        "in /, is one already, or an input is one");
-    arguments.integer("--out-rate", out_rate_, data::kMinSampleRate, data::kMaxSampleRate,
+    arguments.integer("--out-rate", out_rate_, kMinSampleRate, kMaxSampleRate,
                       "The output's Hz (default: the input's, or the model's if it extends the "
                       "bandwidth to that)");
     cleaning_.declare_dry_mix(arguments);
@@ -87,14 +86,14 @@ class Enhance final : public Command {
   }
 
   void run_on_files(const weights::SafetensorsReader& model) {
-    const std::vector<infer::Conversion> files =
-        infer::plan_outputs(inputs_, data::list_recordings, out_, outputs_beside(model));
+    const std::vector<convert::Conversion> files =
+        convert::plan_outputs(inputs_, data::list_recordings, out_, outputs_beside(model));
     engine::Job job(INFINITY);
     const std::vector<Placement> placements = devices_.open_all(job, std::ssize(files));
     placements.front().device->enter();
     infer::Enhancer first(model, *placements.front().device);
     options_ = infer::fitted_to(first, options_, model);
-    std::vector<infer::Enhancement> works;
+    std::vector<convert::Enhancement> works;
     double seconds = 0;
     for (const auto& [input, output] : files) {
       const data::Clip clip(input, 0);
@@ -103,19 +102,19 @@ class Enhance final : public Command {
                        output.path,
                        data::track_of(clip),
                        {},
-                       data::writer_like(input, output, infer::at_rate(clip.info(), rate)),
+                       data::writer_like(input, output, convert::at_rate(clip.info(), rate)),
                        rate});
       seconds += works.back().track.seconds();
     }
     check_inputs(works, first, options_);
 
-    std::vector<infer::EnhancementResult> results(works.size());
+    std::vector<convert::EnhancementResult> results(works.size());
     std::optional<FileProgress> progress(std::in_place, std::ssize(works), seconds);
     engine::share_out(std::ssize(works), placements, job, [&](const engine::Share& share) {
       std::optional<infer::Enhancer> own;
       infer::Enhancer& enhancer = share.replica() == 0 ? first : own.emplace(model, share.device());
       share.for_each([&](Index i) {
-        results[i] = infer::enhance(works[i], enhancer, options_, [&](Index frames) {
+        results[i] = convert::enhance(works[i], enhancer, options_, [&](Index frames) {
           share.go_on();
           progress->advance(frames, works[i].out_rate);
         });
@@ -152,7 +151,7 @@ class Enhance final : public Command {
     infer::Enhancer enhancer(model, *device);
     options_ = infer::fitted_to(enhancer, options_, model);
 
-    infer::Enhancement work{inputs_.front(), out_};
+    convert::Enhancement work{inputs_.front(), out_};
     data::AudioInfo info;
     std::optional<DeferredInterrupt> interrupt;
     std::optional<data::PipeReader> reader;
@@ -161,7 +160,7 @@ class Enhance final : public Command {
       // Ctrl-C is how a live recording ends.
       if (options_.live && file) reader->end_at(interrupt.emplace().descriptor());
       work.track = {info.rate, info.channels};
-      work.pipe = [&](const data::ChannelSink& sink) { reader->play(sink, info.rate / 50); };
+      work.pipe = [&](const ChannelSink& sink) { reader->play(sink, info.rate / 50); };
     } else {
       const data::Clip clip(work.input, 0);
       info = clip.info();
@@ -173,7 +172,7 @@ class Enhance final : public Command {
       notice(
           fmt::format("the model extends the bandwidth, so the output has {} Hz", work.out_rate));
     }
-    info = infer::at_rate(info, work.out_rate);
+    info = convert::at_rate(info, work.out_rate);
     if (!file) {
       work.write = [&](const data::AudioProducer& produce) {
         return data::pour_audio(open_output_pipe(out_), info, produce);
@@ -183,13 +182,14 @@ class Enhance final : public Command {
           data::writer_like(reader ? std::nullopt : std::optional<Path>(work.input), *file, info);
     }
     check_inputs({work}, enhancer, options_);
-    print({work}, {infer::enhance(work, enhancer, options_, [](Index /*frames*/) {})});
+    print({work}, {convert::enhance(work, enhancer, options_, [](Index /*frames*/) {})});
     end_if_interrupted();
   }
 
-  void print(const std::vector<infer::Enhancement>& works,
-             const std::vector<infer::EnhancementResult>& results) const {
-    if (json_) fmt::print("{}", to_text(infer::enhancement_json(works, results, options_.live), 2));
+  void print(const std::vector<convert::Enhancement>& works,
+             const std::vector<convert::EnhancementResult>& results) const {
+    if (json_)
+      fmt::print("{}", to_text(convert::enhancement_json(works, results, options_.live), 2));
   }
 
   std::string model_;

@@ -1,13 +1,10 @@
 #include "cli/command.h"
+#include "convert/image_model.h"
 #include "core/json.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
 #include "data/corpus/classes.h"
-#include "infer/image_model.h"
-#include "tasks/enhance/enhance_recipe.h"
-#include "tasks/experiment.h"
-#include "weights/model_file.h"
-#include "weights/state_dict.h"
+#include "infer/model_import.h"
 
 namespace tutti::cli {
 namespace {
@@ -43,30 +40,22 @@ class Import final : public Command {
     const models::TaskType& task = models::read_task(recipe, false);
     const weights::SafetensorsReader weights(weights_);
     if (!task.audio) {
-      const infer::ImageModel image = image_model(recipe, task, weights);
-      return write(image.model, image.recipe(), weights);
+      convert::ImageModel image = image_model(recipe, task, weights);
+      std::string text = image.recipe();
+      return write({std::move(image.model), std::move(text)}, weights);
     }
-    const recipe::Table data = recipe.table("data");
-    if (!data.has("sample_rate")) {
+    if (!recipe.table("data").has("sample_rate")) {
       warn(fmt::format("the recipe has no data.sample_rate; taking {} Hz", kUsualRate));
     }
-    const data::ChannelLayout channels = data::read_channel_layout(data);
-    const models::Model model =
-        infer::waveform_model(recipe, data::read_sample_rate(data, kUsualRate), channels, weights_);
-    const infer::TrainedOn recorded =
-        weights::is_model_file(weights)
-            ? infer::read_trained_on(weights::unchecked_recipe_of(weights).table("data"))
-            : infer::TrainedOn();
-    write(model, infer::model_recipe(model, channels, infer::read_trained_on(data, recorded)),
-          weights);
+    write(infer::import_audio_model(recipe, weights, kUsualRate), weights);
   }
 
  private:
   /// A classifier without data.classes gets as many as its head has.
-  static infer::ImageModel image_model(const recipe::Table& recipe, const models::TaskType& task,
-                                       const weights::SafetensorsReader& weights) {
-    infer::ImageModel image(recipe.table("model"), task,
-                            data::read_image_format(recipe.table("data")));
+  static convert::ImageModel image_model(const recipe::Table& recipe, const models::TaskType& task,
+                                         const weights::SafetensorsReader& weights) {
+    convert::ImageModel image(recipe.table("model"), task,
+                              data::read_image_format(recipe.table("data")));
     if (!image.model.signature().provisional) return image;
     const std::string last = image.model.parameters().all().back().name;
     for (const auto& [name, entry] : weights.entries()) {
@@ -80,14 +69,13 @@ class Import final : public Command {
     recipe.table("data").missing("classes");
   }
 
-  void write(const models::Model& model, const std::string& recipe,
+  void write(const infer::ImportedModel& imported,
              const weights::SafetensorsReader& weights) const {
     Outputs outputs("import", overwrite_);
     outputs.protect(recipe_);
     outputs.protect(weights_);
-    weights::write_model_file(outputs.claim(out_), recipe, model.parameters(),
-                              weights::read_state_dict(weights, model.parameters()));
-    const Index count = model.parameters().count();
+    infer::write_imported(outputs.claim(out_), imported, weights);
+    const Index count = imported.model.parameters().count();
     notice(fmt::format("wrote {}: {}", out_, counted(count, "parameter")));
     if (json_) fmt::print("{}", to_text(Json{{"model", out_}, {"parameters", count}}, 2));
   }

@@ -34,8 +34,7 @@ Descriptor open_output_pipe(const std::string& path) {
 void PipeFlags::declare(Arguments& arguments) {
   arguments.choice("--raw", raw_, {"s16le", "f32le"},
                    "Pipes carry bare, interleaved samples of this kind (default: a WAV)");
-  arguments.integer("--rate", rate_, data::kMinSampleRate, data::kMaxSampleRate,
-                    "With --raw: the input's Hz");
+  arguments.integer("--rate", rate_, kMinSampleRate, kMaxSampleRate, "With --raw: the input's Hz");
   arguments.integer("--channels", channels_, 1, 1024, "With --raw: the input's channels");
 }
 

@@ -1,12 +1,12 @@
 #include <fmt/ranges.h>
 
 #include "cli/device_flags.h"
+#include "convert/conversions.h"
+#include "convert/predictor.h"
 #include "core/ownership.h"
 #include "core/terminal.h"
 #include "data/image/io/image_file.h"
 #include "data/tables/csv_writer.h"
-#include "infer/conversions.h"
-#include "infer/predictor.h"
 #include "run/run_files.h"
 
 namespace tutti::cli {
@@ -35,7 +35,7 @@ class Predict final : public Command {
   void run() override {
     const weights::SafetensorsReader model(run::model_path(model_));
     const std::shared_ptr<Device> device = devices_.open_one();
-    infer::Predictor predictor(model, *device);
+    convert::Predictor predictor(model, *device);
     const Json predictions =
         predictor.segments() ? segment(predictor) : classify(predictor, model.path());
     if (json_) {
@@ -46,7 +46,7 @@ class Predict final : public Command {
   }
 
  private:
-  Json classify(infer::Predictor& predictor, const Path& model) const {
+  Json classify(convert::Predictor& predictor, const Path& model) const {
     const std::vector<std::string>& classes = predictor.format().classes;
     const Path table = out_.ends_with('/') || is_directory(Path(out_))
                            ? Path(out_) / "predictions.csv"
@@ -66,7 +66,7 @@ class Predict final : public Command {
     for (const data::ListedFile& file : files) {
       const std::vector<float> logits =
           predictor.logits(data::read_model_input(file.path, predictor.format()).pixels);
-      const std::vector<double> shares = infer::softmax(logits);
+      const std::vector<double> shares = convert::softmax(logits);
       const auto best = std::ranges::max_element(logits) - logits.begin();
       predictions.push_back({{"path", file.path},
                              {"class", classes[best]},
@@ -85,12 +85,12 @@ class Predict final : public Command {
     return predictions;
   }
 
-  Json segment(infer::Predictor& predictor) const {
+  Json segment(convert::Predictor& predictor) const {
     if (out_.empty())
       throw InputError("{} gives masks; say where to write them with --out", model_);
     Json predictions = Json::array();
-    const std::vector<infer::Conversion> conversions =
-        infer::plan_outputs(inputs_, data::list_images, out_, {"predict", overwrite_}, ".png");
+    const std::vector<convert::Conversion> conversions =
+        convert::plan_outputs(inputs_, data::list_images, out_, {"predict", overwrite_}, ".png");
     for (const auto& [input, output] : conversions) {
       if (output.path.extension() != ".png") {
         throw InputError("--out {}: masks are PNG files; end it in .png, or in / for a folder",

@@ -35,7 +35,7 @@ class ScoreCommand final : public Command {
                        "Pair files by the part of their names that this regular expression finds");
     arguments.optional("--recipe", "FILE", recipe_,
                        "Take the loss from this recipe (default: l1 and stft)");
-    arguments.integer("--sample-rate", rate_, data::kMinSampleRate, data::kMaxSampleRate,
+    arguments.integer("--sample-rate", rate_, kMinSampleRate, kMaxSampleRate,
                       "Score at this many Hz (default: each reference's rate)");
     arguments.optional("--gradient", "FILE.wav", gradient_,
                        "Write d loss / d estimate as a float WAV; for one pair");

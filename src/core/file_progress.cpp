@@ -25,7 +25,8 @@ void FileProgress::file_done() {
 
 void FileProgress::show() {
   shown_at_ = watch_.seconds();
-  const double share = std::clamp(seconds_done_ / seconds_, 1e-9, 1.0);
+  // The seconds come in any order, so their sum may end just short of the whole.
+  const double share = files_done_ == files_ ? 1 : std::clamp(seconds_done_ / seconds_, 1e-9, 1.0);
   const std::string text =
       fmt::format("{}/{}  {:.0f}%  {} left", files_done_, counted(files_, "file"), 100 * share,
                   duration_text(shown_at_ * (1 - share) / share));

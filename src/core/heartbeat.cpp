@@ -7,7 +7,8 @@ namespace tutti {
 namespace {
 
 // Bound to the thread, so that files, operations and loaders need not know whose work they do.
-thread_local Heartbeat* bound = nullptr;
+// In a plugin, any other model of storage would allocate on a thread's first use.
+[[gnu::tls_model("initial-exec")]] thread_local Heartbeat* bound = nullptr;
 
 }  // namespace
 

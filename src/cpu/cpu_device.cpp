@@ -1,7 +1,6 @@
 #include "cpu/cpu_device.h"
 
 #include <dnnl.h>
-#include <fftw3.h>
 #include <omp.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -75,7 +74,6 @@ std::vector<std::string> cpu_libraries() {
   const dnnl_version_t* dnnl = dnnl_version();
   const TileSet* tiles = best_tiles();
   return {fmt::format("oneDNN {}.{}.{}", dnnl->major, dnnl->minor, dnnl->patch),
-          static_cast<const char*>(fftwf_version),
           fmt::format("products by {}", tiles != nullptr ? tiles->name : "oneDNN")};
 }
 

@@ -55,7 +55,8 @@ void CpuStream::convolve(const ConvolutionPass& pass, const float* a, const floa
   }
   if (method == Method::Direct) return direct::run(pass, a, b, result, workspace_);
   if (method == Method::Depthwise) return depthwise::run(pass, a, b, result, workspace_);
-  if (method == Method::Onednn && onednn_.run(pass, a, b, result, workspace_)) return;
+  if (method == Method::Onednn && !real_time_ && onednn_.run(pass, a, b, result, workspace_))
+    return;
   Stream::convolve(pass, a, b, result);
 }
 
@@ -69,17 +70,15 @@ Index CpuStream::workspace_bytes(const ConvolutionPass& pass) {
 }
 
 void CpuStream::fft(const Fft& shape, const float* samples, Complex* bins) {
-  RealFft& plan = transform(shape.size);
-  for (Index row = 0; row < shape.count; ++row) {
-    plan.forward(samples + row * shape.sample_stride(), bins + row * shape.bin_stride());
-  }
+  transform(shape.size).forward(samples, bins, shape.count);
 }
 
 void CpuStream::inverse_fft(const Fft& shape, Complex* bins, float* samples) {
-  RealFft& plan = transform(shape.size);
-  for (Index row = 0; row < shape.count; ++row) {
-    plan.inverse(bins + row * shape.bin_stride(), samples + row * shape.sample_stride());
-  }
+  transform(shape.size).inverse(bins, samples, shape.count);
+}
+
+void CpuStream::compare_stfts(const StftComparison& work) {
+  transform(work.fft_size).compare(work);
 }
 
 RealFft& CpuStream::transform(Index size) {

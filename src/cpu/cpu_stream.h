@@ -24,7 +24,9 @@ class CpuStream : public Stream {
                 float* result) override;
   void fft(const Fft& shape, const float* samples, Complex* bins) override;
   void inverse_fft(const Fft& shape, Complex* bins, float* samples) override;
+  void compare_stfts(const StftComparison& work) override;
 
+  void expect_real_time() override { real_time_ = true; }
   void* workspace(Index bytes) override { return workspace_.get(bytes); }
   Index unfolding_bytes() const override { return Index{256} << 10; }
   /// What `convolve` would ask of the workspace.
@@ -37,6 +39,8 @@ class CpuStream : public Stream {
   OnednnConvolutions onednn_;
   Workspace workspace_;
   Workspace packing_;
+  /// oneDNN allocates in each call.
+  bool real_time_ = false;
 };
 
 }  // namespace tutti::cpu

@@ -1,6 +1,7 @@
 // A CPU or a GPU: its memory and its streams.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -40,6 +41,13 @@ struct DeviceTraits {
   Index bucket_bytes = 0;
   /// Whether operations take the forms that suit a GPU: few launches, each with much to do at once.
   bool gpu_kernels = false;
+
+  /// How many of that many frames make a tile.
+  Index tile_frames(Index fft_size, Index frames) const {
+    if (tile_bytes == 0) return frames;
+    const Index fitting = ceil_div(tile_bytes, bytes_of<float>(fft_size));
+    return std::max<Index>(std::min(round_up(fitting, Fft::kRowsAtOnce), frames), 1);
+  }
 };
 
 /// The first run of a stretch plans and allocates, and the second records its graph.

@@ -25,7 +25,9 @@ struct HostWork {
 
 class HostTeam {
  public:
-  explicit HostTeam(bool shuffle) : shuffle_(shuffle) {}
+  using Shared = std::array<float, 4096>;
+
+  HostTeam(bool shuffle, Shared& shared) : shuffle_(shuffle), shared_(shared.data()) {}
 
   template <class F>
   void each(Index count, F f) const {
@@ -45,8 +47,8 @@ class HostTeam {
 
   template <std::size_t kFloats>
   float* shared() const {
-    alignas(Float4) thread_local std::array<float, kFloats> floats;
-    return floats.data();
+    static_assert(kFloats <= std::tuple_size_v<Shared>);
+    return shared_;
   }
 
   // Terms are stored before they are added, so both loops vectorise without reordering any sum.
@@ -89,6 +91,7 @@ class HostTeam {
   }
 
   bool shuffle_;
+  float* shared_;
 };
 
 template <class Kernel>
@@ -118,7 +121,8 @@ template <class Kernel>
   [[maybe_unused]] const Index end = columns.end();
   for (Index row = work.rows.first; row < work.rows.end(); ++row) {
     if constexpr (form_of<Kernel>() == Form::Rows) {
-      for (Index i = columns.first; i < end; ++i) kernel(i, HostTeam(work.shuffle));
+      alignas(Float4) HostTeam::Shared shared;
+      for (Index i = columns.first; i < end; ++i) kernel(i, HostTeam(work.shuffle, shared));
     } else if constexpr (form_of<Kernel>() == Form::ColumnSums) {
       sum_chunk_on_host(kernel, extent, row, columns);
     } else if constexpr (TakesRows<Kernel>) {

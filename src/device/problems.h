@@ -121,13 +121,33 @@ std::string to_text(const ConvolutionPass& pass);
 /// `count` unnormalised real transforms of `size` samples, each with size / 2 + 1 bins. Rows are
 /// padded so that each is aligned like the first.
 struct Fft {
+  /// The CPU transforms this many rows in the time of one.
+  static constexpr Index kRowsAtOnce = 16;
   Index size;
   Index count;
 
-  Index bins() const { return size / 2 + 1; }
-  Index sample_stride() const { return round_up(size, 16); }
-  Index bin_stride() const { return round_up(bins(), 8); }
+  constexpr Index bins() const { return size / 2 + 1; }
+  constexpr Index sample_stride() const { return round_up(size, 16); }
+  constexpr Index bin_stride() const { return round_up(bins(), 8); }
   auto operator<=>(const Fft&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// Compares the magnitudes M of two signals' STFTs, with each M² taken as at least `eps`. A frame
+/// is a window's samples and then zeros, and the first starts where the signals do.
+struct StftComparison {
+  Index fft_size;
+  Index hop;
+  Index window_length;
+  Index frames;
+  float eps;
+  const float* window;
+  const float* estimate;
+  const float* reference;
+  /// Over all frames and bins: (M_est − M_ref)², M_ref² and |log M_est − log M_ref|.
+  double* sums;
+  /// Unless they are null, the gradients of the first and the last sum are added to these.
+  float* error_slope;
+  float* log_slope;
 };
 
 /// What one stream is to be given, as far as its libraries and its workspace are concerned.

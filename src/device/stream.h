@@ -54,6 +54,8 @@ class Stream {
   virtual void fft(const Fft& shape, const float* samples, Complex* bins) = 0;
   /// Destroys `bins`. The imaginary parts of the DC and Nyquist bins must be zero.
   virtual void inverse_fft(const Fft& shape, Complex* bins, float* samples) = 0;
+  /// Only for a device without `gpu_kernels`.
+  virtual void compare_stfts(const StftComparison& work);
 
   /// Later work on this stream starts only after all that `other` holds now.
   virtual void wait_for(Stream& /*other*/) {}
@@ -66,6 +68,9 @@ class Stream {
   /// Says that few shapes will come twice, so that making a plan for each would not pay. A back
   /// end may then round in another way.
   virtual void expect_varying_shapes() {}
+  /// Says that a call which comes again must neither allocate nor lock. It too may change the
+  /// rounding.
+  virtual void expect_real_time() {}
 
   /// Labels the work between the two calls, for a profiler.
   virtual void begin_label(const char* /*name*/) {}

@@ -37,7 +37,7 @@ void AudioEvaluation::measure(Index file, infer::Enhancer& enhancer, Evaluator& 
   const Index together = enhancer.channels().count;
   std::optional<SpooledAudio> spooled;
   if (external_) spooled.emplace(tracks.clean);
-  const auto run_into = [&](const data::ChannelSink& save) {
+  const auto run_into = [&](const ChannelSink& save) {
     const auto hear = [&](const AudioPreview& piece) {
       for (Index c = 0; c < tracks.clean.channels; ++c) {
         std::uint64_t& hash = hashes_[examples.first + c / together];
@@ -49,7 +49,7 @@ void AudioEvaluation::measure(Index file, infer::Enhancer& enhancer, Evaluator& 
         infer::check_cleaned(piece.enhanced.channels, tracks_.files().path(examples.first));
       if (save) save(piece.enhanced.channels);
       if (spooled) spooled->add(piece);
-      advance(data::frames_in(piece.clean.channels));
+      advance(frames_in(piece.clean.channels));
     };
     std::ranges::move(evaluate_file(tracks, enhancer, requests_.cleaning, losses_, evaluator, hear),
                       scores_.begin() + examples.first);

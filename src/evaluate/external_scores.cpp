@@ -48,21 +48,21 @@ void report_failures(const std::string& name, const std::vector<ExternalScore>& 
   warn(text);
 }
 
-float peak_in(const data::Track& track) {
+float peak_in(const Track& track) {
   float peak = 0;
-  track.play([&](const data::Channels& piece) {
-    for (const data::Samples& channel : piece) {
+  track.play([&](const Channels& piece) {
+    for (const Samples& channel : piece) {
       for (const float sample : channel) peak = std::max(peak, std::abs(sample));
     }
   });
   return peak;
 }
 
-void write_divided(const Path& path, const data::Track& track, float divisor) {
+void write_divided(const Path& path, const Track& track, float divisor) {
   const int format = data::output_format(path, data::info_of(track, kSixteenBits));
-  data::write_audio(path, data::info_of(track, format), [&](const data::ChannelSink& sink) {
-    track.play([&](data::Channels piece) {
-      for (data::Samples& channel : piece) {
+  data::write_audio(path, data::info_of(track, format), [&](const ChannelSink& sink) {
+    track.play([&](Channels piece) {
+      for (Samples& channel : piece) {
         for (float& sample : channel) sample /= divisor;
       }
       sink(piece);
@@ -73,7 +73,7 @@ void write_divided(const Path& path, const data::Track& track, float divisor) {
 
 }  // namespace
 
-SpooledAudio::SpooledAudio(const data::Track& like)
+SpooledAudio::SpooledAudio(const Track& like)
     : noisy(like.rate, like.channels),
       enhanced(like.rate, like.channels),
       clean(like.rate, like.channels) {}
@@ -85,8 +85,8 @@ void SpooledAudio::add(const AudioPreview& piece) {
 }
 
 ScoredTracks SpooledAudio::tracks(Range channels) const {
-  return {data::channels_of(clean.track(), channels), data::channels_of(enhanced.track(), channels),
-          data::channels_of(noisy.track(), channels)};
+  return {channels_of(clean.track(), channels), channels_of(enhanced.track(), channels),
+          channels_of(noisy.track(), channels)};
 }
 
 ExternalScores::ExternalScores(const std::vector<std::string>& arguments,

@@ -13,14 +13,14 @@ namespace tutti::evaluate {
 
 /// The signals of one example.
 struct ScoredTracks {
-  std::optional<data::Track> clean;
-  data::Track enhanced;
-  std::optional<data::Track> noisy;
+  std::optional<Track> clean;
+  Track enhanced;
+  std::optional<Track> noisy;
 };
 
 /// A file's three signals, which come piece by piece.
 struct SpooledAudio {
-  explicit SpooledAudio(const data::Track& like);
+  explicit SpooledAudio(const Track& like);
   void add(const AudioPreview& piece);
   ScoredTracks tracks(Range channels) const;
 

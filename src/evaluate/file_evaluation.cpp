@@ -12,7 +12,7 @@ std::vector<ExampleScores> evaluate_file(const data::ExampleTracks& tracks,
                                          const infer::CleaningOptions& options,
                                          const losses::LossSet& losses, Evaluator& evaluator,
                                          const std::function<void(const AudioPreview&)>& hear) {
-  const data::Track& clean = tracks.clean;
+  const Track& clean = tracks.clean;
   const Index together = enhancer.channels().count;
   const metrics::ReferencePeaks peaks = peaks_of(clean);
   metrics::AudioScorer of_enhanced(peaks);
@@ -20,21 +20,21 @@ std::vector<ExampleScores> evaluate_file(const data::ExampleTracks& tracks,
   ExampleLosses loss(losses, clean, together, evaluator);
 
   infer::Cleaner cleaner(enhancer, options, tracks.noisy);
-  const data::TrackReader read_noisy = tracks.noisy.open();
+  const TrackReader read_noisy = tracks.noisy.open();
   Index unread = clean.length;
-  data::Channels noisy(clean.channels);
-  data::Channels enhanced(clean.channels);
-  clean.play([&](const data::Channels& reference) {
-    const Index count = data::frames_in(reference);
-    while (data::frames_in(enhanced) < count) {
-      const data::Channels more = read_noisy(std::min(unread, clean.rate));
-      data::append_frames(noisy, more);
-      data::append_frames(enhanced, cleaner.push(more));
-      unread -= data::frames_in(more);
-      if (unread == 0) data::append_frames(enhanced, cleaner.finish());
+  Channels noisy(clean.channels);
+  Channels enhanced(clean.channels);
+  clean.play([&](const Channels& reference) {
+    const Index count = frames_in(reference);
+    while (frames_in(enhanced) < count) {
+      const Channels more = read_noisy(std::min(unread, clean.rate));
+      append_frames(noisy, more);
+      append_frames(enhanced, cleaner.push(more));
+      unread -= frames_in(more);
+      if (unread == 0) append_frames(enhanced, cleaner.finish());
     }
-    const AudioPreview piece{{clean.rate, data::take_frames(noisy, count)},
-                             {clean.rate, data::take_frames(enhanced, count)},
+    const AudioPreview piece{{clean.rate, take_frames(noisy, count)},
+                             {clean.rate, take_frames(enhanced, count)},
                              {clean.rate, reference}};
     of_enhanced.add(reference, piece.enhanced.channels);
     of_input.add(reference, piece.noisy.channels);

@@ -58,12 +58,12 @@ std::vector<Metrics> score_pairs(const std::vector<ClipPair>& pairs, const losse
   engine::share_out(std::ssize(pairs), placements, job, [&](const engine::Share& share) {
     Evaluator evaluator(share.device());
     share.for_each([&](Index i) {
-      const data::Track reference = data::track_of(pairs[i].reference);
+      const Track reference = data::track_of(pairs[i].reference);
       const auto advance = [&](Index frames) {
         share.go_on();
         progress.advance(frames, reference.rate);
       };
-      const auto compare = [&](const data::ChannelSink& gradient) {
+      const auto compare = [&](const ChannelSink& gradient) {
         scores[i] = score(reference, data::track_of(pairs[i].estimate), losses, evaluator, advance,
                           gradient);
       };
@@ -94,11 +94,11 @@ std::vector<Metrics> score_externally(const std::vector<data::Clip>& references,
     const auto whole = [](const data::Clip& clip) {
       return data::held_if_short(data::track_of(clip));
     };
-    const data::Track estimate = whole(estimates[i]);
+    const Track estimate = whole(estimates[i]);
     const auto reference = references.empty() ? std::nullopt : std::optional(whole(references[i]));
     for (Index c = 0; c < estimate.channels; ++c) {
-      ScoredTracks tracks{.enhanced = data::channels_of(estimate, {c, 1})};
-      if (reference) tracks.clean = data::channels_of(*reference, {c, 1});
+      ScoredTracks tracks{.enhanced = channels_of(estimate, {c, 1})};
+      if (reference) tracks.clean = channels_of(*reference, {c, 1});
       external.add(std::ssize(examples), tracks);
       examples.push_back({std::ssize(examples), estimates[i].label()});
     }

@@ -4,31 +4,29 @@
 
 namespace tutti::evaluate {
 
-metrics::ReferencePeaks peaks_of(const data::Track& reference) {
+metrics::ReferencePeaks peaks_of(const Track& reference) {
   metrics::ReferencePeaks peaks(reference.channels, reference.rate, reference.length);
-  reference.play([&](const data::Channels& piece) { peaks.add(piece); });
+  reference.play([&](const Channels& piece) { peaks.add(piece); });
   return peaks;
 }
 
-ExampleLosses::ExampleLosses(const losses::LossSet& losses, const data::Track& reference,
-                             Index together, Evaluator& evaluator)
+ExampleLosses::ExampleLosses(const losses::LossSet& losses, const Track& reference, Index together,
+                             Evaluator& evaluator)
     : losses_(losses), together_(together) {
   const Index count = reference.channels / together;
   // Pieces are made equal, so small ones keep the memory from varying with the length.
-  const Index piece =
-      reference.length > data::kPieceFrames ? data::kPieceFrames / 4 : data::kPieceFrames;
+  const Index piece = reference.length > kPieceFrames ? kPieceFrames / 4 : kPieceFrames;
   const losses::PiecewiseOptions options{reference.length, together, reference.rate, piece,
                                          1 / static_cast<double>(count)};
   examples_.reserve(count);
   for (Index i = 0; i < count; ++i) examples_.emplace_back(losses, options, evaluator);
 }
 
-data::Samples ExampleLosses::example(const data::Channels& all, std::size_t number) const {
-  return data::interleaved(
-      data::channels_of(all, {static_cast<Index>(number) * together_, together_}));
+Samples ExampleLosses::example(const Channels& all, std::size_t number) const {
+  return interleaved(channels_of(all, {static_cast<Index>(number) * together_, together_}));
 }
 
-void ExampleLosses::add(const data::Channels& estimate, const data::Channels& reference) {
+void ExampleLosses::add(const Channels& estimate, const Channels& reference) {
   for (std::size_t i = 0; i < examples_.size(); ++i) {
     examples_[i].add(example(estimate, i), example(reference, i));
   }
@@ -42,36 +40,34 @@ std::vector<Metrics> ExampleLosses::values() const {
   return values;
 }
 
-data::Channels ExampleLosses::differentiate(const data::Channels& estimate,
-                                            const data::Channels& reference) {
-  data::Channels gradient;
+Channels ExampleLosses::differentiate(const Channels& estimate, const Channels& reference) {
+  Channels gradient;
   for (std::size_t i = 0; i < examples_.size(); ++i) {
-    const data::Samples part =
-        examples_[i].differentiate(example(estimate, i), example(reference, i));
-    std::ranges::move(data::separated(part, together_), std::back_inserter(gradient));
+    const Samples part = examples_[i].differentiate(example(estimate, i), example(reference, i));
+    std::ranges::move(separated(part, together_), std::back_inserter(gradient));
   }
   return gradient;
 }
 
-Metrics score(const data::Track& reference, const data::Track& estimate,
-              const losses::LossSet& losses, Evaluator& evaluator,
-              const std::function<void(Index)>& advance, const data::ChannelSink& gradient) {
-  const data::Track wanted = data::held_if_short(reference);
+Metrics score(const Track& reference, const Track& estimate, const losses::LossSet& losses,
+              Evaluator& evaluator, const std::function<void(Index)>& advance,
+              const ChannelSink& gradient) {
+  const Track wanted = data::held_if_short(reference);
   metrics::AudioScorer scorer(peaks_of(wanted));
   // Each channel is scored on its own, unless a loss compares them.
   ExampleLosses loss(losses, wanted, losses.needs_stereo() ? wanted.channels : 1, evaluator);
-  data::TrackReader read_estimate = estimate.open();
-  wanted.play([&](const data::Channels& piece) {
-    const data::Channels got = read_estimate(data::frames_in(piece));
+  TrackReader read_estimate = estimate.open();
+  wanted.play([&](const Channels& piece) {
+    const Channels got = read_estimate(frames_in(piece));
     scorer.add(piece, got);
     loss.add(got, piece);
-    advance(data::frames_in(piece));
+    advance(frames_in(piece));
   });
   if (gradient) {
     read_estimate = estimate.open();
-    wanted.play([&](const data::Channels& piece) {
-      gradient(loss.differentiate(read_estimate(data::frames_in(piece)), piece));
-      advance(data::frames_in(piece));
+    wanted.play([&](const Channels& piece) {
+      gradient(loss.differentiate(read_estimate(frames_in(piece)), piece));
+      advance(frames_in(piece));
     });
   }
   Metrics metrics = scorer.means({0, wanted.channels});

@@ -1,12 +1,12 @@
 #include "export/onnx_model.h"
 
+#include "convert/image_model.h"
 #include "core/error.h"
 #include "cpu/cpu_device.h"
 #include "data/audio/data_options.h"
 #include "export/onnx_stream.h"
 #include "graph/evaluator.h"
 #include "infer/audio_model.h"
-#include "infer/image_model.h"
 #include "infer/model_stream.h"
 #include "weights/model_file.h"
 #include "weights/state_dict.h"
@@ -54,8 +54,8 @@ OnnxGraph graph_between(Value x, Value y, const weights::SafetensorsReader& file
 
 OnnxModel audio_to_onnx(const weights::SafetensorsReader& file, const recipe::Table& recipe,
                         bool stream) {
-  const data::ChannelLayout channels = data::read_channel_layout(recipe.table("data"));
-  const Index rate = data::read_sample_rate(recipe.table("data"), recipe::kRequired);
+  const ChannelLayout channels = read_channel_layout(recipe.table("data"));
+  const Index rate = read_sample_rate(recipe.table("data"), recipe::kRequired);
   Json facts{{"task", "enhance"}, {"sample_rate", rate}};
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input({1, 1, channels.count});
@@ -81,8 +81,8 @@ OnnxModel audio_to_onnx(const weights::SafetensorsReader& file, const recipe::Ta
 
 OnnxModel image_to_onnx(const weights::SafetensorsReader& file, const recipe::Table& recipe,
                         const models::TaskType& task) {
-  const infer::ImageModel image(recipe.table("model"), task,
-                                data::read_image_format(recipe.table("data")));
+  const convert::ImageModel image(recipe.table("model"), task,
+                                  data::read_image_format(recipe.table("data")));
   const data::ImageFormat& format = image.format;
   Graph graph(Graph::Mode::Translatable);
   const Value x = graph.input(image.input_shape(1));

@@ -18,6 +18,9 @@ class Evaluator {
   /// `weights` is on the device, and null for graphs without parameters.
   explicit Evaluator(Device& device, float* weights = nullptr, Shapes shapes = Shapes::Varying);
 
+  /// As for a stream; `run_again` then allocates nothing.
+  void expect_real_time() { stream_->expect_real_time(); }
+
   /// Later runs see what `writer` has been asked to do to the weights.
   void wait_for(Stream& writer) { stream_->wait_for(writer); }
 
@@ -37,6 +40,11 @@ class Evaluator {
   template <class T = float>
   std::vector<T> read(Value kept) const {
     return fetch<T>(execution_->data(kept), kept.count());
+  }
+
+  /// Into as many floats as it has.
+  void read_into(Value kept, float* values) const {
+    stream_->read(values, execution_->data(kept), bytes_of<float>(kept.count()));
   }
 
   std::vector<float> read_gradient(Value input) const {

@@ -8,6 +8,15 @@
 #include "graph/pass.h"
 
 namespace tutti {
+namespace {
+
+bool is_fed(const Plan& plan, std::size_t tensor) {
+  const Graph::Source source = plan.graph->tensors()[tensor].source;
+  return plan.data[tensor] >= 0 &&
+         (source == Graph::Source::Input || source == Graph::Source::Constant);
+}
+
+}  // namespace
 
 /// Hands an operation the blocks that it asked for when it was traced, in the same order.
 class Execution::StepPass final : public Pass {
@@ -42,20 +51,34 @@ void Execution::feed(std::span<const std::vector<float>> inputs) const {
   if (std::ssize(inputs) != graph.input_count()) {
     throw Error("the graph has {} inputs but was fed {}", graph.input_count(), inputs.size());
   }
-  std::vector<Upload> uploads;
+  uploads_.clear();
   for (std::size_t id = 0; id < graph.tensors().size(); ++id) {
     const Graph::Tensor& tensor = graph.tensors()[id];
+    if (!is_fed(plan_, id)) continue;
     const bool is_input = tensor.source == Graph::Source::Input;
-    if (plan_.data[id] < 0 || (!is_input && tensor.source != Graph::Source::Constant)) continue;
     const auto& values = is_input ? inputs[tensor.index] : graph.constants()[tensor.index];
     if (std::ssize(values) != element_count(tensor.shape)) {
       throw Error("an input of shape {} was fed {} values", to_text(tensor.shape), values.size());
     }
-    uploads.push_back(
+    uploads_.push_back(
         {address(plan_.data[id]), values.data(), bytes_of<float>(std::ssize(values))});
-    stream_.claim(uploads.back().to, uploads.back().bytes);
+    stream_.claim(uploads_.back().to, uploads_.back().bytes);
   }
-  stream_.feed(uploads);
+  stream_.feed(uploads_);
+}
+
+void Execution::feed_from_device(std::span<const float* const> inputs,
+                                 std::span<const Buffer> constants) const {
+  const Graph& graph = *plan_.graph;
+  for (std::size_t id = 0; id < graph.tensors().size(); ++id) {
+    const Graph::Tensor& tensor = graph.tensors()[id];
+    if (!is_fed(plan_, id)) continue;
+    const bool is_input = tensor.source == Graph::Source::Input;
+    const Index bytes = bytes_of<float>(element_count(tensor.shape));
+    stream_.claim(address(plan_.data[id]), bytes);
+    stream_.copy(address(plan_.data[id]),
+                 is_input ? inputs[tensor.index] : constants[tensor.index].as<float>(), bytes);
+  }
 }
 
 void Execution::run(const Stretch& stretch, StepWatcher* watcher) const {

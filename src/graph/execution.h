@@ -50,6 +50,9 @@ class Execution {
 
   /// Starts a run. `inputs` are in the order in which the graph declared them.
   void feed(std::span<const std::vector<float>> inputs) const;
+  /// The same from the device's own memory, which also has a copy of each of the graph's constants.
+  void feed_from_device(std::span<const float* const> inputs,
+                        std::span<const Buffer> constants) const;
   void run(const Stretch& stretch, StepWatcher* watcher = nullptr) const;
 
   const Plan& plan() const { return plan_; }
@@ -70,6 +73,8 @@ class Execution {
   const Plan& plan_;
   ShardMemory memory_;
   Stream& stream_;
+  /// Kept, so that only the first run allocates.
+  mutable std::vector<Upload> uploads_;
 };
 
 }  // namespace tutti

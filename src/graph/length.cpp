@@ -39,7 +39,8 @@ Length combine(LengthTerm::Kind kind, Length a, Length b) {
   return (a.is_fixed() ? b : a).graph().length({kind, a, b}, value);
 }
 
-LengthValues::LengthValues(const Graph& graph, Index position, Index signal) {
+void LengthValues::work_out(const Graph& graph, Index position, Index signal) {
+  values_.clear();
   values_.reserve(graph.terms().size());
   for (const LengthTerm& term : graph.terms()) {
     if (term.kind == LengthTerm::Kind::Time) {

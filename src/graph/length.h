@@ -55,7 +55,8 @@ inline Length ceil_div(Length a, Index b) { return (a + (b - 1)) / b; }
 /// All lengths of a graph at one point of a stream.
 class LengthValues {
  public:
-  LengthValues(const Graph& graph, Index position, Index signal);
+  /// Allocates only for a graph with more lengths than the last.
+  void work_out(const Graph& graph, Index position, Index signal);
 
   Index operator()(Length length) const {
     return length.is_fixed() ? length.value() : values_[length.term()];

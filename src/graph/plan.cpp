@@ -34,6 +34,7 @@ class IdleStream final : public Stream {
   }
   void fft(const Fft& shape, const float*, Complex*) override { plan_.workload.add(shape); }
   void inverse_fft(const Fft& shape, Complex*, float*) override { plan_.workload.add(shape); }
+  void compare_stfts(const StftComparison&) override {}
 
  private:
   Plan& plan_;

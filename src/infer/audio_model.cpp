@@ -5,7 +5,7 @@
 namespace tutti::infer {
 
 models::Model waveform_model(const recipe::Table& recipe, Index sample_rate,
-                             const data::ChannelLayout& channels, std::optional<Path> weights,
+                             const ChannelLayout& channels, std::optional<Path> weights,
                              std::optional<Index> length) {
   return models::Model(recipe.table("model"),
                        {.input = {length.value_or(sample_rate), channels.count},
@@ -19,15 +19,14 @@ TrainedOn read_trained_on(const recipe::Table& data, const TrainedOn& otherwise)
           data.flag("extends_bandwidth", otherwise.extends_bandwidth)};
 }
 
-std::string model_recipe(const models::Model& model, const data::ChannelLayout& channels,
+std::string model_recipe(const models::Model& model, const ChannelLayout& channels,
                          const TrainedOn& trained) {
   std::string input = model.normalization() == models::Normalization::Running
                           ? ""
                           : fmt::format("level_db = {}\n", trained.level_db);
   if (trained.extends_bandwidth) input += "extends_bandwidth = true\n";
   return fmt::format("task = \"enhance\"\n\n[data]\nsample_rate = {}\n{}{}\n[model]\n{}",
-                     model.signature().sample_rate, input, data::to_toml(channels),
-                     model.options());
+                     model.signature().sample_rate, input, to_toml(channels), model.options());
 }
 
 }  // namespace tutti::infer

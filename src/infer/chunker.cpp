@@ -5,7 +5,6 @@
 #include <numbers>
 #include <utility>
 
-#include "data/audio/track.h"
 #include "graph/plan.h"
 
 namespace tutti::infer {
@@ -32,8 +31,8 @@ Chunker::Chunker(Enhancer& enhancer, Index chunk, const StreamOptions& options)
       stream_(chunk == 0 ? enhancer.stream(options) : nullptr),
       waiting_(enhancer.channels().count) {}
 
-data::Channels Chunker::run_chunk(Index length) {
-  data::Channels chunk(waiting_.size());
+Channels Chunker::run_chunk(Index length) {
+  Channels chunk(waiting_.size());
   for (std::size_t c = 0; c < chunk.size(); ++c) {
     chunk[c].assign(waiting_[c].begin(), waiting_[c].begin() + length);
   }
@@ -48,24 +47,22 @@ data::Channels Chunker::run_chunk(Index length) {
   return chunk;
 }
 
-data::Channels Chunker::push(const data::Channels& input) {
+const Channels& Chunker::push(const Channels& input) {
   if (stream_) return stream_->push(input);
-  data::append_frames(waiting_, input);
-  if (data::frames_in(waiting_) > chunk_ && tail_.empty() && !enhancer_.why_not_streamable()) {
+  append_frames(waiting_, input);
+  if (frames_in(waiting_) > chunk_ && tail_.empty() && !enhancer_.why_not_streamable()) {
     stream_ = enhancer_.stream(options_);
     return stream_->push(std::exchange(waiting_, {}));
   }
-  data::Channels ready(waiting_.size());
-  while (data::frames_in(waiting_) > chunk_) {
+  ready_ = Channels(waiting_.size());
+  while (frames_in(waiting_) > chunk_) {
     tail_ = run_chunk(chunk_);
-    data::append_frames(ready, data::take_frames(tail_, chunk_ - overlap_));
-    data::take_frames(waiting_, chunk_ - overlap_);
+    append_frames(ready_, take_frames(tail_, chunk_ - overlap_));
+    drop_frames(waiting_, chunk_ - overlap_);
   }
-  return ready;
+  return ready_;
 }
 
-data::Channels Chunker::finish() {
-  return stream_ ? stream_->finish() : run_chunk(data::frames_in(waiting_));
-}
+Channels Chunker::finish() { return stream_ ? stream_->finish() : run_chunk(frames_in(waiting_)); }
 
 }  // namespace tutti::infer

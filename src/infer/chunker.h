@@ -16,25 +16,29 @@ class Chunker {
   /// With a `chunk` of 0 it streams from the start.
   Chunker(Enhancer& enhancer, Index chunk, const StreamOptions& options);
 
-  /// Gives what is ready, aligned with the input.
-  data::Channels push(const data::Channels& input);
-  data::Channels finish();
+  /// As for a stream, if it is one from the start.
+  void prepare(Index frames) { stream_->prepare(frames); }
+
+  /// Gives what is ready, aligned with the input. It lasts until the next call.
+  const Channels& push(const Channels& input);
+  Channels finish();
 
   /// In samples, once it streams.
   Index latency() const { return stream_ ? stream_->latency() : chunk_; }
 
  private:
   /// Fades in from the chunk before.
-  data::Channels run_chunk(Index length);
+  Channels run_chunk(Index length);
 
   Enhancer& enhancer_;
   Index chunk_;
   Index overlap_;
   StreamOptions options_;
   std::unique_ptr<ModelStream> stream_;
-  data::Channels waiting_;
+  Channels waiting_;
   /// The last chunk's output over the overlap; empty before the first.
-  data::Channels tail_;
+  Channels tail_;
+  Channels ready_;
 };
 
 }  // namespace tutti::infer

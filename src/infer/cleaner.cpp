@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "core/floats.h"
-#include "data/audio/augment/filters.h"
 
 namespace tutti::infer {
 namespace {
@@ -15,6 +14,8 @@ constexpr double kUsualRangeDb = 10;
 /// Of the level. Any signal has some offset, and a short one has more.
 constexpr double kHarmlessOffset = 0.05;
 constexpr Index kLeastSamplesForOffset = 2000;
+/// For the dry mix to go from 0 to 1. A jump would click.
+constexpr double kGlideSeconds = 0.02;
 
 }  // namespace
 
@@ -38,7 +39,7 @@ Index output_rate(const Enhancer& enhancer, Index input_rate, Index wanted) {
   return enhancer.extends_bandwidth() ? std::max(input_rate, enhancer.sample_rate()) : input_rate;
 }
 
-Cleaner::Correction::Correction(const data::LevelMeter& meter, const Enhancer& enhancer)
+Cleaner::Correction::Correction(const LevelMeter& meter, const Enhancer& enhancer)
     : offsets(enhancer.channels().count) {
   const std::optional<double> db = meter.level_db();
   const double level = db ? std::pow(10, *db / 20) : 0;
@@ -54,47 +55,36 @@ Cleaner::Correction::Correction(const data::LevelMeter& meter, const Enhancer& e
   }
 }
 
-data::Channels Cleaner::Correction::applied(data::Channels frames) const {
+void Cleaner::Correction::apply(Channels& frames) const {
   for (std::size_t c = 0; c < offsets.size(); ++c) {
     for (float& sample : frames[c]) sample = (sample - offsets[c]) * gain;
   }
-  return frames;
 }
 
-Cleaner::Resamplers::Resamplers(Index channels, Index from, Index to, bool live) {
-  each_.reserve(channels);
-  for (Index c = 0; c < channels; ++c) each_.emplace_back(from, to, live);
-}
-
-data::Channels Cleaner::Resamplers::push(data::Channels frames) {
-  for (std::size_t c = 0; c < each_.size(); ++c) frames[c] = each_[c].push(frames[c]);
-  return frames;
-}
-
-data::Channels Cleaner::Resamplers::finish(Index length) {
-  data::Channels rest(each_.size());
-  for (std::size_t c = 0; c < each_.size(); ++c) rest[c] = each_[c].finish(length);
-  return rest;
-}
-
-Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input,
+Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const Track& input,
                  Index out_rate)
     : layout_(enhancer.channels()),
       rate_(input.rate),
       model_rate_(enhancer.sample_rate()),
       out_rate_(out_rate > 0 ? out_rate : rate_),
-      width_(layout_.mode == data::ChannelMode::Mix ? 1 : input.channels),
+      width_(layout_.mode == ChannelMode::Mix ? 1 : input.channels),
       dry_mix_(static_cast<float>(options.dry_mix)),
-      to_model_(width_, rate_, model_rate_, options.live),
-      from_model_(width_, model_rate_, out_rate_, options.live),
+      wanted_dry_mix_(dry_mix_),
+      to_model_(width_, rate_, model_rate_),
+      from_model_(width_, model_rate_, out_rate_),
       upper_bands_(std::min(rate_, out_rate_) > model_rate_
                        ? std::vector(width_, UpperBand(out_rate_, model_rate_))
                        : std::vector<UpperBand>()),
-      round_trip_(std::ssize(upper_bands_), model_rate_, out_rate_, options.live),
+      round_trip_(std::ssize(upper_bands_), model_rate_, out_rate_),
       lower_(upper_bands_.size()),
-      to_output_(input.channels, rate_, out_rate_, options.live),
+      to_output_(input.channels, rate_, out_rate_),
       dry_(input.channels),
-      wet_(width_) {
+      wet_(width_),
+      mean_(1),
+      noisy_(width_),
+      example_(layout_.count),
+      cleaned_(width_),
+      output_(input.channels) {
   const Index count = width_ / layout_.count;
   Index chunk = 0;
   Index block = std::llround(options.block_seconds * model_rate_);
@@ -103,12 +93,12 @@ Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data:
     // Each example's stream has memory of its own. Longer blocks are no faster.
     block = std::min(chunk / (4 * count), model_rate_);
   }
-  const std::vector<data::LevelMeter> meters =
-      reads_twice(enhancer, options) ? measure(input) : std::vector<data::LevelMeter>();
+  const std::vector<LevelMeter> meters =
+      reads_twice(enhancer, options) ? measure(input) : std::vector<LevelMeter>();
   corrections_.resize(count);
   examples_.reserve(count);
   for (Index i = 0; i < count; ++i) {
-    StreamOptions stream{block};
+    StreamOptions stream{.block = block, .real_time = options.live};
     if (!meters.empty()) {
       corrections_[i] = {meters[i], enhancer};
       stream.deviation = static_cast<float>(meters[i].deviation()) * corrections_[i].gain;
@@ -117,75 +107,107 @@ Cleaner::Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data:
   }
 }
 
-data::Channels Cleaner::model_channels(const data::Channels& input) const {
-  return layout_.mode == data::ChannelMode::Mix ? data::Channels{data::mixed_down(input)} : input;
+void Cleaner::prepare(Index frames) {
+  // No queue holds more than a push and what is held back, give or take the rounding.
+  const double seconds = static_cast<double>(frames) / static_cast<double>(rate_) + 2 * latency();
+  const Index room = std::llround(seconds * std::max({rate_, model_rate_, out_rate_})) + 1;
+  for (FirResampler* resampler : {&to_model_, &from_model_, &round_trip_, &to_output_}) {
+    resampler->reserve(room);
+  }
+  for (Channels* queue : {&lower_, &dry_, &wet_, &mean_, &noisy_, &example_, &cleaned_, &output_}) {
+    reserve_frames(*queue, room);
+  }
+  for (Chunker& example : examples_) example.prepare(room);
 }
 
-std::vector<data::LevelMeter> Cleaner::measure(const data::Track& input) const {
-  Resamplers resamplers(width_, rate_, model_rate_, false);
-  std::vector meters(width_ / layout_.count, data::LevelMeter(layout_.count, model_rate_));
-  const auto add = [&](const data::Channels& frames) {
+void Cleaner::set_dry_mix(double share) {
+  wanted_dry_mix_ = static_cast<float>(share);
+  if (length_ == 0) dry_mix_ = wanted_dry_mix_;
+}
+
+const Channels& Cleaner::model_channels(const Channels& input) {
+  if (layout_.mode != ChannelMode::Mix) return input;
+  mix_down(input, mean_.front());
+  return mean_;
+}
+
+std::vector<LevelMeter> Cleaner::measure(const Track& input) {
+  FirResampler resampler = to_model_;
+  std::vector meters(width_ / layout_.count, LevelMeter(layout_.count, model_rate_));
+  const auto add = [&] {
     for (Index i = 0; i < std::ssize(meters); ++i) {
-      meters[i].add(data::channels_of(frames, {i * layout_.count, layout_.count}));
+      meters[i].add(channels_of(noisy_, {i * layout_.count, layout_.count}));
     }
+    clear_frames(noisy_);
   };
-  input.play([&](const data::Channels& piece) { add(resamplers.push(model_channels(piece))); },
-             rate_);
-  add(resamplers.finish(data::resampled_length(input.length, rate_, model_rate_)));
+  input.play(
+      [&](const Channels& piece) {
+        resampler.push(model_channels(piece), noisy_);
+        add();
+      },
+      rate_);
+  resampler.finish(resampled_length(input.length, rate_, model_rate_), noisy_);
+  add();
   return meters;
 }
 
-data::Channels Cleaner::run_model(const data::Channels& frames, bool last) {
-  data::Channels cleaned;
-  if (!upper_bands_.empty()) data::append_frames(lower_, round_trip_.push(frames));
+void Cleaner::run_model(bool last) {
+  round_trip_.push(noisy_, lower_);
   for (Index i = 0; i < std::ssize(examples_); ++i) {
-    data::Channels part = examples_[i].push(
-        corrections_[i].applied(data::channels_of(frames, {i * layout_.count, layout_.count})));
-    if (last) data::append_frames(part, examples_[i].finish());
-    data::amplify(part, 1 / corrections_[i].gain);
-    std::ranges::move(part, std::back_inserter(cleaned));
+    const Index first = i * layout_.count;
+    const float gain = 1 / corrections_[i].gain;
+    const auto keep = [&](const Channels& part) {
+      for (Index c = 0; c < layout_.count; ++c) {
+        for (const float sample : part[c]) cleaned_[first + c].push_back(sample * gain);
+      }
+    };
+    std::copy_n(noisy_.begin() + first, layout_.count, example_.begin());
+    corrections_[i].apply(example_);
+    keep(examples_[i].push(example_));
+    if (last) keep(examples_[i].finish());
   }
-  return from_model_.push(std::move(cleaned));
+  from_model_.push(cleaned_, wet_);
+  clear_frames(noisy_);
+  clear_frames(cleaned_);
 }
 
-void Cleaner::add_upper_bands(data::Channels& cleaned, const data::Channels& input) {
-  const data::Channels lower = data::take_frames(lower_, data::frames_in(cleaned));
-  for (std::size_t c = 0; c < lower.size(); ++c)
-    upper_bands_[c].add_to(cleaned[c], input[c], lower[c]);
-}
-
-data::Channels Cleaner::output_of(const data::Channels& more) {
-  data::append_frames(wet_, more);
-  const Index ready = std::min(data::frames_in(wet_), data::frames_in(dry_));
-  data::Channels cleaned = data::take_frames(wet_, ready);
-  const data::Channels dry = data::take_frames(dry_, ready);
-  add_upper_bands(cleaned, model_channels(dry));
-  if (layout_.mode == data::ChannelMode::Mix)
-    cleaned = data::Channels(dry_.size(), cleaned.front());
-  if (dry_mix_ == 0) return cleaned;
-  for (std::size_t c = 0; c < dry.size(); ++c) {
-    std::ranges::transform(cleaned[c], dry[c], cleaned[c].begin(), [&](float wet, float input) {
-      return (1 - dry_mix_) * wet + dry_mix_ * input;
-    });
+const Channels& Cleaner::take_output() {
+  const Index ready = std::min(frames_in(wet_), frames_in(dry_));
+  for (Samples& channel : output_) channel.resize(ready);
+  if (ready == 0) return output_;
+  for (std::size_t c = 0; c < upper_bands_.size(); ++c) {
+    upper_bands_[c].add_to(std::span(wet_[c]).first(ready), model_channels(dry_)[c], lower_[c]);
   }
-  return cleaned;
+  const auto glide = static_cast<float>(1 / (kGlideSeconds * static_cast<double>(out_rate_)));
+  const float before = dry_mix_;
+  for (Index c = 0; c < std::ssize(output_); ++c) {
+    const Samples& wet = wet_[std::min(c, width_ - 1)];
+    dry_mix_ = before;
+    for (Index t = 0; t < ready; ++t) {
+      dry_mix_ = std::clamp(wanted_dry_mix_, dry_mix_ - glide, dry_mix_ + glide);
+      output_[c][t] = dry_mix_ == 0 ? wet[t] : (1 - dry_mix_) * wet[t] + dry_mix_ * dry_[c][t];
+    }
+  }
+  for (Channels* queue : {&wet_, &dry_, &lower_}) drop_frames(*queue, ready);
+  return output_;
 }
 
-data::Channels Cleaner::push(const data::Channels& input) {
-  length_ += data::frames_in(input);
-  data::append_frames(dry_, to_output_.push(input));
-  return output_of(run_model(to_model_.push(model_channels(input)), false));
+const Channels& Cleaner::push(const Channels& input) {
+  length_ += frames_in(input);
+  to_output_.push(input, dry_);
+  to_model_.push(model_channels(input), noisy_);
+  run_model(false);
+  return take_output();
 }
 
-data::Channels Cleaner::finish() {
-  data::Channels rest =
-      run_model(to_model_.finish(data::resampled_length(length_, rate_, model_rate_)), true);
-  const Index length =
-      out_rate_ == rate_ ? length_ : data::resampled_length(length_, rate_, out_rate_);
-  data::append_frames(rest, from_model_.finish(length));
-  data::append_frames(lower_, round_trip_.finish(length));
-  data::append_frames(dry_, to_output_.finish(length));
-  return output_of(rest);
+const Channels& Cleaner::finish() {
+  to_model_.finish(resampled_length(length_, rate_, model_rate_), noisy_);
+  run_model(true);
+  const Index length = out_rate_ == rate_ ? length_ : resampled_length(length_, rate_, out_rate_);
+  from_model_.finish(length, wet_);
+  round_trip_.finish(length, lower_);
+  to_output_.finish(length, dry_);
+  return take_output();
 }
 
 double Cleaner::latency() const {
@@ -194,7 +216,7 @@ double Cleaner::latency() const {
   return std::max(to_model_.latency() + from_model_.latency() + of_model, to_output_.latency());
 }
 
-void check_cleaned(const data::Channels& output, const std::string& input) {
+void check_cleaned(const Channels& output, const std::string& input) {
   if (std::ranges::all_of(output, all_finite)) return;
   throw Error("the model's output for {} is not finite", input);
 }

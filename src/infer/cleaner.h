@@ -1,11 +1,11 @@
 // Cleans one recording as it arrives, with all its channels.
 #pragma once
 
-#include "data/audio/level_meter.h"
-#include "data/audio/resample.h"
-#include "data/audio/track.h"
 #include "infer/chunker.h"
 #include "infer/upper_band.h"
+#include "sound/fir_resampler.h"
+#include "sound/level_meter.h"
+#include "sound/track.h"
 
 namespace tutti::infer {
 
@@ -36,70 +36,73 @@ class Cleaner {
  public:
   /// The channels must suit the model's layout. `input` is opened only for a first pass. An
   /// `out_rate` of 0 is the input's.
-  Cleaner(Enhancer& enhancer, const CleaningOptions& options, const data::Track& input,
+  Cleaner(Enhancer& enhancer, const CleaningOptions& options, const Track& input,
           Index out_rate = 0);
 
-  /// Gives what is ready, aligned with the input. The sizes of the pieces do not change the result.
-  data::Channels push(const data::Channels& input);
+  /// When live, before the first push: none of up to that many frames will allocate or lock.
+  void prepare(Index frames);
+  /// Once there has been input, the share glides to its new value.
+  void set_dry_mix(double share);
+
+  /// Gives what is ready, aligned with the input, until the next call. The sizes of the pieces do
+  /// not change the result.
+  const Channels& push(const Channels& input);
   /// The rest, so that the output lasts as long as the input.
-  data::Channels finish();
+  const Channels& finish();
 
   /// When live: the most seconds by which the output trails the input.
   double latency() const;
 
  private:
-  /// A change of rate for each channel that the model sees.
-  class Resamplers {
-   public:
-    Resamplers(Index channels, Index from, Index to, bool live);
-    data::Channels push(data::Channels frames);
-    data::Channels finish(Index length);
-    double latency() const { return each_.front().latency(); }
-
-   private:
-    std::vector<data::Resampler> each_;
-  };
-
   /// Brings an example to the level that the model knows, and takes away its offset.
   struct Correction {
     Correction() = default;
-    Correction(const data::LevelMeter& meter, const Enhancer& enhancer);
-    data::Channels applied(data::Channels frames) const;
+    Correction(const LevelMeter& meter, const Enhancer& enhancer);
+    void apply(Channels& frames) const;
 
-    data::Samples offsets;
+    Samples offsets;
     float gain = 1;
   };
 
-  data::Channels model_channels(const data::Channels& input) const;
-  std::vector<data::LevelMeter> measure(const data::Track& input) const;
-  data::Channels run_model(const data::Channels& frames, bool last);
-  void add_upper_bands(data::Channels& cleaned, const data::Channels& input);
-  data::Channels output_of(const data::Channels& more);
+  const Channels& model_channels(const Channels& input);
+  std::vector<LevelMeter> measure(const Track& input);
+  /// Takes `noisy_` on to `wet_`.
+  void run_model(bool last);
+  const Channels& take_output();
 
-  data::ChannelLayout layout_;
+  ChannelLayout layout_;
   Index rate_;
   Index model_rate_;
   Index out_rate_;
   /// Of the examples, side by side.
   Index width_;
   float dry_mix_;
-  Resamplers to_model_;
-  Resamplers from_model_;
+  float wanted_dry_mix_;
+  FirResampler to_model_;
+  FirResampler from_model_;
   /// For an input with more bandwidth than the model: its way back without the model, and what has
   /// come that way so far.
   std::vector<UpperBand> upper_bands_;
-  Resamplers round_trip_;
-  data::Channels lower_;
+  FirResampler round_trip_;
+  Channels lower_;
   std::vector<Correction> corrections_;
   std::vector<Chunker> examples_;
   Index length_ = 0;
   /// At the output's rate: the input, and what the model made of it. Each may wait for the other.
-  Resamplers to_output_;
-  data::Channels dry_;
-  data::Channels wet_;
+  FirResampler to_output_;
+  Channels dry_;
+  Channels wet_;
+
+  // Of one call, and kept for their memory: the mean of the channels; the model's input, one
+  // example's part of that, and its output; and what the call gives.
+  Channels mean_;
+  Channels noisy_;
+  Channels example_;
+  Channels cleaned_;
+  Channels output_;
 };
 
 /// Throws an Error that names the `input` if a sample is not finite.
-void check_cleaned(const data::Channels& output, const std::string& input);
+void check_cleaned(const Channels& output, const std::string& input);
 
 }  // namespace tutti::infer

@@ -1,7 +1,6 @@
 #include "infer/enhancer.h"
 
 #include "core/error.h"
-#include "data/audio/data_options.h"
 #include "weights/model_file.h"
 #include "weights/state_dict.h"
 
@@ -22,15 +21,15 @@ Enhancer::Enhancer(const weights::SafetensorsReader& model_file, Device& device)
 Enhancer::Enhancer(const weights::SafetensorsReader& model_file, const recipe::Table& recipe,
                    Device& device)
     : device_(device),
-      sample_rate_(data::read_sample_rate(recipe.table("data"), recipe::kRequired)),
-      channels_(data::read_channel_layout(recipe.table("data"))),
+      sample_rate_(read_sample_rate(recipe.table("data"), recipe::kRequired)),
+      channels_(read_channel_layout(recipe.table("data"))),
       trained_(read_trained_on(weights::recipe_of(model_file).table("data"))),
       model_(waveform_model(recipe, sample_rate_, channels_)),
       weights_(upload(device, *device.make_stream(),
                       weights::read_state_dict(model_file, model_.parameters()))),
       evaluator_(device, weights_.as<float>()) {}
 
-Enhancer::Enhancer(models::Model model, data::ChannelLayout channels, double level_db,
+Enhancer::Enhancer(models::Model model, ChannelLayout channels, double level_db,
                    const Evaluator& trainer)
     : device_(trainer.device()),
       sample_rate_(model.signature().sample_rate),
@@ -41,14 +40,14 @@ Enhancer::Enhancer(models::Model model, data::ChannelLayout channels, double lev
   trainer.synchronize();
 }
 
-data::Channels Enhancer::run(const data::Channels& signal) {
+Channels Enhancer::run(const Channels& signal) {
   const Index length = std::ssize(signal.at(0));
-  const data::Samples noisy = data::interleaved(signal);
+  const Samples noisy = interleaved(signal);
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   const Value estimate = model_.build(graph->input({1, length, channels_.count}));
   graph->keep(estimate);
   evaluator_.run(std::move(graph), {&noisy, 1});
-  return data::separated(evaluator_.read(estimate), channels_.count);
+  return separated(evaluator_.read(estimate), channels_.count);
 }
 
 }  // namespace tutti::infer

@@ -1,11 +1,11 @@
 // A trained model, ready to clean recordings.
 #pragma once
 
-#include "data/audio/channels.h"
 #include "graph/evaluator.h"
 #include "infer/audio_model.h"
 #include "infer/model_stream.h"
 #include "models/model.h"
+#include "sound/channels.h"
 #include "weights/safetensors.h"
 
 namespace tutti::infer {
@@ -19,18 +19,17 @@ class Enhancer {
            Device& device);
 
   /// On the weights of `trainer`, which must outlive it.
-  Enhancer(models::Model model, data::ChannelLayout channels, double level_db,
-           const Evaluator& trainer);
+  Enhancer(models::Model model, ChannelLayout channels, double level_db, const Evaluator& trainer);
 
   const models::Model& model() const { return model_; }
   Index sample_rate() const { return sample_rate_; }
   /// Of the input that it was trained on.
   double level_db() const { return trained_.level_db; }
   bool extends_bandwidth() const { return trained_.extends_bandwidth; }
-  const data::ChannelLayout& channels() const { return channels_; }
+  const ChannelLayout& channels() const { return channels_; }
 
   /// One whole example, at the model's rate.
-  data::Channels run(const data::Channels& signal);
+  Channels run(const Channels& signal);
 
   /// Completes "the model cannot stream: "; nothing if it can.
   std::optional<std::string> why_not_streamable() const {
@@ -44,7 +43,7 @@ class Enhancer {
  private:
   Device& device_;
   Index sample_rate_;
-  data::ChannelLayout channels_;
+  ChannelLayout channels_;
   TrainedOn trained_;
   models::Model model_;
   Buffer weights_;

@@ -1,10 +1,10 @@
 // Runs a waveform model on a signal as it arrives, in bounded memory.
 #pragma once
 
-#include "data/audio/channels.h"
 #include "graph/evaluator.h"
 #include "models/model.h"
 #include "ops/stream/streaming.h"
+#include "sound/samples.h"
 
 namespace tutti::infer {
 
@@ -15,6 +15,8 @@ struct StreamOptions {
   /// Of the whole signal's channel mean, for a model that divides by it; the output then equals
   /// the offline one. Without it, the stream guesses.
   std::optional<float> deviation;
+  /// Takes only ways of working that allocate nothing, which may change the rounding.
+  bool real_time = false;
 };
 
 /// Completes "the model cannot stream: "; nothing if it can.
@@ -29,14 +31,22 @@ class ModelStream {
   /// The worst case, in samples: the block and the look-ahead.
   Index latency() const { return block_ + pass_.delay; }
 
-  /// Takes any length, and gives what is ready, aligned with the input.
-  data::Channels push(const data::Channels& input);
+  /// For a `real_time` stream, before the first push: none of up to that many frames will allocate.
+  void prepare(Index frames);
+
+  /// Takes any length, and gives what is ready, aligned with the input. It lasts until the next
+  /// call.
+  const Channels& push(const Channels& input);
   /// Gives the rest, so that as many samples came out as went in. Nothing may follow.
-  data::Channels finish();
+  const Channels& finish();
 
  private:
-  /// Takes a block from the front of `samples`, and adds its result to `ready`.
-  void run_pass(std::span<const float> samples, data::Samples& ready);
+  Samples& fed(Value input);
+  void make_room();
+  /// Runs the graph on the block that has been fed, and changes no state.
+  void evaluate();
+  /// Goes on to the next block, and adds this one's result to what is ready.
+  void run_pass();
 
   Graph whole_{Graph::Mode::Translatable};
   Value input_;
@@ -47,9 +57,11 @@ class ModelStream {
   ops::BlockGraph pass_;
   Evaluator evaluator_;
 
-  std::vector<data::Samples> states_;
-  /// Interleaved, and less than a block between calls.
-  data::Samples waiting_;
+  /// The graph's inputs. They hold the states, and the block as far as it has come.
+  std::vector<Samples> inputs_;
+  LengthValues lengths_;
+  Samples result_;
+  Channels ready_;
   /// The samples that passes have taken, and those that have been pushed.
   Index position_ = 0;
   Index length_ = 0;

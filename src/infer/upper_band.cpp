@@ -13,8 +13,8 @@ constexpr double kLeastPower = 1e-20;
 /// more is noise that the model never heard.
 constexpr double kMostUpperShare = 10;
 
-data::Biquad top_filter(Index rate, Index model_rate, double q) {
-  return {data::BiquadShape::HighPass, static_cast<double>(model_rate) / 3, 0, q, rate};
+Biquad top_filter(Index rate, Index model_rate, double q) {
+  return {BiquadShape::HighPass, static_cast<double>(model_rate) / 3, 0, q, rate};
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 // as they do just below, so it gets the gain that the model gave to the top of its own band.
 #pragma once
 
-#include "data/audio/biquad.h"
+#include "sound/biquad.h"
 
 namespace tutti::infer {
 
@@ -22,8 +22,8 @@ class UpperBand {
     double next(double sample, double smoothing);
 
    private:
-    data::Biquad first_;
-    data::Biquad second_;
+    Biquad first_;
+    Biquad second_;
     double power_ = 0;
   };
 

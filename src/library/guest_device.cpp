@@ -1,36 +1,14 @@
 #include "library/guest_device.h"
 
-#include <omp.h>
-
-#include <cfenv>
 #include <charconv>
 
 #include "core/error.h"
 #include "cpu/cpu_device.h"
 #include "cuda/backend.h"
+#include "library/guest_thread.h"
 
 namespace tutti {
 namespace {
-
-/// Entering a device changes these settings of a thread. The caller's own rounding or traps would
-/// change the result.
-class ThreadSettings {
- public:
-  ThreadSettings() {
-    std::fegetenv(&floats_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~ThreadSettings() {
-    omp_set_num_threads(threads_);
-    std::fesetenv(&floats_);
-  }
-  ThreadSettings(const ThreadSettings&) = delete;
-  ThreadSettings& operator=(const ThreadSettings&) = delete;
-
- private:
-  std::fenv_t floats_{};
-  int threads_ = omp_get_max_threads();
-};
 
 int gpu_number(std::string_view name) {
   constexpr std::string_view kPrefix = "cuda:";
@@ -45,7 +23,8 @@ int gpu_number(std::string_view name) {
 
 }  // namespace
 
-GuestDevice::GuestDevice(std::string_view name) {
+GuestDevice::GuestDevice(std::string_view name, const losses::LossSet& losses, Index sample_rate)
+    : losses_(losses), sample_rate_(sample_rate) {
   if (name == "cpu") {
     cpu_ = std::make_unique<cpu::CpuDevice>();
     return;
@@ -61,11 +40,11 @@ GuestDevice::GuestDevice(std::string_view name) {
 
 GuestDevice::~GuestDevice() {
   try {
-    if (gpu_ != nullptr) gpu_->visit([this] { evaluator_.reset(); });
+    if (gpu_ != nullptr) gpu_->visit([this] { runner_.reset(); });
   } catch (const Error&) {
     // The GPU has failed, or CUDA has shut down because the process is ending. Its libraries
     // must then not be called again.
-    std::ignore = evaluator_.release();
+    std::ignore = runner_.release();
     std::ignore = gpu_.release();
   }
 }
@@ -77,19 +56,14 @@ void GuestDevice::check_pointer(const char* name, const float* pointer) const {
   }
 }
 
-void GuestDevice::run(CUstream_st* stream, const std::function<void(Evaluator&)>& work) {
-  if (gpu_ == nullptr && stream != nullptr) throw InputError("the CPU takes no CUDA stream");
-  const ThreadSettings callers;
+void GuestDevice::visit(const std::function<void()>& work) {
+  const GuestThread guest;
   const auto entered = [&] {
     device().enter();
-    if (evaluator_ == nullptr) {
-      evaluator_ = std::make_unique<Evaluator>(device(), nullptr, Evaluator::Shapes::Recurring);
-    }
     try {
-      if (gpu_ != nullptr) evaluator_->wait_for(gpu_->after(stream));
-      work(*evaluator_);
+      work();
     } catch (...) {
-      evaluator_.reset();  // waits for queued work, which may use the caller's memory
+      runner_.reset();  // waits for queued work, which may use the caller's memory
       throw;
     }
   };
@@ -98,6 +72,23 @@ void GuestDevice::run(CUstream_st* stream, const std::function<void(Evaluator&)>
   } else {
     entered();
   }
+}
+
+void GuestDevice::run(const LossCall& call, Index threads, CUstream_st* stream) {
+  if (gpu_ == nullptr && stream != nullptr) throw InputError("the CPU takes no CUDA stream");
+  visit([&] {
+    if (runner_ == nullptr) runner_ = std::make_unique<LossRunner>(device(), losses_, sample_rate_);
+    if (gpu_ != nullptr) gpu_->order(stream, runner_->stream());
+    runner_->run(call, threads);
+    if (gpu_ != nullptr) gpu_->order(runner_->stream(), stream);
+  });
+}
+
+Metrics GuestDevice::terms() {
+  if (runner_ == nullptr) throw Error("{} has failed since the last call", device().name());
+  Metrics found;
+  visit([&] { found = runner_->terms(); });
+  return found;
 }
 
 }  // namespace tutti

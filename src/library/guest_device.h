@@ -1,4 +1,4 @@
-// A device that tutti uses on another program's thread, which it must leave as it found it.
+// The device that a loss runs on, beside another program's threads, streams and GPUs.
 #pragma once
 
 #include <functional>
@@ -6,14 +6,14 @@
 #include <string_view>
 
 #include "cuda/borrowed_gpu.h"
-#include "graph/evaluator.h"
+#include "library/loss_runner.h"
 
 namespace tutti {
 
 class GuestDevice {
  public:
-  /// "cpu" or "cuda:N".
-  explicit GuestDevice(std::string_view name);
+  /// "cpu" or "cuda:N". The losses must outlive it.
+  GuestDevice(std::string_view name, const losses::LossSet& losses, Index sample_rate);
   ~GuestDevice();
   GuestDevice(const GuestDevice&) = delete;
   GuestDevice& operator=(const GuestDevice&) = delete;
@@ -21,17 +21,22 @@ class GuestDevice {
   /// Refuses a pointer that the device is known not to reach.
   void check_pointer(const char* name, const float* pointer) const;
 
-  /// What `work` queues starts after all that `stream` holds. `work` must wait for its end.
-  void run(CUstream_st* stream, const std::function<void(Evaluator&)>& work);
+  /// On a GPU, the work comes after all that `stream` holds, and before all that it gets later.
+  void run(const LossCall& call, Index threads, CUstream_st* stream);
+  /// Of the last run, which must have succeeded. It waits for that.
+  Metrics terms();
 
  private:
   Device& device() const { return gpu_ != nullptr ? gpu_->device() : *cpu_; }
+  void visit(const std::function<void()>& work);
 
+  const losses::LossSet& losses_;
+  Index sample_rate_;
   // One of the two.
   std::unique_ptr<Device> cpu_;
   std::unique_ptr<gpu::BorrowedGpu> gpu_;
   /// Made by the first run.
-  std::unique_ptr<Evaluator> evaluator_;
+  std::unique_ptr<LossRunner> runner_;
 };
 
 }  // namespace tutti

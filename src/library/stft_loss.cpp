@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "library/caller_signal.h"
 #include "library/guest_device.h"
 #include "losses/loss_set.h"
-#include "ops/shape/split_channels.h"
 #include "recipe/node.h"
 
 namespace tutti {
@@ -48,48 +46,45 @@ recipe::Table loss_table(std::string_view keys) {
 
 class StftLoss::Work {
  public:
-  struct Call {
-    const float* estimate = nullptr;
-    const float* reference = nullptr;
-    SignalShape shape;
-    /// Null for no backward pass.
-    float* gradient = nullptr;
-    CUstream_st* stream = nullptr;
-  };
-
   Work(const recipe::Table& table, std::string_view device)
       : rate_(table.table("stft").integer("sample_rate", 0, {0, 1e9})),
         losses_(table),
-        device_(device) {
+        device_(device, losses_, rate_) {
     // Bands and filters are checked only as a graph is built.
     try {
       Graph trial(Graph::Mode::Inference);
-      build(trial, {.shape = {.channels = 2, .samples = 1}});
+      const Value silence = trial.input({2, 1, 1});
+      loss_of_rows(losses_, silence, silence, rate_);
     } catch (const InputError&) {
       if (rate_ > 0) throw;
       table.table("stft").fail("speaks of frequencies, so it needs sample_rate");
     }
   }
 
-  double run(const Call& call, bool backward) {
-    last_.clear();
+  /// What the call leaves null is not wanted, unless it is named as `needed`.
+  void run(const LossCall& call, CUstream_st* stream, std::string_view needed) {
+    has_terms_ = false;
     check(call.shape);
     device_.check_pointer("estimate", call.estimate);
     device_.check_pointer("reference", call.reference);
-    if (backward) device_.check_pointer("gradient", call.gradient);
-    device_.run(call.stream, [&](Evaluator& evaluator) {
-      auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
-      const Value terms = build(*graph, call);
-      const std::vector<std::vector<float>> unread(graph->input_count());
-      evaluator.run(std::move(graph), unread);
-      last_ = losses_.describe(evaluator.read<double>(terms));
-    });
-    return last_.front().value.value();
+    for (const auto& [name, output] :
+         {std::pair{"value", call.total}, {"gradient", call.gradient}}) {
+      if (output != nullptr || name == needed) device_.check_pointer(name, output);
+    }
+    device_.run(call, threads_, stream);
+    has_terms_ = true;
   }
 
-  double term(std::string_view name) const {
-    if (last_.empty()) throw InputError("there are no terms until a call has succeeded");
-    const std::optional<double> found = value_of(last_, fmt::format("stft.{}", name));
+  double total() { return device_.terms().front().value.value(); }
+
+  void set_threads(int threads) {
+    if (threads < 1) throw InputError("there cannot be {} threads", threads);
+    threads_ = threads;
+  }
+
+  double term(std::string_view name) {
+    if (!has_terms_) throw InputError("there are no terms until a call has succeeded");
+    const std::optional<double> found = value_of(device_.terms(), fmt::format("stft.{}", name));
     if (!found) {
       throw InputError(
           "there is no term {:?}; there are convergence, log_magnitude, and any other with a "
@@ -114,20 +109,11 @@ class StftLoss::Work {
     }
   }
 
-  Value build(Graph& graph, const Call& call) const {
-    const auto signal = [&](const float* samples, float* gradient) {
-      const Shape rows{call.shape.examples * call.shape.channels, call.shape.samples, 1};
-      return ops::join_channels(caller_signal(graph, rows, samples, gradient),
-                                losses_.needs_stereo() ? 2 : 1);
-    };
-    const Value estimate = signal(call.estimate, call.gradient);
-    return losses_.build(estimate, signal(call.reference, nullptr), 1, rate_);
-  }
-
   Index rate_;
   losses::LossSet losses_;
   GuestDevice device_;
-  Metrics last_;
+  int threads_ = 1;
+  bool has_terms_ = false;
 };
 
 StftLoss::StftLoss(std::string_view keys, std::string_view device)
@@ -141,15 +127,28 @@ StftLoss& StftLoss::operator=(StftLoss&& other) noexcept = default;
 double StftLoss::forward(const float* estimate, const float* reference, SignalShape shape,
                          CUstream_st* stream) {
   return with_standard_errors([&] {
-    return work_->run({estimate, reference, shape, nullptr, stream}, false);
+    work_->run({estimate, reference, shape}, stream, "");
+    return work_->total();
   });
 }
 
 double StftLoss::forward_backward(const float* estimate, const float* reference, SignalShape shape,
                                   float* gradient, CUstream_st* stream) {
   return with_standard_errors([&] {
-    return work_->run({estimate, reference, shape, gradient, stream}, true);
+    work_->run({estimate, reference, shape, nullptr, gradient}, stream, "gradient");
+    return work_->total();
   });
+}
+
+void StftLoss::enqueue(const float* estimate, const float* reference, SignalShape shape,
+                       float* value, float* gradient, CUstream_st* stream) {
+  with_standard_errors([&] {
+    work_->run({estimate, reference, shape, value, gradient}, stream, "value");
+  });
+}
+
+void StftLoss::set_threads(int threads) {
+  with_standard_errors([&] { work_->set_threads(threads); });
 }
 
 double StftLoss::term(std::string_view name) const {

@@ -39,7 +39,15 @@ class __attribute__((visibility("default"))) StftLoss {
   double forward_backward(const float* estimate, const float* reference, SignalShape shape,
                           float* gradient, CUstream_st* stream = nullptr);
 
-  /// An unweighted term of the last call, such as "convergence" or "log_magnitude".
+  /// Writes the weighted loss to `value`, in the device's memory, and the gradient unless that is
+  /// null. On a GPU it does not wait: the work takes its place in the order of `stream`.
+  void enqueue(const float* estimate, const float* reference, SignalShape shape, float* value,
+               float* gradient, CUstream_st* stream = nullptr);
+
+  /// How many threads share the examples on the CPU; 1 at first. No bit depends on it.
+  void set_threads(int threads);
+
+  /// An unweighted term of the last call, such as "convergence" or "log_magnitude". It waits.
   double term(std::string_view name) const;
 
  private:

@@ -5,7 +5,6 @@
 #include <functional>
 #include <numbers>
 
-#include "cpu/cpu_device.h"
 #include "cpu/fft/real_fft.h"
 
 namespace tutti::metrics {
@@ -19,18 +18,12 @@ std::vector<float> open_hann_window(Index length) {
   return window;
 }
 
-/// The device's buffers have the alignment that the FFT asks for.
 struct PowerSpectrum::Transform {
-  explicit Transform(Index size)
-      : fft(size),
-        samples(cpu::CpuDevice().allocate(bytes_of<float>(size))),
-        bins(cpu::CpuDevice().allocate(bytes_of<Complex>(size / 2 + 1))) {
-    std::fill_n(samples.as<float>(), size, 0.0F);
-  }
+  explicit Transform(Index size) : fft(size), samples(size), bins(size / 2 + 1) {}
 
   cpu::RealFft fft;
-  Buffer samples;
-  Buffer bins;
+  std::vector<float> samples;
+  std::vector<Complex> bins;
 };
 
 PowerSpectrum::PowerSpectrum(Index length, Index fft_size)
@@ -42,8 +35,8 @@ PowerSpectrum::PowerSpectrum(PowerSpectrum&&) noexcept = default;
 PowerSpectrum::~PowerSpectrum() = default;
 
 std::span<const double> PowerSpectrum::of(std::span<const float> frame) {
-  auto* samples = transform_->samples.as<float>();
-  auto* bins = transform_->bins.as<Complex>();
+  auto* samples = transform_->samples.data();
+  auto* bins = transform_->bins.data();
   std::ranges::transform(window_, frame, samples, std::multiplies());
   transform_->fft.forward(samples, bins);
   std::transform(bins, bins + powers_.size(), powers_.begin(), [](Complex bin) {

@@ -70,10 +70,18 @@ SafetensorsReader::SafetensorsReader(Path path) : path_(std::move(path)) {
   std::error_code error;
   const auto size = static_cast<Index>(
       is_builtin(path_) ? builtin_bytes(path_).size() : std::filesystem::file_size(path_, error));
+  if (error == std::errc::is_a_directory) {
+    throw InputError("{} is a folder; name a file, such as a run's best.safetensors",
+                     path_.string());
+  }
   if (error) throw InputError("cannot read {}: {}", path_.string(), error.message());
   const std::string start = read_bytes({0, kLengthBytes});
   if (start.starts_with("PK\3\4")) {
-    fail("it is a zip archive, as torch.save writes; use safetensors.torch.save_file instead");
+    fail(
+        "it is a zip archive, as torch.save writes. With the Python package tutti-audio, make a "
+        "model file of it:\n"
+        R"(  tutti_audio.save_model(torch.load("weights.pt", "cpu"), "recipe.toml", "model.safetensors"))"
+        "\nOr, for `tutti import`, save it with safetensors.torch.save_file");
   }
   Index length = 0;
   std::memcpy(&length, start.data(), kLengthBytes);

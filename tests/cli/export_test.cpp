@@ -1,7 +1,7 @@
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
-#include "infer/image_model.h"
+#include "convert/image_model.h"
 #include "recipe/recipe.h"
 #include "support/program.h"
 #include "tasks/enhance/enhance_recipe.h"

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <future>
 
+#include "cpu/cpu_device.h"
 #include "graph/evaluator.h"
 #include "support/direct_stft.h"
 #include "support/run_loss.h"
@@ -95,6 +96,51 @@ TEST_P(LibraryLosses, GiveTheBitsOfARecipesLoss) {
                  channels_last(reference, kTime), {2, 2});
     EXPECT_EQ(loss.term("convergence"), wanted.terms[0]) << keys;
     EXPECT_EQ(channels_last(got.gradient, kTime), wanted.gradient) << keys;
+  }
+}
+
+TEST_P(LibraryLosses, EnqueueLeavesTheLossOnTheDeviceThroughManyShapes) {
+  const std::unique_ptr<Stream> stream = device().make_stream();
+  const Buffer memory = upload(device(), *stream, uniform_noise(601, 1));
+  auto* x = memory.as<float>();
+  StftLoss kept(kSmallKeys, device().name());
+  // More shapes than it keeps plans for, and each again later.
+  for (Index call = 0; call < 150; ++call) {
+    const SignalShape shape{1 + call % 2, 1, 80 + call % 70};
+    kept.enqueue(x, x + 300, shape, x + 600, nullptr);
+    if (call % 25 != 24) continue;
+    const double term = kept.term("convergence");
+    float value = 0;
+    stream->read(&value, x + 600, sizeof(value));
+    StftLoss fresh(kSmallKeys, device().name());
+    EXPECT_EQ(value, static_cast<float>(fresh.forward(x, x + 300, shape)));
+    EXPECT_EQ(term, fresh.term("convergence"));
+  }
+}
+
+TEST(Library, AnyNumberOfThreadsGivesTheSameBits) {
+  CpuDevice device;
+  for (const std::string& more :
+       {""s, "scope = 'example'\nsum_difference = true\nlinear_magnitude = 1"s}) {
+    // The second has more rows than there are shards.
+    for (const SignalShape shape : {SignalShape{3, 2, 3000}, {71, 2, 120}}) {
+      const Samples estimate = uniform_noise(shape.examples * 2 * shape.samples, 1);
+      const Samples reference = uniform_noise(std::ssize(estimate), 2);
+      StftLoss loss(kSmallKeys + more);
+      const LibraryOutcome alone = call_on(device, loss, estimate, reference, shape);
+      const LossOutcome in_one_shard = run_loss(
+          device, "[loss.stft]\n" + (kSmallKeys + more), channels_last(estimate, shape.samples),
+          channels_last(reference, shape.samples), {shape.examples, 2});
+      EXPECT_NEAR(loss.term("convergence"), in_one_shard.terms[0], 1e-12);
+      EXPECT_TRUE(
+          all_near(channels_last(alone.gradient, shape.samples), in_one_shard.gradient, 1e-8));
+      for (const int threads : {2, 3, 100}) {
+        loss.set_threads(threads);
+        const LibraryOutcome shared = call_on(device, loss, estimate, reference, shape);
+        EXPECT_EQ(shared.loss, alone.loss);
+        EXPECT_EQ(shared.gradient, alone.gradient);
+      }
+    }
   }
 }
 

@@ -1,13 +1,13 @@
 // usage: tutti_onnx_reference RECIPE FOLDER [LENGTH...]
 // Writes FOLDER/model.safetensors with random weights, and FOLDER/cases.safetensors with inputs and
 // what tutti makes of them, channels second, for against_runtime.py.
+#include "convert/predictor.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "cpu/cpu_device.h"
 #include "data/audio/data_options.h"
 #include "infer/audio_model.h"
 #include "infer/enhancer.h"
-#include "infer/predictor.h"
 #include "recipe/recipe.h"
 #include "support/parts.h"
 #include "weights/model_file.h"

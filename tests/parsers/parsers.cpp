@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "convert/image_model.h"
+#include "convert/predictor.h"
 #include "core/error.h"
 #include "cpu/cpu_device.h"
 #include "data/audio/io/audio_decoder.h"
@@ -13,8 +15,6 @@
 #include "data/image/io/idx_file.h"
 #include "data/tables/label_table.h"
 #include "infer/enhancer.h"
-#include "infer/image_model.h"
-#include "infer/predictor.h"
 #include "recipe/recipe.h"
 #include "run/checkpoint_file.h"
 #include "support/audio_bytes.h"

@@ -59,6 +59,28 @@ TEST_F(LibraryAsAGuest, ItWaitsForTheCallersStreamAndHasEndedOnReturn) {
   }
 }
 
+TEST_F(LibraryAsAGuest, EnqueueDoesNotWaitButKeepsTheOrderOfTheCallersStream) {
+  std::vector<float> wanted(kGuestSamples);
+  const double on_cpu =
+      StftLoss(kGuestKeys).forward_backward(host, host + kGuestSamples, kGuestShape, wanted.data());
+  StftLoss loss(kGuestKeys, "cuda:1");
+  float* value = gpu + kGuestSamples + kGuestSamples;
+  for (int call = 0; call < 4; ++call) {
+    cudaMemsetAsync(gpu, 0xff, 3 * kGuestBytes, stream);
+    cudaStreamSynchronize(stream);
+    // Twice, since a call must not wait for the one before it either.
+    for (int turn = 0; turn < 2; ++turn) {
+      cudaMemcpyAsync(gpu, host, 2 * kGuestBytes, cudaMemcpyHostToDevice, stream);
+      loss.enqueue(gpu, gpu + kGuestSamples, kGuestShape, value, gpu, stream);
+    }
+    // The stand-in runs nothing until someone waits, which only the first call may.
+    EXPECT_TRUE(call == 0 || (std::isnan(*gpu) && std::isnan(*value)));
+    cudaStreamSynchronize(stream);
+    EXPECT_NEAR(*value, on_cpu, 1e-6);
+    for (int i = 0; i < kGuestSamples; ++i) ASSERT_NEAR(gpu[i], wanted[i], 1e-6);
+  }
+}
+
 TEST_F(LibraryAsAGuest, TheCallersCurrentGpuStays) {
   cudaMemsetAsync(gpu, 0, kGuestBytes, stream);
   cudaSetDevice(2);

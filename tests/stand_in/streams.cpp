@@ -101,6 +101,8 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int /*flags*/) {
   const Machine machine;
+  // Nothing can be queued on the legacy stream here, so nothing is held back by its wait.
+  if (stream == nullptr) return cudaSuccess;
   if (CUgraph_st* graph = event->captured ? event->stream->capture : nullptr) {
     // Waiting for a capture is how a stream joins it.
     if (stream->capture == nullptr) {

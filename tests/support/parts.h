@@ -4,6 +4,7 @@
 namespace tutti {
 
 namespace cli {}
+namespace convert {}
 namespace cpu {}
 namespace data {}
 namespace engine {}
@@ -26,6 +27,7 @@ namespace weights {}
 namespace test {
 
 using namespace cli;
+using namespace convert;
 using namespace cpu;
 using namespace data;
 using namespace engine;

@@ -10,8 +10,8 @@
 
 #include "data/audio/augment/filters.h"
 #include "data/audio/augment/room.h"
-#include "data/audio/biquad.h"
 #include "data/audio/mixing/noise_draw.h"
+#include "sound/biquad.h"
 
 namespace tutti::data {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "data/audio/augment/filters.h"
-#include "data/audio/biquad.h"
+#include "sound/biquad.h"
 
 namespace tutti::data {
 namespace {

@@ -13,29 +13,29 @@ namespace {
 // Both signal and taps are cut into blocks, so that one size of transform serves every length.
 constexpr Index kFilterBlock = 4096;
 
-struct alignas(64) PaddedBlock {
-  std::array<float, 2 * kFilterBlock> samples{};
-};
-
-struct alignas(64) BlockSpectrum {
-  std::array<Complex, kFilterBlock + 1> bins{};
-};
+constexpr Fft kFilterFft{2 * kFilterBlock, Fft::kRowsAtOnce};
+using BlockSpectrum = std::array<Complex, kFilterFft.bin_stride()>;
 
 std::vector<BlockSpectrum> spectra_of(cpu::RealFft& fft, std::span<const float> samples) {
-  std::vector<BlockSpectrum> spectra(ceil_div(std::ssize(samples), kFilterBlock));
-  for (Index i = 0; i < std::ssize(spectra); ++i) {
-    const auto rest = samples.subspan(i * kFilterBlock);
-    PaddedBlock block;
-    std::copy_n(rest.begin(), std::min(kFilterBlock, std::ssize(rest)), block.samples.begin());
-    fft.forward(block.samples.data(), spectra[i].bins.data());
+  const Index blocks = ceil_div(std::ssize(samples), kFilterBlock);
+  std::vector<BlockSpectrum> spectra(blocks);
+  for (Index first = 0; first < blocks; first += kFilterFft.count) {
+    const Index count = std::min(kFilterFft.count, blocks - first);
+    Samples padded(count * kFilterFft.size);
+    for (Index i = 0; i < count; ++i) {
+      const auto rest = samples.subspan((first + i) * kFilterBlock);
+      std::copy_n(rest.begin(), std::min(kFilterBlock, std::ssize(rest)),
+                  &padded[i * kFilterFft.size]);
+    }
+    fft.forward(padded.data(), spectra[first].data(), count);
   }
   return spectra;
 }
 
 void add_product(const BlockSpectrum& a, const BlockSpectrum& b, BlockSpectrum& sum) {
   for (Index k = 0; k <= kFilterBlock; ++k) {
-    sum.bins[k].re += a.bins[k].re * b.bins[k].re - a.bins[k].im * b.bins[k].im;
-    sum.bins[k].im += a.bins[k].re * b.bins[k].im + a.bins[k].im * b.bins[k].re;
+    sum[k].re += a[k].re * b[k].re - a[k].im * b[k].im;
+    sum[k].im += a[k].re * b[k].im + a[k].im * b[k].re;
   }
 }
 
@@ -57,12 +57,6 @@ float peak_of(const Channels& channels) {
   return peak;
 }
 
-void amplify(Channels& channels, float gain) {
-  for (Samples& channel : channels) {
-    for (float& sample : channel) sample *= gain;
-  }
-}
-
 void set_energy(Channels& channels, double energy) {
   const double now = energy_of(channels);
   if (now > 0) amplify(channels, static_cast<float>(std::sqrt(energy / now)));
@@ -76,22 +70,27 @@ void add_scaled(Channels& sum, const Channels& other, double gain) {
 }
 
 Samples convolve(std::span<const float> signal, std::span<const float> taps, Index centre) {
-  thread_local cpu::RealFft fft(2 * kFilterBlock);
+  thread_local cpu::RealFft fft(kFilterFft.size);
   const Index end = centre + std::ssize(signal);
   const std::vector<BlockSpectrum> x = spectra_of(fft, signal);
   const std::vector<BlockSpectrum> h = spectra_of(fft, taps.first(std::min(end, std::ssize(taps))));
   Samples result(signal.size());
-  for (Index i = 0; i * kFilterBlock < end; ++i) {
-    BlockSpectrum sum;
-    for (Index j = std::max<Index>(0, i + 1 - std::ssize(x)); j <= i && j < std::ssize(h); ++j) {
-      add_product(x[i - j], h[j], sum);
+  const Index blocks = ceil_div(end, kFilterBlock);
+  for (Index first = 0; first < blocks; first += kFilterFft.count) {
+    const Index count = std::min(kFilterFft.count, blocks - first);
+    std::vector<BlockSpectrum> sums(count);
+    for (Index i = first; i < first + count; ++i) {
+      for (Index j = std::max<Index>(0, i + 1 - std::ssize(x)); j <= i && j < std::ssize(h); ++j) {
+        add_product(x[i - j], h[j], sums[i - first]);
+      }
     }
-    PaddedBlock block;
-    fft.inverse(sum.bins.data(), block.samples.data());
-    const Index first = i * kFilterBlock;
-    const Index last = std::min(first + 2 * kFilterBlock, end);
-    for (Index t = std::max(first, centre); t < last; ++t) {
-      result[t - centre] += block.samples[t - first] / (2 * kFilterBlock);
+    Samples padded(count * kFilterFft.size);
+    fft.inverse(sums[0].data(), padded.data(), count);
+    for (Index i = 0; i < count; ++i) {
+      const Index start = (first + i) * kFilterBlock;
+      for (Index t = std::max(start, centre); t < std::min(start + kFilterFft.size, end); ++t) {
+        result[t - centre] += padded[i * kFilterFft.size + t - start] / kFilterFft.size;
+      }
     }
   }
   return result;

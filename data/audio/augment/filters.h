@@ -1,13 +1,12 @@
 // Levels and linear filters, for mixing and augmenting.
 #pragma once
 
-#include "data/audio/channels.h"
+#include "sound/channels.h"
 
 namespace tutti::data {
 
 double energy_of(const Channels& channels);
 float peak_of(const Channels& channels);
-void amplify(Channels& channels, float gain);
 /// Silence stays.
 void set_energy(Channels& channels, double energy);
 /// Over the length of `sum`.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "data/audio/channels.h"
+#include "sound/channels.h"
 
 namespace tutti::data {
 

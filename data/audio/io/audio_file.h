@@ -7,10 +7,9 @@
 #include "core/file_version.h"
 #include "core/files.h"
 #include "data/audio/io/speakers.h"
+#include "sound/samples.h"
 
 namespace tutti::data {
-
-using Samples = std::vector<float>;
 
 struct AudioInfo {
   Index frames = 0;
@@ -31,10 +30,6 @@ struct Audio {
   Index rate = 0;
   std::vector<Samples> channels;
 };
-
-constexpr Index kMinSampleRate = 1000;
-constexpr Index kMaxSampleRate = 768'000;
-constexpr Index kMaxAudioChannels = 256;
 
 /// Finds the true length, and reads the last frame. Refuses a file without samples.
 AudioInfo probe_audio(const Path& path);

@@ -1,27 +1,26 @@
-// Real FFTs of one size on FFTW. Plans are chosen without timing, so they are the same in each run.
+// Real FFTs of one size, which may be any. They are quickest on Fft::kRowsAtOnce rows or more.
 #pragma once
 
-#include <memory>
-
-#include "device/kernel.h"
+#include "cpu/fft/fft_routines.h"
+#include "cpu/workspace.h"
 
 namespace tutti::cpu {
 
-/// Rows must be aligned as `Fft` lays them out.
+/// Rows lie as far apart as `Fft` says, at any alignment. None affects another's bits.
 class RealFft {
  public:
-  explicit RealFft(Index size);
-  ~RealFft();
-  RealFft(const RealFft&) = delete;
-  RealFft& operator=(const RealFft&) = delete;
+  explicit RealFft(Index size) : plan_(size) {}
 
-  void forward(const float* samples, Complex* bins);
-  /// May destroy `bins`.
-  void inverse(Complex* bins, float* samples);
+  void forward(const float* samples, Complex* bins, Index rows = 1);
+  /// The imaginary parts of the DC and Nyquist bins must be zero.
+  void inverse(const Complex* bins, float* samples, Index rows = 1);
+  void compare(const StftComparison& work);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void* room(const FftRoutines& routines, Index vectors);
+
+  FftPlan plan_;
+  Workspace room_;
 };
 
 }  // namespace tutti::cpu

@@ -1,5 +1,6 @@
 #include "ops/reduce/reduce.h"
 
+#include <numeric>
 #include <utility>
 
 #include "graph/onnx.h"
@@ -36,11 +37,14 @@ struct Reduce {
   static constexpr const char* kName = "reduce";
   Value x, y;
   float factor;
-  StridedLaunch spread{x.shape(), {strides_of(y.shape())}};
+  // Copies, since asking for a shape allocates, which a live stream must not.
+  Shape whole = x.shape();
+  Shape reduced = y.shape();
+  StridedLaunch spread{whole, {strides_of(reduced)}};
 
   void forward(Pass& pass) const {
     const float* from = pass.read(x);
-    sum_into(pass, from, x.shape(), pass.write(y), y.shape(), factor);
+    sum_into(pass, from, whole, pass.write(y), reduced, factor);
   }
   void backward(Pass& pass) const {
     pass.run(CopyStrided{spread.operand(0, pass.gradient(y)), factor, pass.input_gradient(x),
@@ -107,17 +111,23 @@ Value add_example_dot(Value a, std::optional<Value> b) {
 }  // namespace
 
 // A run of neighbouring axes at a time, from the first, since those sums are the best vectorised.
-void sum_into(Pass& pass, const float* x, Shape shape, float* sums, const Shape& reduced,
+void sum_into(Pass& pass, const float* x, const Shape& shape, float* sums, const Shape& reduced,
               float factor) {
   if (shape == reduced) return sum_middle(pass, x, element_count(shape), 1, 1, sums, factor);
-  for (Index axis = 0; shape != reduced;) {
+  for (Index axis = 0;;) {
+    const auto product = [](const Shape& of, Index first, Index end) {
+      return std::accumulate(of.begin() + first, of.begin() + end, Index{1}, std::multiplies());
+    };
     while (shape[axis] == reduced[axis]) ++axis;
-    const Index outer = element_count({shape.begin(), shape.begin() + axis});
-    Index length = 1;
-    for (; axis < std::ssize(shape) && reduced[axis] == 1; ++axis)
-      length *= std::exchange(shape[axis], 1);
-    float* to = shape == reduced ? sums : pass.scratch(element_count(shape));
-    sum_middle(pass, x, outer, length, element_count(shape) / outer, to, std::exchange(factor, 1));
+    const Index first = axis;
+    while (axis < std::ssize(shape) && reduced[axis] == 1) ++axis;
+    const Index outer = product(reduced, 0, first);
+    const Index length = product(shape, first, axis);
+    const Index inner = product(shape, axis, std::ssize(shape));
+    const bool last = std::equal(shape.begin() + axis, shape.end(), reduced.begin() + axis);
+    float* to = last ? sums : pass.scratch(outer * inner);
+    sum_middle(pass, x, outer, length, inner, to, std::exchange(factor, 1));
+    if (last) return;
     x = to;
   }
 }

@@ -15,7 +15,7 @@ Value example_total(Value x);
 Value example_dot(Value a, Value b);
 
 /// Writes `factor` times the sums that shrink `shape` to `reduced`, which has the same rank.
-void sum_into(Pass& pass, const float* x, Shape shape, float* sums, const Shape& reduced,
+void sum_into(Pass& pass, const float* x, const Shape& shape, float* sums, const Shape& reduced,
               float factor = 1);
 
 }  // namespace tutti::ops

@@ -45,16 +45,9 @@ struct ShortTimeTransform {
 
   Index rows() const { return signal.extent(0) * spectrum.extent(1) * signal.extent(2); }
 
-  /// A cache's worth of rows on the CPU, and all of them on a GPU.
-  Index tile_rows(const Pass& pass) const {
-    const Index limit = pass.traits().tile_bytes;
-    if (limit == 0) return rows();
-    return std::clamp<Index>(limit / bytes_of<float>(sizes.fft_size), 1, rows());
-  }
-
   void analyse(Pass& pass, const float* from, float* to, float gain) const {
     const FrameGrid g = grid();
-    const Index tile = tile_rows(pass);
+    const Index tile = pass.traits().tile_frames(g.size, rows());
     const float* w = pass.read(window);
     float* frames = pass.scratch(tile * g.sample_stride);
     auto* bins = pass.scratch<Complex>(tile * g.bin_stride);
@@ -68,7 +61,7 @@ struct ShortTimeTransform {
 
   void synthesise(Pass& pass, const float* from, float* to, float gain) const {
     const FrameGrid g = grid();
-    const Index tile = tile_rows(pass);
+    const Index tile = pass.traits().tile_frames(g.size, rows());
     float* frames = pass.scratch(rows() * g.sample_stride);
     auto* bins = pass.scratch<Complex>(tile * g.bin_stride);
     for (Index first = 0; first < rows(); first += tile) {

@@ -64,7 +64,7 @@ struct SpliceBlocks {
 
 }  // namespace
 
-std::vector<float> Edges::feed(const LengthValues& lengths) const {
+std::array<float, 2> Edges::feed(const LengthValues& lengths) const {
   const auto bits = [&](Length edge) {
     constexpr Index kFurthest = 0x7f000000;  // whose bits are still those of a finite float
     return std::bit_cast<float>(

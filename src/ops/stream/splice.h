@@ -2,6 +2,7 @@
 // for inference alone.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "graph/graph.h"
@@ -16,7 +17,7 @@ struct Edges {
   /// An input of two values, which `feed` gives.
   Value input;
 
-  std::vector<float> feed(const LengthValues& lengths) const;
+  std::array<float, 2> feed(const LengthValues& lengths) const;
 };
 
 struct Splice {

@@ -10,6 +10,7 @@
 #include "metrics/audio_scores.h"
 #include "recipe/changes.h"
 #include "recipe/recipe.h"
+#include "report/json_metrics.h"
 #include "run/saved_evaluation.h"
 
 namespace tutti::report {
@@ -108,14 +109,9 @@ std::string validation_files(const run::RunFiles& files) {
 }
 
 std::string take_best_row(const run::RunFiles& files, const Json& status, RunScores& run) {
-  constexpr std::string_view kValid = "valid.";
   for (const Json& row : files.read_log()) {
     if (row["step"] != status.value("best_step", Json())) continue;
-    for (const auto& item : row.items()) {
-      if (!item.key().starts_with(kValid)) continue;
-      Metric& metric = run.metrics.emplace_back(Metric{item.key().substr(kValid.size())});
-      if (item.value().is_number()) metric.value = item.value().get<double>();
-    }
+    std::ranges::move(metrics_in(row, "valid."), std::back_inserter(run.metrics));
   }
   if (run.metrics.empty()) {
     return fmt::format(

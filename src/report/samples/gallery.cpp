@@ -29,7 +29,7 @@ void add_audio_panels(evaluate::AudioPreview& preview, GalleryItem& shown) {
   const Index frames = std::min({std::ssize(preview.clean.channels.at(0)), kExcerptSeconds * rate,
                                  kExcerptSamples / channels});
   for (data::Audio* audio : {&preview.noisy, &preview.enhanced, &preview.clean}) {
-    for (data::Samples& channel : audio->channels) channel.resize(frames);
+    for (Samples& channel : audio->channels) channel.resize(frames);
   }
   const data::Image noisy = spectrogram(preview.noisy);
   const data::Image clean = spectrogram(preview.clean);

@@ -20,7 +20,7 @@ data::Image spectrogram(const data::Audio& audio) {
   const Index length = std::ssize(audio.channels.at(0));
   const Index rows = std::min(hop, kMaxRows);
   const Index columns = length / hop + 1;
-  data::Samples window(size);
+  Samples window(size);
   for (Index i = 0; i < size; ++i) {
     const double sine =
         std::sin(std::numbers::pi * static_cast<double>(i) / static_cast<double>(size));
@@ -28,10 +28,10 @@ data::Image spectrogram(const data::Audio& audio) {
   }
 
   cpu::RealFft fft(size);
-  alignas(64) std::array<float, kLongest> frame{};
-  alignas(64) std::array<Complex, kLongest / 2 + 1> bins{};
-  data::Image image{{rows, columns}, 1, data::Samples(rows * columns)};
-  for (const data::Samples& channel : audio.channels) {
+  std::array<float, kLongest> frame{};
+  std::array<Complex, kLongest / 2 + 1> bins{};
+  data::Image image{{rows, columns}, 1, Samples(rows * columns)};
+  for (const Samples& channel : audio.channels) {
     for (Index column = 0; column < columns; ++column) {
       for (Index i = 0; i < size; ++i) {
         const Index at = (column - 1) * hop + i;

@@ -8,7 +8,7 @@
 #include "core/duration.h"
 #include "core/terminal.h"
 #include "data/audio/io/audio_writer.h"
-#include "data/audio/level_meter.h"
+#include "sound/level_meter.h"
 #include "tasks/enhance/enhance_task.h"
 #include "tasks/enhance/enhance_validation.h"
 
@@ -63,13 +63,13 @@ double input_level_db(const EnhanceRecipe& recipe, const data::Split& split) {
   const Index channels = recipe.data.channels.count;
   std::vector<double> levels;
   for (Index i = 0; i < count; ++i) {
-    data::LevelMeter meter(channels, recipe.data.sample_rate);
-    meter.add(data::separated(segments.load(1, i * segments.size() / count).noisy, channels));
+    LevelMeter meter(channels, recipe.data.sample_rate);
+    meter.add(separated(segments.load(1, i * segments.size() / count).noisy, channels));
     if (const auto db = meter.level_db())
       levels.push_back(std::clamp(std::round(*db), -200.0, 200.0));
   }
   std::ranges::sort(levels);
-  return levels.empty() ? data::kUsualLevelDb : levels[levels.size() / 2];
+  return levels.empty() ? kUsualLevelDb : levels[levels.size() / 2];
 }
 
 /// Whether some input lacks treble that its target has.
@@ -146,9 +146,9 @@ class EnhanceExperiment final : public Experiment {
   }
 
   std::vector<TrainingSample> samples(Index count) const override {
-    const auto writer = [&](const data::Samples& signal) {
+    const auto writer = [&](const Samples& signal) {
       const data::Audio audio{recipe_.data.sample_rate,
-                              data::separated(signal, recipe_.data.channels.count)};
+                              separated(signal, recipe_.data.channels.count)};
       return [audio](const Destination& to) {
         data::write_audio(to, audio, data::float_wav_format());
       };

@@ -40,10 +40,10 @@ engine::ShardInputs WaveformTask::pack(const std::vector<data::Example>& example
                                        Index epoch, std::span<const Index> numbers) const {
   const Index channels = recipe_.data.channels.count;
   const Index segment = recipe_.data.segment * channels;
-  auto inputs = std::make_shared<std::vector<data::Samples>>(3);
-  data::Samples& noisy = (*inputs)[0];
-  data::Samples& clean = (*inputs)[1];
-  data::Samples& lengths = (*inputs)[2];
+  auto inputs = std::make_shared<std::vector<Samples>>(3);
+  Samples& noisy = (*inputs)[0];
+  Samples& clean = (*inputs)[1];
+  Samples& lengths = (*inputs)[2];
   noisy.resize(std::ssize(examples) * segment);
   clean.resize(noisy.size());
   for (Index i = 0; i < std::ssize(examples); ++i) {
@@ -113,8 +113,7 @@ engine::ShardInputs GeneratedTask::load(Index /*step*/, Index epoch,
   engine::ShardInputs& shard = shards_[examples.size()];
   if (shard) return shard;
   Random random(0, "generated");
-  std::vector<data::Example> generated(examples.size(),
-                                       {data::Samples(samples_), data::Samples(samples_)});
+  std::vector<data::Example> generated(examples.size(), {Samples(samples_), Samples(samples_)});
   for (data::Example& example : generated) {
     random.fill_uniform(example.clean, -0.2, 0.2);
     random.fill_uniform(example.noisy, -0.1, 0.1);

@@ -5,10 +5,10 @@
 #include <mutex>
 
 #include "data/audio/examples.h"
-#include "data/audio/level_meter.h"
 #include "engine/task.h"
 #include "evaluate/external_scores.h"
 #include "evaluate/scoring.h"
+#include "sound/level_meter.h"
 #include "tasks/enhance/enhance_recipe.h"
 
 namespace tutti::tasks {
@@ -37,8 +37,7 @@ data::Segments segments_of(const EnhanceRecipe& recipe, data::Split split);
 /// On a corpus.
 class EnhanceTask final : public WaveformTask {
  public:
-  EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus,
-              double level_db = data::kUsualLevelDb,
+  EnhanceTask(const EnhanceRecipe& recipe, data::Corpus corpus, double level_db = kUsualLevelDb,
               const evaluate::ExternalScores* external = nullptr);
 
   Index epoch_size() const override { return segments_.size(); }

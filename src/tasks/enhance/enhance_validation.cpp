@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "data/audio/channels.h"
 #include "evaluate/file_evaluation.h"
 #include "metrics/audio_scorer.h"
 #include "metrics/audio_scores.h"
+#include "sound/channels.h"
 #include "tasks/experiment.h"
 
 namespace tutti::tasks {
@@ -25,15 +25,15 @@ void append_slots(std::vector<double>& slots, const Metrics& metrics) {
 std::vector<evaluate::AudioPreview> read_examples(const data::WholeTracks& tracks, Index file,
                                                   Index length) {
   const data::ExampleTracks both = tracks.open(file);
-  const data::Channels noisy = both.noisy.open()(length);
-  const data::Channels clean = both.clean.open()(length);
+  const Channels noisy = both.noisy.open()(length);
+  const Channels clean = both.clean.open()(length);
   const Index rate = both.clean.rate;
   const Index count = tracks.split().channels.count;
   std::vector<evaluate::AudioPreview> examples;
   for (Index first = 0; first < both.clean.channels; first += count) {
-    examples.push_back({{rate, data::channels_of(noisy, {first, count})},
+    examples.push_back({{rate, channels_of(noisy, {first, count})},
                         {rate},
-                        {rate, data::channels_of(clean, {first, count})}});
+                        {rate, channels_of(clean, {first, count})}});
   }
   return examples;
 }
@@ -146,8 +146,7 @@ engine::Measurement EnhanceValidation::whole(Index file, const Evaluator& planne
              Evaluator& evaluator, const std::function<void()>& go_on) -> engine::Score {
     std::vector<Metrics> losses;
     for (evaluate::AudioPreview& audio : *examples) {
-      const std::array inputs{data::interleaved(audio.noisy.channels),
-                              data::interleaved(audio.clean.channels)};
+      const std::array inputs{interleaved(audio.noisy.channels), interleaved(audio.clean.channels)};
       if (losses.empty()) {
         evaluator.run(std::move(*plan), inputs);
       } else {
@@ -155,7 +154,7 @@ engine::Measurement EnhanceValidation::whole(Index file, const Evaluator& planne
         evaluator.run_again(inputs);
       }
       audio.enhanced.channels =
-          data::separated(evaluator.read(estimate), std::ssize(audio.clean.channels));
+          separated(evaluator.read(estimate), std::ssize(audio.clean.channels));
       losses.push_back(losses_.describe(evaluator.read<double>(terms)));
     }
     return [this, examples, losses, first = tracks_.examples(file).first] {
@@ -229,8 +228,8 @@ evaluate::Preview EnhanceValidation::preview(Index example, Evaluator& evaluator
   auto graph = std::make_unique<Graph>(Graph::Mode::Inference);
   const Value estimate = model_.build(graph->input({1, length, channels}));
   graph->keep(estimate);
-  evaluator.run(std::move(graph), std::array{data::interleaved(audio.noisy.channels)});
-  audio.enhanced.channels = data::separated(evaluator.read(estimate), channels);
+  evaluator.run(std::move(graph), std::array{interleaved(audio.noisy.channels)});
+  audio.enhanced.channels = separated(evaluator.read(estimate), channels);
   return audio;
 }
 

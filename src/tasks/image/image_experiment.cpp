@@ -111,7 +111,7 @@ class ImageExperiment final : public Experiment {
   std::unique_ptr<engine::Task> make_task() override {
     if (!corpus_) {
       return std::make_unique<GeneratedImageTask>(model_ ? &model_->model : nullptr,
-                                                  infer::image_signature(task_, data_.format),
+                                                  convert::image_signature(task_, data_.format),
                                                   losses_, train_.batch_size * train_.length.count);
     }
     auto validation =
@@ -183,7 +183,7 @@ class ImageExperiment final : public Experiment {
     return scoring_of(std::move(own ? corpus.train : corpus.valid));
   }
 
-  infer::ImageModel fit_model(const data::ImageFormat& format) const {
+  convert::ImageModel fit_model(const data::ImageFormat& format) const {
     return {recipe_.table("model"), task_, format};
   }
 
@@ -202,7 +202,7 @@ class ImageExperiment final : public Experiment {
   recipe::Table recipe_;
   const models::TaskType& task_;
   data::ImageOptions data_;
-  std::optional<infer::ImageModel> model_;
+  std::optional<convert::ImageModel> model_;
   losses::LossSet losses_;
   engine::TrainOptions train_;
   std::shared_ptr<data::PictureCache> cache_;

@@ -1,8 +1,8 @@
 // Trains a model to give the class of an image, or of each of its pixels.
 #pragma once
 
+#include "convert/image_model.h"
 #include "data/image/image_examples.h"
-#include "infer/image_model.h"
 #include "losses/loss_set.h"
 #include "tasks/image/image_validation.h"
 

@@ -1,16 +1,16 @@
 // Scores a model on images. The recipe alone fixes the groups in which they go through it.
 #pragma once
 
+#include "convert/image_model.h"
 #include "data/image/image_examples.h"
 #include "evaluate/scoring.h"
-#include "infer/image_model.h"
 #include "losses/loss_set.h"
 
 namespace tutti::tasks {
 
 class ImageValidation final : public evaluate::Scoring {
  public:
-  ImageValidation(const infer::ImageModel& model, const losses::LossSet& losses,
+  ImageValidation(const convert::ImageModel& model, const losses::LossSet& losses,
                   data::ImageExamples images, Index group)
       : model_(model), losses_(losses), images_(std::move(images)), group_(group) {}
 
@@ -37,7 +37,7 @@ class ImageValidation final : public evaluate::Scoring {
                               Value outcome, const std::vector<float>& labels) const;
   void add_counts(std::span<const double> row, std::vector<Index>& counts) const;
 
-  const infer::ImageModel& model_;
+  const convert::ImageModel& model_;
   const losses::LossSet& losses_;
   data::ImageExamples images_;
   Index group_;

@@ -14,21 +14,16 @@ namespace {
 constexpr auto kRatePairs = std::to_array<std::pair<Index, Index>>(
     {{48000, 16000}, {16000, 44100}, {8000, 16000}, {11027, 8000}, {8000, 8000}});
 
-/// Also gives the most seconds by which the output trailed.
-std::pair<Samples, double> in_pieces(Resampler& resampler, std::span<const float> signal,
-                                     std::pair<Index, Index> rates, Index most) {
-  Random random(most, "pieces");
+Samples in_pieces(Resampler& resampler, std::span<const float> signal, Index length) {
+  Random random(1, "pieces");
   Samples result;
-  double lag = 0;
   for (Index done = 0; done < std::ssize(signal);) {
-    const Index count = std::min(random.below(most + 1), std::ssize(signal) - done);
+    const Index count = std::min(random.below(3001), std::ssize(signal) - done);
     std::ranges::copy(resampler.push(signal.subspan(done, count)), std::back_inserter(result));
     done += count;
-    lag = std::max(lag, 1.0 * done / rates.first - 1.0 * std::ssize(result) / rates.second);
   }
-  const Index length = resampled_length(std::ssize(signal), rates.first, rates.second);
   std::ranges::copy(resampler.finish(length), std::back_inserter(result));
-  return {result, lag};
+  return result;
 }
 
 TEST(Resampler, PiecesGiveTheSamplesOfOneCall) {
@@ -38,23 +33,8 @@ TEST(Resampler, PiecesGiveTheSamplesOfOneCall) {
       const auto [from, to] = rates;
       const Samples whole = resample(signal, from, to, resampled_length(length, from, to));
       Resampler plain(from, to);
-      EXPECT_EQ(in_pieces(plain, signal, rates, 3000).first, whole) << from << " to " << to;
-      Resampler live(from, to, true);
-      EXPECT_TRUE(all_near(in_pieces(live, signal, rates, 3000).first, whole, 1e-5)) << from;
+      EXPECT_EQ(in_pieces(plain, signal, std::ssize(whole)), whole) << from << " to " << to;
     }
-  }
-}
-
-TEST(Resampler, ALiveOneTrailsByWhatItSaysWhateverThePieces) {
-  const Samples signal = uniform_noise(3000, 1);
-  for (const auto& rates : kRatePairs) {
-    Resampler singly(rates.first, rates.second, true);
-    Resampler at_once(rates.first, rates.second, true);
-    const auto [result, lag] = in_pieces(singly, signal, rates, 1);
-    EXPECT_EQ(result, in_pieces(at_once, signal, rates, 3000).first);
-    EXPECT_LE(lag, singly.latency());
-    EXPECT_GE(lag, singly.latency() - 3.0 / 8000);
-    EXPECT_LT(lag, 0.03);
   }
 }
 

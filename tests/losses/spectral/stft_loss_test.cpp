@@ -4,6 +4,7 @@
 
 #include "support/direct_stft.h"
 #include "support/run_loss.h"
+#include "support/strict_device.h"
 
 namespace tutti::test {
 namespace {
@@ -51,6 +52,14 @@ void check_against_definition(Device& device, const DirectStft& stft, Index time
     double slope = 0;
     for (Index i = 0; i < 2 * time; ++i) slope += double{got.gradient[i]} * direction[i];
     EXPECT_NEAR(slope, (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7, 1e-3 * norm);
+  }
+}
+
+TEST(StftLoss, InOneSweepItKeepsWithinItsMemory) {
+  StrictDevice device(false);
+  device.enter();
+  for (const bool tensorflow : {false, true}) {
+    check_against_definition(device, {{{64, 16, 41}, {45, 3, 45}, {26, 30, 9}}, tensorflow}, 301);
   }
 }
 

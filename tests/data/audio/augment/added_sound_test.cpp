@@ -6,7 +6,7 @@
 
 #include "data/audio/augment/filters.h"
 #include "data/audio/augment/room.h"
-#include "data/audio/biquad.h"
+#include "sound/biquad.h"
 #include "support/audio_splits.h"
 
 namespace tutti::test {
