@@ -9,7 +9,10 @@ namespace {
 class CurrentGpuKeeper {
  public:
   CurrentGpuKeeper() { check(cudaGetDevice(&index_), "cudaGetDevice"); }
-  ~CurrentGpuKeeper() { cudaSetDevice(index_); }
+  ~CurrentGpuKeeper() {
+    // The other program would take an error that stayed for its own.
+    if (cudaSetDevice(index_) != cudaSuccess) cudaGetLastError();
+  }
   CurrentGpuKeeper(const CurrentGpuKeeper&) = delete;
   CurrentGpuKeeper& operator=(const CurrentGpuKeeper&) = delete;
 
@@ -28,6 +31,12 @@ class Borrowed final : public BorrowedGpu {
     check(cudaPointerGetAttributes(&found, address), "cudaPointerGetAttributes");
     return found.type == cudaMemoryTypeManaged ||
            (found.type == cudaMemoryTypeDevice && found.device == index_);
+  }
+
+  bool is_capturing(CUstream_st* theirs) override {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    visit([&] { check(cudaStreamIsCapturing(theirs, &status), "cudaStreamIsCapturing"); });
+    return status != cudaStreamCaptureStatusNone;
   }
 
   void visit(const std::function<void()>& work) override {

@@ -17,6 +17,8 @@ class BorrowedGpu {
   virtual Device& device() = 0;
   /// Whether it is this GPU's memory, or managed memory.
   virtual bool holds(const void* address) const = 0;
+  /// Whether the stream is recording a CUDA graph.
+  virtual bool is_capturing(CUstream_st* theirs) = 0;
   /// Makes this the thread's current GPU, for `work` only.
   virtual void visit(const std::function<void()>& work) = 0;
   /// Within a visit: what the second stream gets from now on waits for all that the first holds

@@ -5,6 +5,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <unistd.h>
 
 #include <mutex>
 
@@ -39,6 +40,12 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+/// An interpreter that is shutting down ends a daemon thread here, by unwinding it. That would
+/// abort the process, so the thread sleeps until the end instead.
+void take_back_gil(PyThreadState* thread) try { PyEval_RestoreThread(thread); } catch (...) {
+  for (;;) ::pause();
+}
+
 /// Calls run without the GIL, so Python's threads must be made to take turns.
 template <class T, void (*Close)(T*)>
 class Handle {
@@ -54,9 +61,12 @@ class Handle {
 
   template <class Function, class... Arguments>
   void call(Function function, Arguments... arguments) {
-    const nb::gil_scoped_release released;
-    const std::lock_guard lock(turn_);
-    check(function(get(), arguments...));
+    PyThreadState* const thread = PyEval_SaveThread();
+    turn_.lock();
+    const tutti_status status = function(get(), arguments...);
+    turn_.unlock();
+    take_back_gil(thread);
+    check(status);
   }
 
  private:

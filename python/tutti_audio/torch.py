@@ -1,6 +1,7 @@
 """tutti's multi-resolution STFT loss, as a PyTorch module."""
 
 import json
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -50,6 +51,11 @@ def _check(estimate: torch.Tensor, reference: torch.Tensor) -> None:
         )
 
 
+def _visiting(device: str) -> AbstractContextManager[Any]:
+    """A thread that has chosen no GPU would otherwise get a context on the first."""
+    return nullcontext() if device == "cpu" else torch.cuda.device(device)
+
+
 class _Function(torch.autograd.Function):
     """The forward pass works out the gradient too, while the spectra are at hand."""
 
@@ -61,8 +67,7 @@ class _Function(torch.autograd.Function):
         gradient = torch.empty_like(estimate) if learns else None
         examples = estimate.shape[0] if estimate.dim() > 1 else 1
         channels = estimate.shape[1] if estimate.dim() > 2 else 1
-        loss.set_threads(torch.get_num_threads())
-        loss.run(
+        arguments = (
             estimate.data_ptr(),
             reference.data_ptr(),
             examples,
@@ -70,8 +75,18 @@ class _Function(torch.autograd.Function):
             estimate.shape[-1],
             value.data_ptr(),
             gradient.data_ptr() if gradient is not None else 0,
-            torch.cuda.current_stream(estimate.device).cuda_stream if estimate.is_cuda else 0,
         )
+        if estimate.is_cuda:
+            stream = torch.cuda.current_stream(estimate.device).cuda_stream
+            try:
+                loss.run(*arguments, stream)
+            except MemoryError:
+                # The loss has memory of its own, which PyTorch's cache may be sitting on.
+                torch.cuda.empty_cache()
+                loss.run(*arguments, stream)
+        else:
+            loss.set_threads(torch.get_num_threads())
+            loss.run(*arguments, 0)
         ctx.save_for_backward(gradient)
         return value
 
@@ -114,8 +129,14 @@ class STFTLoss(torch.nn.Module):
         # None of these copies a contiguous float32 tensor.
         estimate, reference = (x.float().resolve_neg().contiguous() for x in (estimate, reference))
         learns = estimate.requires_grad and torch.is_grad_enabled()
-        return _Function.apply(estimate, reference, self._on(device), learns)
+        with _visiting(device):
+            return _Function.apply(estimate, reference, self._on(device), learns)
+
+    if hasattr(torch, "compiler"):
+        # It must not trace what works on addresses.
+        forward = torch.compiler.disable(forward)
 
     def term(self, name: str) -> float:
         """An unweighted term of the last call, such as "convergence". It waits for a GPU."""
-        return self._on(self._last_device).term(name)
+        with _visiting(self._last_device):
+            return self._on(self._last_device).term(name)

@@ -68,7 +68,7 @@ void Execution::feed(std::span<const std::vector<float>> inputs) const {
 }
 
 void Execution::feed_from_device(std::span<const float* const> inputs,
-                                 std::span<const Buffer> constants) const {
+                                 std::span<const float* const> constants) const {
   const Graph& graph = *plan_.graph;
   for (std::size_t id = 0; id < graph.tensors().size(); ++id) {
     const Graph::Tensor& tensor = graph.tensors()[id];
@@ -76,8 +76,7 @@ void Execution::feed_from_device(std::span<const float* const> inputs,
     const bool is_input = tensor.source == Graph::Source::Input;
     const Index bytes = bytes_of<float>(element_count(tensor.shape));
     stream_.claim(address(plan_.data[id]), bytes);
-    stream_.copy(address(plan_.data[id]),
-                 is_input ? inputs[tensor.index] : constants[tensor.index].as<float>(), bytes);
+    stream_.copy(address(plan_.data[id]), (is_input ? inputs : constants)[tensor.index], bytes);
   }
 }
 

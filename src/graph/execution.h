@@ -52,7 +52,7 @@ class Execution {
   void feed(std::span<const std::vector<float>> inputs) const;
   /// The same from the device's own memory, which also has a copy of each of the graph's constants.
   void feed_from_device(std::span<const float* const> inputs,
-                        std::span<const Buffer> constants) const;
+                        std::span<const float* const> constants) const;
   void run(const Stretch& stretch, StepWatcher* watcher = nullptr) const;
 
   const Plan& plan() const { return plan_; }

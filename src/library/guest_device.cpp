@@ -76,6 +76,9 @@ void GuestDevice::visit(const std::function<void()>& work) {
 
 void GuestDevice::run(const LossCall& call, Index threads, CUstream_st* stream) {
   if (gpu_ == nullptr && stream != nullptr) throw InputError("the CPU takes no CUDA stream");
+  if (gpu_ != nullptr && gpu_->is_capturing(stream)) {
+    throw InputError("the loss cannot be captured in a CUDA graph, since its memory may move");
+  }
   visit([&] {
     if (runner_ == nullptr) runner_ = std::make_unique<LossRunner>(device(), losses_, sample_rate_);
     if (gpu_ != nullptr) gpu_->order(stream, runner_->stream());

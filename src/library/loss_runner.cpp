@@ -29,6 +29,8 @@ Value loss_of_rows(const losses::LossSet& losses, Value estimate, Value referenc
 LossRunner::LossRunner(Device& device, const losses::LossSet& losses, Index sample_rate)
     : device_(device), losses_(losses), sample_rate_(sample_rate) {
   streams_.push_back(device.make_stream());
+  // Batches are often as long as their longest clip.
+  stream().expect_varying_shapes();
 }
 
 const LossRunner::ShardPlan& LossRunner::plan_for(const Key& key) {
@@ -40,18 +42,16 @@ const LossRunner::ShardPlan& LossRunner::plan_for(const Key& key) {
   const Value terms = loss_of_rows(losses_, estimate, graph->input(shape), sample_rate_);
   ShardPlan planned{make_plan(std::move(graph), device_.traits(), shards), estimate, terms};
   for (const std::vector<float>& constant : planned.plan.graph->constants()) {
-    planned.constants.push_back(upload(device_, stream(), constant));
+    Buffer& held = constants_[constant];
+    if (held.bytes() == 0) held = upload(device_, stream(), constant);
+    planned.constants.push_back(held.as<float>());
   }
   return plans_.emplace(key, std::move(planned)).first->second;
 }
 
 void LossRunner::cut_into_shards(const LossCall& call) {
   shards_.clear();
-  const auto wait = [&] { stream().read(nullptr, nullptr, 0); };
-  if (plans_.size() > kMostLossPlans) {
-    wait();
-    plans_.clear();
-  }
+  if (plans_.size() > kMostLossPlans) plans_.clear();
   const Index together = losses_.needs_stereo() ? 2 : 1;
   const Index groups = call.shape.examples * call.shape.channels / together;
   const Index count = device_.is_host() ? std::min(groups, kMostLossShards) : 1;
@@ -66,9 +66,11 @@ void LossRunner::cut_into_shards(const LossCall& call) {
   }
   const Index bytes = count * arena + bytes_of<double>(shards_.front().planned->plan.gathered_size);
   if (memory_.bytes() < bytes) {
-    wait();
+    // With room to spare, since it must wait for the work that uses the old memory.
+    const Index wanted = std::max(bytes, memory_.bytes() / 4 * 5);
+    stream().read(nullptr, nullptr, 0);
     memory_ = {};
-    memory_ = device_.allocate(bytes);
+    memory_ = device_.allocate(wanted);
   }
   // Each shard writes its own slots of the all-gather buffer, so that needs neither zeros nor a
   // sum.

@@ -28,7 +28,7 @@ class LossRunner {
   /// The one that a GPU does all its work on.
   Stream& stream() const { return *streams_.front(); }
 
-  /// A GPU is waited for only if the shape is new.
+  /// A GPU is waited for only by a call that needs more memory, or a new size of transform.
   void run(const LossCall& call, Index threads);
   /// Of the last run, which it waits for.
   Metrics terms() const;
@@ -38,7 +38,7 @@ class LossRunner {
     Plan plan;
     Value estimate;
     Value terms;
-    std::vector<Buffer> constants;
+    std::vector<const float*> constants;
   };
   /// A shard's rows and their samples, the number of shards, and whether there is a backward pass.
   using Key = std::tuple<Index, Index, Index, bool>;
@@ -59,6 +59,8 @@ class LossRunner {
   Device& device_;
   const losses::LossSet& losses_;
   Index sample_rate_;
+  /// Windows and filters, which all shapes share.
+  std::map<std::vector<float>, Buffer> constants_;
   std::map<Key, ShardPlan> plans_;
   std::vector<Shard> shards_;
   Buffer memory_;

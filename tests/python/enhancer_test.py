@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -89,6 +91,18 @@ def test_threads_and_pickles_give_the_same(enhancer):
 def test_bad_sound_raises_with_its_cause(enhancer, samples, rate, kind, cause):
     with pytest.raises(kind, match=cause):
         enhancer(samples, rate)
+
+
+def test_a_program_may_end_while_a_daemon_thread_streams():
+    program = """
+import threading, time, numpy, tutti_audio
+def listen(stream=tutti_audio.Enhancer().stream(48000), block=numpy.zeros(4800)):
+    while True: stream.push(block)
+threading.Thread(target=listen, daemon=True).start()
+time.sleep(0.1)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_stream_refuses_other_channels(enhancer):

@@ -15,9 +15,8 @@ DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 
 
 def signals(*shape, seed=1):
-    generator = torch.Generator().manual_seed(seed)
-    reference = 0.1 * torch.randn(shape, generator=generator)
-    return reference + 0.05 * torch.randn(shape, generator=generator), reference
+    clean, noise = torch.tensor(np.random.default_rng(seed).normal(size=(2, *shape))).float()
+    return 0.1 * clean + 0.05 * noise, 0.1 * clean
 
 
 def value_and_gradient(loss, estimate, reference, factor=1):
@@ -110,6 +109,17 @@ def test_under_autocast_it_works_in_float32(device):
     plain = network().to(device)
     loss(plain(noisy), clean).backward()
     assert torch.cosine_similarity(model.weight.grad, plain.weight.grad, dim=2) > 0.99
+
+
+@pytest.mark.skipif(not hasattr(torch, "compiler"), reason="this PyTorch cannot compile")
+def test_a_compiled_function_may_call_it():
+    loss = STFTLoss()
+    compiled = torch.compile(lambda x, y: loss(2 * x, y) + 1, backend="aot_eager")
+    for seed in (1, 2):
+        estimate, reference = signals(2, 3000, seed=seed)
+        value, gradient = value_and_gradient(loss, 2 * estimate, reference)
+        got, slope = value_and_gradient(compiled, estimate, reference)
+        assert got == value + 1 and torch.equal(slope, 2 * gradient)
 
 
 class WithItsLoss(torch.nn.Module):

@@ -42,7 +42,7 @@ def test_the_line_that_import_shows_makes_a_model_that_computes_as_in_pytorch(tu
     wanted = model.cpu()(samples[None, None]).detach()[0, 0]
     got = tutti_audio.Enhancer("model.safetensors")(samples.numpy(), 16000)
     np.testing.assert_allclose(got, wanted, atol=1e-6)
-    assert tutti("export", "model.safetensors", "--out", "model.onnx").returncode == 0
+    assert tutti("export", "model.safetensors", "--onnx", "model.onnx").returncode == 0
 
 
 def test_other_files_are_replaced_only_when_asked(model, tmp_path):

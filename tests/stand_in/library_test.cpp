@@ -81,6 +81,30 @@ TEST_F(LibraryAsAGuest, EnqueueDoesNotWaitButKeepsTheOrderOfTheCallersStream) {
   }
 }
 
+TEST_F(LibraryAsAGuest, ShorterShapesDoNotWaitEvenIfTheyAreNew) {
+  StftLoss loss(kGuestKeys, "cuda:1");
+  float* value = gpu + kGuestSamples + kGuestSamples;
+  cudaMemsetAsync(gpu, 0, 3 * kGuestBytes, stream);
+  // Their 13 and 3 frames take transforms of 8, 4, 2 and 1 rows.
+  for (const int samples : {kGuestSamples, 40}) loss.forward(gpu, gpu, {1, 1, samples}, stream);
+  *value = -1;
+  for (int samples = 40; samples < kGuestSamples; ++samples) {
+    loss.enqueue(gpu, gpu, {1, 1, samples}, value, nullptr, stream);
+  }
+  EXPECT_EQ(*value, -1);
+  cudaStreamSynchronize(stream);
+  EXPECT_EQ(*value, 0);
+}
+
+TEST_F(LibraryAsAGuest, ACaptureIsRefused) {
+  StftLoss loss(kGuestKeys, "cuda:1");
+  cudaGraph_t graph = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  EXPECT_THROW(loss.enqueue(gpu, gpu, kGuestShape, gpu, nullptr, stream), std::invalid_argument);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphDestroy(graph);
+}
+
 TEST_F(LibraryAsAGuest, TheCallersCurrentGpuStays) {
   cudaMemsetAsync(gpu, 0, kGuestBytes, stream);
   cudaSetDevice(2);

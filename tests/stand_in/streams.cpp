@@ -43,6 +43,13 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned int flags)
 
 cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaSuccess; }
 
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* pCaptureStatus) {
+  const Machine machine;
+  *pCaptureStatus = stream != nullptr && stream->capture != nullptr ? cudaStreamCaptureStatusActive
+                                                                    : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   const Machine machine;
   require(!this_thread().capturing, "waiting is illegal during capture");
