@@ -130,14 +130,20 @@ struct ComparedSignals {
 };
 
 TEST(StftComparison, MatchesItsDefinitionWithTheSameBitsInEveryWidth) {
-  // One frame; runs that overlap many others; several rounds; gaps; odd and prime sizes.
+  // One frame; runs that overlap many others; several rounds; gaps; odd and prime sizes; bins that
+  // end with a group of them, or fill several.
   for (const auto [size, hop, length, frames] : {std::array<Index, 4>{16, 4, 16, 1},
                                                  {64, 1, 50, 37},
                                                  {32, 7, 21, 16},
                                                  {24, 1000, 24, 150},
                                                  {45, 11, 30, 67},
                                                  {46, 5, 46, 9},
-                                                 {13, 20, 5, 33}}) {
+                                                 {13, 20, 5, 33},
+                                                 {2, 1, 2, 20},
+                                                 {60, 9, 60, 5},
+                                                 {66, 9, 33, 5},
+                                                 {200, 50, 120, 3},
+                                                 {135, 50, 120, 3}}) {
     SCOPED_TRACE(size);
     ComparedSignals signals(size, hop, length, frames);
     const ComparedSignals::Result got = signals.run(baseline_fft());

@@ -16,6 +16,8 @@ struct Avx512Lanes {
   [[TUTTI_TARGET]] static Vector mul_add(Vector a, Vector b, Vector c) {
     return _mm512_fmadd_ps(a, b, c);
   }
+  // GCC 12 warns of the form without a mask.
+  [[TUTTI_TARGET]] static Vector sqrt(Vector x) { return _mm512_maskz_sqrt_ps(0xffff, x); }
 };
 
 }  // namespace

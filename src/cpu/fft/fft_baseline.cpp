@@ -15,10 +15,14 @@ struct BaselineLanes {
   using Vector = float __attribute__((vector_size(32)));
   static Vector broadcast(float x) { return _mm256_set1_ps(x); }
   static Vector mul_add(Vector a, Vector b, Vector c) { return _mm256_fmadd_ps(a, b, c); }
+  static Vector sqrt(Vector x) { return _mm256_sqrt_ps(x); }
 #else
   using Vector = float __attribute__((vector_size(16)));
   static Vector broadcast(float x) { return Vector{x, x, x, x}; }
   static Vector mul_add(Vector a, Vector b, Vector c) { return a * b + c; }
+  static Vector sqrt(Vector x) {
+    return Vector{sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+  }
 #endif
 };
 

@@ -2,7 +2,7 @@
 // decimation in time, so nothing is ever reordered.
 //
 // The includer defines TUTTI_TARGET as its instruction set's attribute. `Isa` has a `Vector`, with
-// `broadcast` and `mul_add`.
+// `broadcast`, `mul_add` and `sqrt`.
 #pragma once
 
 #include <array>
@@ -22,6 +22,12 @@ struct FftLoops {
     Vector re;
     Vector im;
   };
+
+  /// GCC would copy a whole slot in pieces of 16 bytes, through the stack.
+  TUTTI_FFT_INLINE void put(Slot& to, Slot from) {
+    to.re = from.re;
+    to.im = from.im;
+  }
 
   /// Where a frame's samples lie among the slots. An odd size has them in the real parts alone.
   TUTTI_FFT_INLINE Vector& sample(const FftPlan& plan, Slot* slots, Index n) {
@@ -44,6 +50,36 @@ struct FftLoops {
       slots[plan.places[plan.points - k]] = {bin.re, -bin.im};
     }
     transform<true>(plan, slots);
+  }
+
+  /// The complex transform of the plan's points.
+  template <bool kInverse>
+  [[TUTTI_TARGET]] static void transform(const FftPlan& plan, Slot* slots) {
+    if (plan.chirp.empty()) return run_stages<kInverse>(plan, 0, slots, plan.length);
+    for (Index k = 0; k < plan.length; ++k) {
+      slots[k] = k < plan.points ? product(facing<kInverse>(slots[k]), plan.chirp[k]) : Slot{};
+    }
+    run_stages<false>(plan, 0, slots, plan.length);
+    for (Index k = 0; k < plan.length; ++k) slots[k] = product(slots[k], plan.chirp_spectrum[k]);
+    run_stages<true>(plan, 0, slots, plan.length);
+    for (Index k = 0; k < plan.points; ++k) {
+      slots[k] = facing<kInverse>(product(slots[k], plan.chirp[k]));
+    }
+  }
+
+  /// Bins k and points - k.
+  struct Pair {
+    Slot low;
+    Slot high;
+  };
+
+  /// From the spectrum of the packed points to twice that of the samples, or back.
+  template <bool kInverse>
+  TUTTI_FFT_INLINE Pair untangled(Pair x, Complex factor) {
+    const Slot even{x.low.re + x.high.re, x.low.im - x.high.im};
+    const Slot odd = product({x.low.re - x.high.re, x.low.im + x.high.im},
+                             {factor.re, kInverse ? -factor.im : factor.im});
+    return {sum(even, odd), {even.re - odd.re, odd.im - even.im}};
   }
 
  private:
@@ -145,8 +181,7 @@ struct FftLoops {
     for (Index q = 0; q < kRadix; ++q) {
       const Slot z =
           facing<kInverse>(!kInverse && kTwiddled && q > 0 ? product(y[q], twiddles[q - 1]) : y[q]);
-      at[q * stride].re = z.re;
-      at[q * stride].im = z.im;
+      put(at[q * stride], z);
     }
   }
 
@@ -196,22 +231,6 @@ struct FftLoops {
   }
 
   template <bool kInverse>
-  [[TUTTI_TARGET]] static void transform(const FftPlan& plan, Slot* slots) {
-    if (plan.chirp.empty()) return run_stages<kInverse>(plan, 0, slots, plan.length);
-    for (Index k = 0; k < plan.length; ++k) {
-      slots[k] = k < plan.points ? product(facing<kInverse>(slots[k]), plan.chirp[k]) : Slot{};
-    }
-    run_stages<false>(plan, 0, slots, plan.length);
-    for (Index k = 0; k < plan.length; ++k) slots[k] = product(slots[k], plan.chirp_spectrum[k]);
-    run_stages<true>(plan, 0, slots, plan.length);
-    for (Index k = 0; k < plan.points; ++k) {
-      slots[k] = facing<kInverse>(product(slots[k], plan.chirp[k]));
-    }
-  }
-
-  /// Between the spectrum of the packed points and that of the samples. Either way, bins k and
-  /// points - k come from each other.
-  template <bool kInverse>
   [[TUTTI_TARGET]] static void untangle(const FftPlan& plan, Slot* slots) {
     constexpr float kScale = kInverse ? 1.0F : 0.5F;
     const Index points = plan.points;
@@ -220,14 +239,9 @@ struct FftLoops {
     for (Index k = 0; 2 * k <= points; ++k) {
       Slot& low = slots[places[k]];
       Slot& high = slots[places[points - k]];
-      const Vector even_re = low.re + high.re;
-      const Vector even_im = low.im - high.im;
-      const Slot odd = product({low.re - high.re, low.im + high.im},
-                               {factors[k].re, kInverse ? -factors[k].im : factors[k].im});
-      high.re = (even_re - odd.re) * kScale;
-      high.im = (odd.im - even_im) * kScale;
-      low.re = (even_re + odd.re) * kScale;
-      low.im = (even_im + odd.im) * kScale;
+      const Pair pair = untangled<kInverse>({low, high}, factors[k]);
+      put(high, {pair.high.re * kScale, pair.high.im * kScale});
+      put(low, {pair.low.re * kScale, pair.low.im * kScale});
     }
   }
 };

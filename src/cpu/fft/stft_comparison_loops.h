@@ -4,8 +4,8 @@
 // overlapping frames, and no spectrum leaves the cache.
 #pragma once
 
+#include "cpu/fft/bin_comparison.h"
 #include "cpu/fft/fft_row_loops.h"
-#include "device/maths.h"
 
 namespace tutti::cpu {
 
@@ -33,10 +33,9 @@ class StftComparisonLoops {
   using Vectors = typename Square<Isa>::Vectors;
   static constexpr Index kLanes = Loops::kLanes;
   static constexpr Index kSums = 3;
-  /// Bins whose terms are added as floats.
-  static constexpr Index kSummedBins = 32;
-  template <class T>
-  using LaneSums = std::array<std::array<T, kLanes>, kSums>;
+  using Pair = typename Loops::Pair;
+  using Bins = BinComparison<Isa>;
+  using Sums = typename Bins::Sums;
 
   /// Where the runs lie in a signal, from the start of the first.
   struct Runs {
@@ -66,12 +65,16 @@ class StftComparisonLoops {
     for (Index i = 0; slopes && i < 2; ++i)
       std::memset(slopes_[i], 0, runs.length * sizeof(Vector));
 
-    LaneSums<double> sums{};
+    Sums sums{};
     for (Index frame = 0; frame < run; ++frame) {
       const Index live =
           std::clamp<Index>(ceil_div(work_.frames - first - frame + run, run) - 1, 0, kLanes);
       for (Index i = 0; i < 2; ++i) analyse(signals_[i] + frame * work_.hop, live, spectra_[i]);
-      compare_spectra(live, sums);
+      Sums of_frame{};
+      plan_.packed() ? compare_packed(of_frame) : compare_spectra(of_frame);
+      for (Index j = 0; j < kSums; ++j) {
+        for (Index l = 0; l < live; ++l) sums[j][l] += of_frame[j][l];
+      }
       for (Index i = 0; slopes && i < 2; ++i)
         synthesise(spectra_[i], slopes_[i] + frame * work_.hop);
     }
@@ -122,71 +125,89 @@ class StftComparisonLoops {
     }
   }
 
-  /// Lanes from `live` on have no frame. They get silence, which has no slope.
+  /// Lanes from `live` on have no frame. They get silence, which has no slope. A packed frame is
+  /// halved, and not yet untangled.
   [[TUTTI_TARGET]] void analyse(const Vector* frame, Index live, Slot* slots) const {
     const FftPlan& plan = plan_;
     const Index length = work_.window_length;
     const float* window = work_.window;
     Vector gain{};
-    for (Index l = 0; l < live; ++l) gain[l] = 1;
+    for (Index l = 0; l < live; ++l) gain[l] = plan.packed() ? 0.5F : 1.0F;
     for (Index n = 0; n < length; ++n)
       Loops::sample(plan, slots, n) = frame[n] * (gain * window[n]);
     for (Index n = length; n < plan.size; ++n) Loops::sample(plan, slots, n) = Vector{};
-    Loops::forward(plan, slots);
+    plan.packed() ? Loops::template transform<false>(plan, slots) : Loops::forward(plan, slots);
   }
 
-  /// The inverse transform counts every bin twice, but for the real ones.
   [[TUTTI_TARGET]] void synthesise(Slot* slots, Vector* frame) const {
     const FftPlan& plan = plan_;
     const Index length = work_.window_length;
     const float* window = work_.window;
-    slots[0] = {slots[0].re * 2, Vector{}};
-    if (plan.packed()) slots[plan.length] = {slots[plan.length].re * 2, Vector{}};
-    Loops::inverse(plan, slots);
+    plan.packed() ? Loops::template transform<true>(plan, slots) : Loops::inverse(plan, slots);
     for (Index n = 0; n < length; ++n) {
       frame[n] = Isa::mul_add(Loops::sample(plan, slots, n), Isa::broadcast(window[n]), frame[n]);
     }
   }
 
+  /// The inverse transform counts every bin twice, but for the real ones.
+  TUTTI_FFT_INLINE Slot real_bin(Slot bin) { return {bin.re * 2, Vector{}}; }
+
   /// The spectra of the two slopes take the place of the signals'.
-  [[TUTTI_TARGET]] void compare_spectra(Index live, LaneSums<double>& sums) const {
-    const Index bins = plan_.bins();
-    // Where the bins fill the first slots, they can be taken as they lie.
-    const Index in_place = plan_.packed() ? plan_.points : 0;
-    for (Index first = 0; first < bins; first += kSummedBins) {
-      LaneSums<float> some{};
-      for (Index k = first; k < std::min(first + kSummedBins, bins); ++k) {
-        const Index slot = k < in_place ? k : plan_.places[k];
-        compare_bin(reinterpret_cast<float*>(spectra_[0] + slot),
-                    reinterpret_cast<float*>(spectra_[1] + slot), work_.eps, some);
+  [[TUTTI_TARGET]] void compare_spectra(Sums& sums) const {
+    const Vector eps = Isa::broadcast(work_.eps);
+    for (Index first = 0; first < plan_.bins(); first += Bins::kMostBins) {
+      Bins bins;
+      for (Index k = first; k < std::min(first + Bins::kMostBins, plan_.bins()); ++k) {
+        bins.compare(spectra_[0][plan_.places[k]], spectra_[1][plan_.places[k]], eps);
       }
-      for (Index j = 0; j < kSums; ++j) {
-        for (Index l = 0; l < live; ++l) sums[j][l] += some[j][l];
+      bins.add_to(sums);
+    }
+    for (Slot* slots : spectra_) slots[0] = real_bin(slots[0]);
+  }
+
+  /// The same for a packed size, a few pairs of bins at a time. One loop for all three parts would
+  /// be slower, since it would wait for its roots and quotients.
+  [[TUTTI_TARGET]] void compare_packed(Sums& sums) const {
+    constexpr Index kPairs = Bins::kMostBins / 2;
+    const Vector eps = Isa::broadcast(work_.eps);
+    const Index points = plan_.points;
+    for (Slot* slots : spectra_) slots[plan_.length] = slots[0];
+    for (Index first = 0; 2 * first <= points; first += kPairs) {
+      const Index count = std::min(kPairs, points / 2 + 1 - first);
+      std::array<std::array<Pair, kPairs>, 2> pairs;
+      for (Index i = 0; i < 2; ++i) untangle(spectra_[i], first, count, pairs[i].data());
+      auto& [x, s] = pairs;
+      Bins bins;
+      for (Index k = 0; k < count; ++k) bins.compare(x[k].low, s[k].low, eps);
+      // The middle bin is its own partner.
+      const Index partners = std::min(count, (points + 1) / 2 - first);
+      for (Index k = 0; k < partners; ++k) bins.compare(x[k].high, s[k].high, eps);
+      bins.add_to(sums);
+      for (Index i = 0; i < 2; ++i) {
+        if (partners < count) pairs[i][partners].high = pairs[i][partners].low;
+        if (first == 0) pairs[i][0] = {real_bin(pairs[i][0].low), real_bin(pairs[i][0].high)};
+        tangle(pairs[i].data(), first, count, spectra_[i]);
       }
     }
   }
 
-  TUTTI_FFT_INLINE void compare_bin(float* x, float* s, float eps, LaneSums<float>& sums) {
-#pragma omp simd simdlen(kLanes)
-    for (Index l = 0; l < kLanes; ++l) {
-      const float re = x[l];
-      const float im = x[kLanes + l];
-      const float power = maths::mul_add(re, re, im * im);
-      const float reference_power =
-          maths::at_least(maths::mul_add(s[l], s[l], s[kLanes + l] * s[kLanes + l]), eps);
-      const float got = sqrtf(maths::at_least(power, eps));
-      const float wanted = sqrtf(reference_power);
-      const float error = got - wanted;
-      sums[0][l] += error * error;
-      sums[1][l] += reference_power;
-      sums[2][l] += fabsf(maths::log(got / wanted));
-      const float inverse = power < eps ? 0.0F : 1.0F / got;
-      const float of_error = error * inverse;
-      const float of_log = maths::sign(error) * inverse * 0.5F;
-      x[l] = of_error * re;
-      x[kLanes + l] = of_error * im;
-      s[l] = of_log * (inverse * re);
-      s[kLanes + l] = of_log * (inverse * im);
+  [[TUTTI_TARGET]] void untangle(const Slot* slots, Index first, Index count, Pair* pairs) const {
+    const Index* low = plan_.places.data() + first;
+    const Index* high = plan_.places.data() + plan_.points - first;
+    const Complex* factors = plan_.untangling.data() + first;
+    for (Index k = 0; k < count; ++k) {
+      pairs[k] = Loops::template untangled<false>({slots[low[k]], slots[high[-k]]}, factors[k]);
+    }
+  }
+
+  [[TUTTI_TARGET]] void tangle(const Pair* pairs, Index first, Index count, Slot* slots) const {
+    const Index* low = plan_.places.data() + first;
+    const Index* high = plan_.places.data() + plan_.points - first;
+    const Complex* factors = plan_.untangling.data() + first;
+    for (Index k = 0; k < count; ++k) {
+      const Pair pair = Loops::template untangled<true>(pairs[k], factors[k]);
+      Loops::put(slots[high[-k]], pair.high);
+      Loops::put(slots[low[k]], pair.low);
     }
   }
 
