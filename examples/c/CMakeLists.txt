@@ -3,5 +3,5 @@ cmake_minimum_required(VERSION 3.18)
 project(tutti_c_example LANGUAGES C)
 
 find_package(tutti 0.2 REQUIRED)
-add_executable(clean clean.c)
-target_link_libraries(clean PRIVATE tutti::c)
+add_executable(denoise denoise.c)
+target_link_libraries(denoise PRIVATE tutti::c)

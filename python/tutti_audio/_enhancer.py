@@ -29,7 +29,9 @@ def _copy_of(samples: ArrayLike) -> NDArray[np.float32]:
             "such as 16-bit samples divided by 32768"
         )
     if array.ndim not in (1, 2):
-        raise ValueError(f"samples has the shape {array.shape}; give (frames,) or (frames, channels)")
+        raise ValueError(
+            f"samples has the shape {array.shape}; give (frames,) or (frames, channels)"
+        )
     if array.ndim == 2 and array.shape[1] > _MOST_CHANNELS:
         raise ValueError(
             f"samples has the shape {array.shape}, which is {array.shape[1]} channels; "
@@ -45,7 +47,9 @@ def _in_columns(sound: NDArray[np.float32]) -> NDArray[np.float32]:
 class Stream:
     """Cleans sound as it arrives. `Enhancer.stream` makes one."""
 
-    def __init__(self, model: _core.Model, rate: int, channels: int, max_reduction_db: float) -> None:
+    def __init__(
+        self, model: _core.Model, rate: int, channels: int, max_reduction_db: float
+    ) -> None:
         self._channels = _whole_number("channels", channels)
         self._stream = _core.Stream(model, self._channels, _whole_number("rate", rate))
         self._stream.set_max_reduction(float(max_reduction_db))
@@ -94,7 +98,9 @@ class Enhancer:
     ) -> NDArray[np.float32]:
         """Cleans floats of the shape (frames,) or (frames, channels), and gives that shape."""
         sound = _copy_of(samples)
-        self._model.enhance(_in_columns(sound), _whole_number("rate", rate), float(max_reduction_db))
+        self._model.enhance(
+            _in_columns(sound), _whole_number("rate", rate), float(max_reduction_db)
+        )
         return sound
 
     def stream(self, rate: int, channels: int = 1, *, max_reduction_db: float = math.inf) -> Stream:

@@ -108,7 +108,9 @@ struct tutti_stream {
 
 namespace tutti::capi {
 
-// With C linkage, these are the functions that the header declares outside any namespace.
+// With C linkage, these are the functions that the header declares outside any namespace. GCC does
+// not carry their visibility over.
+#pragma GCC visibility push(default)
 extern "C" {
 
 tutti_status tutti_model_open(const char* name, tutti_model** model) {
@@ -187,4 +189,6 @@ tutti_status tutti_stream_finish(tutti_stream* stream, float* output) {
 }
 
 }  // extern "C"
+#pragma GCC visibility pop
+
 }  // namespace tutti::capi

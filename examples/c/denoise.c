@@ -1,6 +1,8 @@
 /* Cleans one channel of bare floats from stdin to stdout, block by block as an audio callback
- * would: sox noisy.wav -t f32 -r 48000 -c 1 - | ./clean 48000 | sox -t f32 -r 48000 -c 1 -
- * clean.wav */
+ * would:
+ *
+ *   sox noisy.wav -t f32 -r 48000 -c 1 - | ./denoise 48000 | play -t f32 -r 48000 -c 1 -
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <tutti/tutti.h>
@@ -22,7 +24,7 @@ static void write_frames(const float* frames, int64_t count, int64_t* late) {
 
 int main(int argc, char** argv) {
   if (argc < 2 || argc > 3) {
-    fprintf(stderr, "usage: clean RATE [MODEL] < noisy.f32 > clean.f32\n");
+    fprintf(stderr, "usage: denoise RATE [MODEL] < noisy.f32 > clean.f32\n");
     return 2;
   }
   tutti_model* model = NULL;
