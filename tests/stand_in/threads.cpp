@@ -4,6 +4,7 @@
 #include <boost/context/pooled_fixedsize_stack.hpp>
 
 #include <array>
+#include <cfenv>
 #include <cstring>
 
 #include "machine.h"
@@ -43,6 +44,8 @@ void run_with_barriers(unsigned blocks, unsigned count, const std::function<void
     return std::move(team().launcher);
   };
   team().shuffles = {};
+  // A switch between fibers whose floating-point flags differ stalls the processor.
+  fesetexcept(FE_ALL_EXCEPT);
   std::vector<fiber> threads(count);
   for (fiber& thread : threads) thread = {std::allocator_arg, team().stacks, through_all_blocks};
   while (threads.front()) {
