@@ -182,11 +182,12 @@ const Channels& Cleaner::take_output() {
   const float before = dry_mix_;
   for (Index c = 0; c < std::ssize(output_); ++c) {
     const Samples& wet = wet_[std::min(c, width_ - 1)];
-    dry_mix_ = before;
+    float mix = before;
     for (Index t = 0; t < ready; ++t) {
-      dry_mix_ = std::clamp(wanted_dry_mix_, dry_mix_ - glide, dry_mix_ + glide);
-      output_[c][t] = dry_mix_ == 0 ? wet[t] : (1 - dry_mix_) * wet[t] + dry_mix_ * dry_[c][t];
+      if (mix != wanted_dry_mix_) mix = std::clamp(wanted_dry_mix_, mix - glide, mix + glide);
+      output_[c][t] = mix == 0 ? wet[t] : (1 - mix) * wet[t] + mix * dry_[c][t];
     }
+    dry_mix_ = mix;
   }
   for (Channels* queue : {&wet_, &dry_, &lower_}) drop_frames(*queue, ready);
   return output_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <numeric>
 
@@ -15,7 +16,8 @@ constexpr double kFirCutoff = 0.9568;
 constexpr double kKaiserBeta = 12.9;
 /// For each sample of the lower rate. A blend of two neighbours is then good to 120 dB too.
 constexpr Index kMostFirPhases = 1024;
-constexpr Index kFirLanes = 32;
+constexpr Index kFirLanes = 16;
+constexpr Index kFirWindows = 4;
 
 /// std::cyl_bessel_i would take a tenth of a second for the largest table.
 double bessel_zero(double x) {
@@ -37,16 +39,36 @@ double fir_response(double t) {
   return kFirCutoff * (t == 0 ? 1 : std::sin(angle) / angle) * window / kPeak;
 }
 
-float fir_dot(const float* a, const float* b, Index count) {
-  std::array<float, kFirLanes> lanes{};
+using FirVector = float __attribute__((vector_size(32)));
+
+FirVector fir_load(const float* from) {
+  FirVector vector;
+  std::memcpy(&vector, from, sizeof(vector));
+  return vector;
+}
+
+/// One row of taps on windows that lie `apart`. Their number does not change a bit of any.
+template <Index kWindows>
+std::array<float, kWindows> fir_dots(const float* samples, Index apart, const float* taps,
+                                     Index count) {
+  std::array<FirVector, kWindows> even{};
+  std::array<FirVector, kWindows> odd{};
   for (Index i = 0; i < count; i += kFirLanes) {
-    for (Index lane = 0; lane < kFirLanes; ++lane) lanes[lane] += a[i + lane] * b[i + lane];
+#pragma GCC unroll 4
+    for (Index w = 0; w < kWindows; ++w) {
+      even[w] += fir_load(samples + w * apart + i) * fir_load(taps + i);
+      odd[w] += fir_load(samples + w * apart + i + 8) * fir_load(taps + i + 8);
+    }
   }
-#pragma GCC unroll 5
-  for (Index half = kFirLanes / 2; half > 0; half /= 2) {
-    for (Index lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
+  std::array<float, kWindows> sums;
+#pragma GCC unroll 4
+  for (Index w = 0; w < kWindows; ++w) {
+    FirVector v = even[w] + odd[w];
+    v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
+    v += __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5);
+    sums[w] = v[0] + v[1];
   }
-  return lanes[0];
+  return sums;
 }
 
 }  // namespace
@@ -56,7 +78,7 @@ FirResampler::FirResampler(Index channels, Index from, Index to)
   if (from == to || channels == 0) return;
   const Index lower = std::min(from, to);
   const double scale = static_cast<double>(lower) / static_cast<double>(from);
-  reach_ = round_up(ceil_div(kFirReach * from, lower), kFirLanes / 2);
+  reach_ = round_up(ceil_div(kFirReach * from, lower), kFirLanes);
   phases_ = std::min(up_, ceil_div(kMostFirPhases * lower, from));
   Samples taps;
   for (Index phase = 0; phase <= phases_; ++phase) {
@@ -92,25 +114,39 @@ void FirResampler::finish(Index length, Channels& output) {
   give(count, output);
 }
 
+template <Index kWindows>
+void FirResampler::filter(const float* samples, Index count, float* output) const {
+  const Index taps = 2 * reach_;
+  for (Index t = 0, phase = phase_; t < count; ++t) {
+    const Index row = phases_ == up_ ? phase : phase * phases_ / up_;
+    auto sums = fir_dots<kWindows>(samples, down_, taps_->data() + row * taps, taps);
+    if (phases_ != up_) {
+      const auto next = fir_dots<kWindows>(samples, down_, taps_->data() + (row + 1) * taps, taps);
+      const float share = static_cast<float>(phase * phases_ % up_) / static_cast<float>(up_);
+      for (Index w = 0; w < kWindows; ++w) sums[w] = (1 - share) * sums[w] + share * next[w];
+    }
+    for (Index w = 0; w < kWindows; ++w) output[t + w * up_] = sums[w];
+    for (phase += down_; phase >= up_; phase -= up_) ++samples;
+  }
+}
+
 void FirResampler::give(Index count, Channels& output) {
   for (std::size_t c = 0; c < held_.size(); ++c) {
+    output[c].resize(output[c].size() + count);
+    float* next = output[c].data() + output[c].size() - count;
     const float* samples = held_[c].data();
-    for (Index t = 0, phase = phase_; t < count; ++t) {
-      output[c].push_back(filtered(samples, phase));
-      for (phase += down_; phase >= up_; phase -= up_) ++samples;
+    Index left = count;
+    // Outputs that lie `up_` apart have the same phase, and so load their taps once.
+    for (; left >= kFirWindows * up_; left -= kFirWindows * up_) {
+      filter<kFirWindows>(samples, up_, next);
+      samples += kFirWindows * down_;
+      next += kFirWindows * up_;
     }
+    filter<1>(samples, left, next);
   }
   drop_frames(held_, (phase_ + count * down_) / up_);
   phase_ = (phase_ + count * down_) % up_;
   given_ += count;
-}
-
-float FirResampler::filtered(const float* samples, Index phase) const {
-  const Index count = 2 * reach_;
-  if (phases_ == up_) return fir_dot(samples, taps_->data() + phase * count, count);
-  const float* row = taps_->data() + phase * phases_ / up_ * count;
-  const float share = static_cast<float>(phase * phases_ % up_) / static_cast<float>(up_);
-  return (1 - share) * fir_dot(samples, row, count) + share * fir_dot(samples, row + count, count);
 }
 
 }  // namespace tutti

@@ -26,7 +26,9 @@ class FirResampler {
 
  private:
   void give(Index count, Channels& output);
-  float filtered(const float* samples, Index phase) const;
+  /// Writes `count` outputs from the present phase on, and the same for each further period.
+  template <Index kWindows>
+  void filter(const float* samples, Index count, float* output) const;
 
   Index from_;
   /// The ratio in its lowest terms: `up_` outputs for `down_` inputs.
