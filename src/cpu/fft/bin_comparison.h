@@ -1,7 +1,6 @@
 // The plain STFT loss's terms and slopes for one bin in each lane.
 #pragma once
 
-#include <cstring>
 #include <numbers>
 
 #include "cpu/fft/fft_loops.h"
@@ -42,20 +41,12 @@ class BinComparison {
   }
 
   [[TUTTI_TARGET, gnu::always_inline]] void add_to(Sums& sums) const {
-    std::array<float, kLanes> errors;
-    std::array<float, kLanes> powers;
-    std::array<float, kLanes> mantissas;
-    std::array<std::int32_t, kLanes> exponents;
-    std::memcpy(errors.data(), &squared_error_, sizeof(Vector));
-    std::memcpy(powers.data(), &reference_power_, sizeof(Vector));
     const Vector product = mantissas_ + squared_error_ * 0;  // a mantissa has lost any NaN
-    std::memcpy(mantissas.data(), &product, sizeof(Vector));
-    std::memcpy(exponents.data(), &exponents_, sizeof(Vector));
 #pragma omp simd
     for (Index l = 0; l < kLanes; ++l) {
-      sums[0][l] += errors[l];
-      sums[1][l] += powers[l];
-      sums[2][l] += maths::log(mantissas[l]) + exponents[l] * std::numbers::ln2;
+      sums[0][l] += squared_error_[l];
+      sums[1][l] += reference_power_[l];
+      sums[2][l] += maths::log(product[l]) + exponents_[l] * std::numbers::ln2;
     }
   }
 
